@@ -1,0 +1,1 @@
+"""An AEB stack, and the tests that judge one."""

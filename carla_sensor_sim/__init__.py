@@ -1,0 +1,1 @@
+"""CARLA's sensors on a CPU."""

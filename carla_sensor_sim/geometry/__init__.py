@@ -1,0 +1,1 @@
+"""Vectors, transforms, boxes and meshes in CARLA's left-handed frame."""

@@ -1,0 +1,38 @@
+"""Tagged triangles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from carla_sensor_sim.geometry.transform import Transform, transform_points
+
+
+@dataclass(frozen=True, eq=False)
+class TriangleMesh:
+    """Rays hit a triangle from either side, so the order of its corners does not matter."""
+
+    triangles: np.ndarray
+    """(N, 3, 3) float64: triangle, corner, xyz, in metres in CARLA's frame."""
+    tags: np.ndarray
+    """(N,) uint8: each triangle's `CityObjectLabel`."""
+
+    def __len__(self) -> int:
+        return len(self.triangles)
+
+    @classmethod
+    def tagged(cls, triangles: np.ndarray, tag: int) -> TriangleMesh:
+        corners = np.ascontiguousarray(triangles, dtype=np.float64).reshape(-1, 3, 3)
+        return cls(corners, np.full(len(corners), tag, np.uint8))
+
+    @classmethod
+    def joined(cls, meshes: Iterable[TriangleMesh]) -> TriangleMesh:
+        parts = [cls.tagged(np.empty((0, 3, 3)), 0), *meshes]
+        return cls(
+            np.concatenate([part.triangles for part in parts]), np.concatenate([part.tags for part in parts])
+        )
+
+    def placed(self, pose: Transform) -> TriangleMesh:
+        return TriangleMesh(transform_points(pose.matrix(), self.triangles), self.tags)

@@ -1,0 +1,154 @@
+"""Rotations, poses and boxes, with the signs of the official CARLA client."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from carla_sensor_sim.geometry.vectors import Location, Vector3D
+
+
+@dataclass(slots=True)
+class Rotation:
+    """Degrees. Positive pitch lifts the nose, yaw turns right, and roll lowers the right side."""
+
+    pitch: float = 0.0
+    yaw: float = 0.0
+    roll: float = 0.0
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.pitch, self.yaw, self.roll))
+
+    @classmethod
+    def from_axes(cls, forward: Vector3D, right: Vector3D, up: Vector3D) -> Rotation:
+        level = math.hypot(forward.x, forward.y)
+        pitch = math.atan2(forward.z, level)
+        if level < 1e-9:  # Straight up or down, yaw and roll are one turn: call it yaw.
+            yaw, roll = math.atan2(-right.x, right.y), 0.0
+        else:
+            yaw, roll = math.atan2(forward.y, forward.x), math.atan2(-right.z, up.z)
+        # Adding zero turns -0.0 into 0.0, which has other bytes.
+        return cls(math.degrees(pitch) + 0.0, math.degrees(yaw) + 0.0, math.degrees(roll) + 0.0)
+
+    def axes(self) -> tuple[Vector3D, Vector3D, Vector3D]:
+        """Forward, right and up, in the parent's frame."""
+        pitch, yaw, roll = math.radians(self.pitch), math.radians(self.yaw), math.radians(self.roll)
+        cp, cy, cr = math.cos(pitch), math.cos(yaw), math.cos(roll)
+        sp, sy, sr = math.sin(pitch), math.sin(yaw), math.sin(roll)
+        return (
+            Vector3D(cp * cy, cp * sy, sp),
+            Vector3D(cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, -cp * sr),
+            Vector3D(-cy * sp * cr - sy * sr, -sy * sp * cr + cy * sr, cp * cr),
+        )
+
+    def matrix(self) -> np.ndarray:
+        """(3, 3) float64, local to parent: its columns are the axes."""
+        return np.array(list(zip(*self.axes(), strict=True)))
+
+    def get_forward_vector(self) -> Vector3D:
+        return self.axes()[0]
+
+    def get_right_vector(self) -> Vector3D:
+        return self.axes()[1]
+
+    def get_up_vector(self) -> Vector3D:
+        return self.axes()[2]
+
+
+def _combine(axes: tuple[Vector3D, Vector3D, Vector3D], vector: Vector3D) -> Vector3D:
+    forward, right, up = axes
+    x, y, z = vector.x, vector.y, vector.z
+    return Vector3D(
+        forward.x * x + right.x * y + up.x * z,
+        forward.y * x + right.y * y + up.y * z,
+        forward.z * x + right.z * y + up.z * z,
+    )
+
+
+@dataclass(slots=True)
+class Transform:
+    location: Location = field(default_factory=Location)
+    rotation: Rotation = field(default_factory=Rotation)
+
+    def copy(self) -> Transform:
+        return Transform(Location(*self.location), Rotation(*self.rotation))
+
+    def is_finite(self) -> bool:
+        return all(map(math.isfinite, (*self.location, *self.rotation)))
+
+    def transform(self, in_point: Vector3D) -> Location:
+        """A local point in the parent's frame. The argument is left unchanged."""
+        return Location(*(self.location + self.transform_vector(in_point)))
+
+    def transform_vector(self, in_vector: Vector3D) -> Vector3D:
+        return _combine(self.rotation.axes(), in_vector)
+
+    def inverse_transform(self, in_point: Vector3D) -> Location:
+        return Location(*self.inverse_transform_vector(in_point - self.location))
+
+    def inverse_transform_vector(self, in_vector: Vector3D) -> Vector3D:
+        return Vector3D(*(axis.dot(in_vector) for axis in self.rotation.axes()))
+
+    def compose(self, child: Transform) -> Transform:
+        """The pose of ``child``, which is given in this frame, in this frame's parent."""
+        axes = self.rotation.axes()
+        return Transform(
+            Location(*(self.location + _combine(axes, child.location))),
+            Rotation.from_axes(*(_combine(axes, axis) for axis in child.rotation.axes())),
+        )
+
+    def matrix(self) -> np.ndarray:
+        """(3, 4) float64, local to parent: the axes, then the location."""
+        return np.array(list(zip(*self.rotation.axes(), self.location, strict=True)))
+
+    def get_matrix(self) -> list[list[float]]:
+        return [*self.matrix().tolist(), [0.0, 0.0, 0.0, 1.0]]
+
+    def get_inverse_matrix(self) -> list[list[float]]:
+        rows = [[*axis, -axis.dot(self.location)] for axis in self.rotation.axes()]
+        return [*rows, [0.0, 0.0, 0.0, 1.0]]
+
+    def get_forward_vector(self) -> Vector3D:
+        return self.rotation.get_forward_vector()
+
+    def get_right_vector(self) -> Vector3D:
+        return self.rotation.get_right_vector()
+
+    def get_up_vector(self) -> Vector3D:
+        return self.rotation.get_up_vector()
+
+
+@dataclass(slots=True)
+class BoundingBox:
+    """A box in its actor's frame: the centre, and half of each size."""
+
+    location: Location = field(default_factory=Location)
+    extent: Vector3D = field(default_factory=Vector3D)
+    rotation: Rotation = field(default_factory=Rotation)
+
+    def get_local_vertices(self) -> list[Location]:
+        pose, half = Transform(self.location, self.rotation), self.extent
+        signs = itertools.product((-1, 1), repeat=3)
+        return [pose.transform(Vector3D(x * half.x, y * half.y, z * half.z)) for x, y, z in signs]
+
+    def get_world_vertices(self, transform: Transform) -> list[Location]:
+        return [transform.transform(vertex) for vertex in self.get_local_vertices()]
+
+    def contains(self, world_point: Vector3D, transform: Transform) -> bool:
+        local = Transform(self.location, self.rotation).inverse_transform(
+            transform.inverse_transform(world_point)
+        )
+        return all(abs(offset) <= half for offset, half in zip(local, self.extent, strict=True))
+
+
+def transform_points(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Applies a (3, 4) matrix to (..., 3) points, in float64.
+
+    Written out because a matrix product goes through BLAS, whose last bits depend on the processor.
+    """
+    x, y, z = (points[..., axis, None].astype(np.float64) for axis in range(3))
+    return x * matrix[:, 0] + y * matrix[:, 1] + z * matrix[:, 2] + matrix[:, 3]

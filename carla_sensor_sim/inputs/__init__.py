@@ -1,0 +1,1 @@
+"""Reading the files that users write, with errors that say where and why."""

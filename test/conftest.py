@@ -1,0 +1,32 @@
+"""Fixtures for the whole suite."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture(scope="session")
+def repository():
+    return REPOSITORY
+
+
+@pytest.fixture(scope="session")
+def outside_data():
+    """Finds a third-party file, such as ``maps/Town01.xodr``, that the project may not ship."""
+    root = Path(os.environ.get("CARLA_AEB_TEST_DATA", REPOSITORY.parent / "shared" / "data"))
+
+    def find(name):
+        path = root / name
+        if not path.exists():
+            give_up = pytest.fail if os.environ.get("CARLA_AEB_REQUIRE_TEST_DATA") else pytest.skip
+            give_up(f"{name} is third-party data: set CARLA_AEB_TEST_DATA to a folder that holds it")
+        return path
+
+    return find

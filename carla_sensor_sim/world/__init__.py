@@ -1,0 +1,1 @@
+"""Actors, their blueprints, vehicle dynamics and contacts."""

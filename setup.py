@@ -1,0 +1,81 @@
+"""Builds the package, for colcon and for pip. Name, version and maintainer come from package.xml."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+# Under `colcon build --symlink-install` this file is a link, run in a folder with only part of the tree.
+ROOT = Path(__file__).resolve().parent
+MANIFEST = ElementTree.parse(ROOT / "package.xml")
+NAME = MANIFEST.findtext("name")
+PYTHON_PACKAGES = ["carla_aeb_braking", "carla_sensor_sim"]
+PACKAGE_DATA = ["*.xodr", "*.yaml", "*.json", "*.html", "*.js", "*.css", "*.rviz", "py.typed"]
+
+
+def files(folder: Path, *patterns: str) -> list[str]:
+    """The matching files, relative to the folder."""
+    found = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
+    return sorted(path.relative_to(folder).as_posix() for path in found)
+
+
+setup(
+    name=NAME,
+    version=MANIFEST.findtext("version"),
+    description=MANIFEST.findtext("description"),
+    maintainer=MANIFEST.findtext("maintainer"),
+    maintainer_email=MANIFEST.find("maintainer").get("email"),
+    license=MANIFEST.findtext("license"),
+    packages=find_packages(str(ROOT), include=[*PYTHON_PACKAGES, *(f"{top}.*" for top in PYTHON_PACKAGES)]),
+    # Listed file by file: Humble's setuptools has no recursive patterns.
+    package_data={
+        top: files(ROOT / top, *(f"**/{pattern}" for pattern in PACKAGE_DATA)) for top in PYTHON_PACKAGES
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/hook", ["resource/commands_on_path.dsv"]),
+        (f"share/{NAME}/launch", files(ROOT, "launch/*.launch.py")),
+        (f"share/{NAME}/config", files(ROOT, "config/*")),
+    ],
+    zip_safe=False,
+    python_requires=">=3.10",
+    # The lower bounds are what Ubuntu 22.04 (ROS 2 Humble) ships.
+    install_requires=[
+        "matplotlib>=3.5",
+        "msgpack>=1.0",
+        "numba>=0.55",
+        "numpy>=1.21",
+        "pyproj>=3.3",
+        "PyYAML>=5.4",
+        "scipy>=1.8",
+    ],
+    extras_require={
+        # Community builds of ROS 2 Kilted. rclpy's version fixes that of the others.
+        "ros": [
+            "ros-rclpy~=9.1",
+            "ros-rmw-fastrtps-cpp",
+            "ros-diagnostic-msgs",
+            "ros-nav-msgs",
+            "ros-rosgraph-msgs",
+            "ros-sensor-msgs",
+            "ros-std-msgs",
+            "ros-std-srvs",
+            "ros-visualization-msgs",
+        ],
+        "carla": ["carla==0.9.16"],
+        # colcon runs pytest only if it is named here.
+        "test": ["pytest>=6.2", "hypothesis>=6.36", "colcon-common-extensions"],
+        # The linters are held to one series, because each new one finds and formats differently.
+        "dev": ["ruff~=0.17.8", "mypy~=2.5.0", "types-PyYAML", "embreex"],
+    },
+    entry_points={
+        "console_scripts": [
+            "carla-aeb = carla_aeb_braking.cli:main",
+            "carla-sim = carla_sensor_sim.cli:main",
+            "simulation_node = carla_sensor_sim.ros.simulation_node:main",
+            "aeb_bridge_node = carla_aeb_braking.ros.bridge_node:main",
+            "aeb_controller_node = carla_aeb_braking.ros.controller_node:main",
+        ],
+    },
+)

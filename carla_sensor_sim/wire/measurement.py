@@ -1,0 +1,96 @@
+"""One measurement of one sensor, held as CARLA's bytes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.wire.header import HEADER_SIZE, decode_header, encode_header
+from carla_sensor_sim.wire.kinds import SensorKind
+from carla_sensor_sim.wire.lidar import LidarScan
+from carla_sensor_sim.wire.record import Record, SameRecord
+
+RECORD_TYPES: dict[SensorKind, type[Record]] = {
+    SensorKind.LIDAR: LidarScan,
+}
+
+
+@dataclass(frozen=True)
+class SensorMeasurement:
+    """Every field is decoded from the bytes, so a receiver sees exactly what the sender saw.
+
+    Bytes that are truncated, oversized or inconsistent are refused with a ValueError.
+    """
+
+    header: bytes = field(repr=False)
+    raw_data: bytes = field(repr=False)
+    """`prefix`, then `records`."""
+    sensor_id: int = field(default=0, compare=False)
+    """The sensor's actor id, or 0 if unknown: the bytes do not carry it."""
+    kind: SensorKind = field(init=False, compare=False)
+    frame: int = field(init=False, compare=False)
+    timestamp: float = field(init=False, compare=False)
+    """Simulation time in seconds."""
+    _record: Record = field(init=False, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        kind, frame, timestamp, _ = decode_header(self.header)
+        if kind not in RECORD_TYPES:
+            raise ValueError(f"this release cannot decode a measurement of kind {kind.name}")
+        record = RECORD_TYPES[kind].from_bytes(self.raw_data)
+        vars(self).update(kind=kind, frame=frame, timestamp=timestamp, _record=record)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The record's arrays are views of raw_data; pickling them would double the size.
+        return type(self), (self.header, self.raw_data, self.sensor_id)
+
+    @classmethod
+    def of(
+        cls,
+        kind: SensorKind,
+        frame: int,
+        timestamp: float,
+        transform: Transform,
+        raw_data: bytes,
+        sensor_id: int = 0,
+    ) -> SensorMeasurement:
+        return cls(encode_header(kind, frame, timestamp, transform), raw_data, sensor_id)
+
+    @classmethod
+    def from_bytes(cls, buffer: Any, sensor_id: int = 0) -> SensorMeasurement:
+        """Decodes a copy of a header and its ``raw_data``: bytes, or any other contiguous buffer."""
+        view = memoryview(buffer).cast("B")
+        return cls(bytes(view[:HEADER_SIZE]), bytes(view[HEADER_SIZE:]), sensor_id)
+
+    def to_bytes(self) -> bytes:
+        return self.header + self.raw_data
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds since the world began, which is `timestamp`."""
+        return self.timestamp
+
+    @property
+    def transform(self) -> Transform:
+        """The sensor's pose in the world, in float32's precision. The copy is the caller's to change."""
+        return decode_header(self.header)[3]
+
+    @property
+    def prefix(self) -> bytes:
+        return self.raw_data[: self._record.prefix_size]
+
+    @property
+    def records(self) -> memoryview:
+        """What CARLA's client calls ``raw_data``."""
+        return memoryview(self.raw_data)[self._record.prefix_size :]
+
+    @property
+    def lidar(self) -> LidarScan:
+        """Its arrays are read-only views of ``raw_data``."""
+        return self._record_as(LidarScan)
+
+    def _record_as(self, wanted: type[SameRecord]) -> SameRecord:
+        if not isinstance(self._record, wanted):
+            raise AttributeError(f"a measurement of kind {self.kind.name} holds no {wanted.__name__}")
+        return self._record

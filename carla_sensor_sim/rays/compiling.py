@@ -1,0 +1,136 @@
+"""The decorator for every numba kernel, and the cache of their machine code.
+
+numba chooses the folder: NUMBA_CACHE_DIR, else ``__pycache__`` beside the source, else the user's cache
+folder. The files are ours, because numba's own have two faults. A caller stays cached when a kernel or a
+constant in another file changes. And processes that start together rewrite one shared index, which can leave
+it pointing at the code for other argument types.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import enum
+import functools
+import hashlib
+import inspect
+import linecache
+import numbers
+import os
+import pickle
+import sys
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import CodeType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import caching, serialize
+from numba.extending import is_jitted
+
+_TOOLCHAIN = (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
+# Each kernel's file and this one, as they were at import: they may be edited before the first call.
+_SOURCES: dict[Callable[..., Any], bytes] = {}
+
+
+def kernel(function: Callable[..., Any] | None = None, *, inner: bool = False) -> Any:
+    """Compiles a function on first use. There is no fastmath, so it gives the same bits on every processor.
+
+    ``@kernel(inner=True)`` marks one that Python must never call, only other kernels, and that neither makes nor returns an
+    array. It compiles sooner, and passing arrays to it costs no reference counting.
+    """
+    if function is None:
+        return functools.partial(kernel, inner=inner)
+    _SOURCES[function] = _digest(__file__) + _digest(inspect.getfile(function))
+    options: dict[str, Any] = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner, "_nrt": not inner}
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT is set.
+        return compiled
+    if inner:  # Its code is cached as part of each caller's.
+        return compiled
+    try:
+        compiled._cache = _KernelCache(function)
+    except RuntimeError:  # numba found no folder that it can write to.
+        compiled._cache = _NoCache()
+    return compiled
+
+
+@functools.cache
+def _announce(cached: bool) -> None:
+    later = "later runs reuse them" if cached else "set NUMBA_CACHE_DIR to a writable folder to keep them"
+    print(
+        f"Compiling the simulator's kernels, which takes some seconds; {later}.", file=sys.stderr, flush=True
+    )
+
+
+class _NoCache(caching.NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce(False)
+
+
+class _KernelCache(caching.FunctionCache):
+    """One file for each kernel, argument types, processor and toolchain, replaced in one step."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            with self._path(signature, context.codegen()).open("rb") as file:
+                if pickle.load(file) == self._fingerprint:
+                    return self._impl.rebuild(context, pickle.load(file))
+        _announce(True)
+        return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not self._impl.check_cachable(result):
+            return
+        path = self._path(signature, result.codegen)
+        draft = path.with_suffix(f".{uuid.uuid4().hex}")
+        try:
+            draft.write_bytes(pickle.dumps(self._fingerprint) + serialize.dumps(self._impl.reduce(result)))
+            os.replace(draft, path)
+        except OSError:  # A full disk costs the next run a compilation, and this run nothing.
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        arguments = getattr(signature, "args", signature)
+        variant = repr((list(map(str, arguments)), codegen.magic_tuple(), _TOOLCHAIN))
+        name = f"{self._py_func.__module__}.{self._py_func.__name__}"
+        return Path(self.cache_path, f"{name}-{hashlib.sha256(variant.encode()).hexdigest()[:16]}.nbc")
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        return hashlib.sha256(b"".join(_ingredients(self._py_func, set()))).hexdigest()
+
+
+def _ingredients(value: Any, seen: set[Any]) -> Iterator[bytes]:
+    """All that numba bakes into a kernel: its file, and the kernels and constants that it names."""
+    value = value.py_func if is_jitted(value) else value
+    if inspect.isfunction(value) and value in _SOURCES and value not in seen:
+        seen.add(value)
+        yield _SOURCES[value]
+        names = sorted(_names(value.__code__))
+        used = [value.__globals__.get(name) for name in names]
+        used += [
+            vars(module).get(name) for module in used if isinstance(module, ModuleType) for name in names
+        ]
+        for item in used:
+            yield from _ingredients(item, seen)
+    elif isinstance(value, np.ndarray):
+        yield repr((value.dtype, value.shape)).encode() + value.tobytes()
+    elif isinstance(value, tuple):
+        for item in value:
+            yield from _ingredients(item, seen)
+    elif isinstance(value, numbers.Number | str):
+        yield repr(value).encode()
+    elif isinstance(value, enum.EnumMeta):
+        yield repr(list(value)).encode()
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(part) for part in code.co_consts if isinstance(part, CodeType)))
+
+
+def _digest(path: str) -> bytes:
+    return hashlib.sha256("".join(linecache.getlines(path)).encode()).digest()

@@ -1,0 +1,79 @@
+"""Meshes placed in the world. A scene is two such layers: the map, and the bodies that move."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.rays.tree import MeshTree, build_tree, mesh_tree
+
+_NOTHING = TriangleMesh.joined([])
+
+
+@dataclass(frozen=True, eq=False)
+class MeshPool:
+    """Distinct meshes in one set of arrays, so that a kernel can reach any of them."""
+
+    tree: MeshTree
+    """Their trees end to end."""
+    mesh: TriangleMesh
+    """Their triangles end to end, each mesh's in its own order."""
+    places: dict[TriangleMesh, tuple[int, int]]
+    """Each mesh's root in `tree`, and its first triangle in `mesh`."""
+
+    @classmethod
+    def of(cls, meshes: Sequence[TriangleMesh]) -> MeshPool:
+        if len(meshes) == 1:
+            return cls(mesh_tree(meshes[0]), meshes[0], {meshes[0]: (0, 0)})
+        trees, places = [], {}
+        nodes = leaf_triangles = triangles = 0
+        for mesh in meshes or [_NOTHING]:
+            tree = mesh_tree(mesh)
+            shift = np.array([nodes, leaf_triangles, leaf_triangles], np.int32)
+            trees.append(tree._replace(links=tree.links + shift))
+            places[mesh] = (nodes, triangles)
+            nodes += len(tree.links)
+            leaf_triangles += len(tree.triangles)
+            triangles += len(mesh)
+        joined = MeshTree(*(np.concatenate(parts) for parts in zip(*trees, strict=True)))
+        return cls(joined, TriangleMesh.joined(meshes), places)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """B bodies at one instant. It never changes, so hits can be looked into after the world moves on."""
+
+    pool: MeshPool
+    actor_ids: np.ndarray
+    """(B,) uint32."""
+    roots: np.ndarray
+    """(B,) int64: each body's root in the pool's tree."""
+    first_triangles: np.ndarray
+    """(B,) int64: where each body's triangles start in the pool's mesh."""
+    first_numbers: np.ndarray
+    """(B + 1,) int64: the number in the scene of each body's first triangle, then the end of the last."""
+    poses: np.ndarray
+    """(B, 3, 4) float64, local to world."""
+
+    @classmethod
+    def of(
+        cls, pool: MeshPool, meshes: dict[int, TriangleMesh], poses: np.ndarray, first_number: int
+    ) -> Layer:
+        """`meshes` is by actor id."""
+        places = np.array([pool.places[mesh] for mesh in meshes.values()], np.int64).reshape(-1, 2)
+        numbers = np.cumsum([first_number, *map(len, meshes.values())], dtype=np.int64)
+        actor_ids = np.array(list(meshes), np.uint32)
+        return cls(pool, actor_ids, places[:, 0].copy(), places[:, 1].copy(), numbers, poses)
+
+    @cached_property
+    def body_tree(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Boxes, links and bodies in leaf order, of a tree over the bodies' boxes in the world."""
+        boxes = self.pool.tree.boxes[self.roots]
+        turns, locations = self.poses[:, :, :3], self.poses[:, :, 3]
+        lows, highs = turns * boxes[:, None, :3], turns * boxes[:, None, 3:]
+        least, most = np.minimum(lows, highs).sum(axis=2), np.maximum(lows, highs).sum(axis=2)
+        return build_tree(np.hstack([least + locations, most + locations]), 1)

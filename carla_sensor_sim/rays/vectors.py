@@ -1,0 +1,67 @@
+"""Arithmetic on (x, y, z) tuples, which kernels keep in registers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from carla_sensor_sim.rays.compiling import kernel
+
+Vector = tuple[float, float, float]
+Frame = tuple[Vector, Vector, Vector, Vector]
+"""Forward, right, up and origin."""
+
+
+# The built-in min and max take several instructions, for the sake of NaN.
+@kernel(inner=True)
+def lesser(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@kernel(inner=True)
+def greater(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+@kernel(inner=True)
+def minus(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@kernel(inner=True)
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@kernel(inner=True)
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@kernel(inner=True)
+def corners(triangles: np.ndarray, index: int) -> tuple[Vector, Vector, Vector]:
+    return (
+        (triangles[index, 0, 0], triangles[index, 0, 1], triangles[index, 0, 2]),
+        (triangles[index, 1, 0], triangles[index, 1, 1], triangles[index, 1, 2]),
+        (triangles[index, 2, 0], triangles[index, 2, 1], triangles[index, 2, 2]),
+    )
+
+
+@kernel(inner=True)
+def frame_of(pose: np.ndarray) -> Frame:
+    """The columns of a (3, 4) local-to-parent matrix."""
+    return (
+        (pose[0, 0], pose[1, 0], pose[2, 0]),
+        (pose[0, 1], pose[1, 1], pose[2, 1]),
+        (pose[0, 2], pose[1, 2], pose[2, 2]),
+        (pose[0, 3], pose[1, 3], pose[2, 3]),
+    )
+
+
+@kernel(inner=True)
+def direction_in(frame: Frame, direction: Vector) -> Vector:
+    return dot(frame[0], direction), dot(frame[1], direction), dot(frame[2], direction)
+
+
+@kernel(inner=True)
+def point_in(frame: Frame, point: Vector) -> Vector:
+    return direction_in(frame, minus(point, frame[3]))

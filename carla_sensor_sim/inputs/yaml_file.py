@@ -76,6 +76,10 @@ def parse_yaml(document: bytes | str, source: str) -> Value:
         raise located(source, line, "", f"not valid YAML: {error.problem}{context}") from None
     except yaml.reader.ReaderError as error:
         raise located(source, None, f"byte {error.position}", f"not UTF-8 text: {error.reason}") from None
+    except InputError:
+        raise
+    except (ValueError, OverflowError) as error:  # PyYAML passes an escape such as \U99999999 on to chr().
+        raise located(source, None, "", f"not valid YAML: {error}") from None
 
 
 def _key_path(path: str, key: object) -> str:

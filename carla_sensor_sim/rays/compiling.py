@@ -15,7 +15,6 @@ import hashlib
 import inspect
 import linecache
 import numbers
-import os
 import pickle
 import sys
 import uuid
@@ -37,8 +36,9 @@ _SOURCES: dict[Callable[..., Any], bytes] = {}
 def kernel(function: Callable[..., Any] | None = None, *, inner: bool = False) -> Any:
     """Compiles a function on first use. There is no fastmath, so it gives the same bits on every processor.
 
-    ``@kernel(inner=True)`` marks one that Python must never call, only other kernels, and that neither makes nor returns an
-    array. It compiles sooner, and passing arrays to it costs no reference counting.
+    ``@kernel(inner=True)`` marks one that only other kernels call, and that neither makes nor returns an
+    array. It compiles sooner, and passing arrays to it costs no reference counting. It has no entry point for
+    Python, which would crash on calling it.
     """
     if function is None:
         return functools.partial(kernel, inner=inner)
@@ -74,21 +74,21 @@ class _KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-            with self._path(signature, context.codegen()).open("rb") as file:
-                if pickle.load(file) == self._fingerprint:
-                    return self._impl.rebuild(context, pickle.load(file))
+        path = self._path(signature, context.codegen())
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
+            if pickle.load(file) == self._fingerprint:
+                return self._impl.rebuild(context, pickle.load(file))
         _announce(True)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not self._impl.check_cachable(result):
             return
-        path = self._path(signature, result.codegen)
+        path = self._path(signature, result.library.codegen)
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         try:
             draft.write_bytes(pickle.dumps(self._fingerprint) + serialize.dumps(self._impl.reduce(result)))
-            os.replace(draft, path)
+            draft.replace(path)
         except OSError:  # A full disk costs the next run a compilation, and this run nothing.
             with contextlib.suppress(OSError):
                 draft.unlink()
@@ -122,7 +122,7 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[bytes]:
     elif isinstance(value, tuple):
         for item in value:
             yield from _ingredients(item, seen)
-    elif isinstance(value, numbers.Number | str):
+    elif isinstance(value, numbers.Number | str | np.dtype):
         yield repr(value).encode()
     elif isinstance(value, enum.EnumMeta):
         yield repr(list(value)).encode()

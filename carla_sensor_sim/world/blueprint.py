@@ -112,7 +112,9 @@ class ActorBlueprint:
 
     def get_attribute(self, id: str) -> ActorAttribute:
         if id not in self._attributes:
-            raise UnknownNameError(f"{self.id}: no attribute {quoted(id)}; {suggestion(id, self._attributes)}")
+            raise UnknownNameError(
+                f"{self.id}: no attribute {quoted(id)}; {suggestion(id, self._attributes)}"
+            )
         return self._attributes[id]
 
     def set_attribute(self, id: str, value: str) -> None:

@@ -1,0 +1,304 @@
+"""Handles on the things in a world, with the interface of CARLA's actors."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from carla_sensor_sim.geometry.transform import BoundingBox, Rotation, Transform
+from carla_sensor_sim.geometry.vectors import Location, Vector3D
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.bodies import Body
+from carla_sensor_sim.world.control import VehicleControl, WalkerControl, require_finite
+from carla_sensor_sim.world.driving import HAND_BRAKING, MAX_STEER_DEG, engine_forces
+from carla_sensor_sim.world.models import Model
+from carla_sensor_sim.world.presets import AIR_DRAG, BRAKE_OVERRIDE, GRAVITY, ROLLING_RESISTANCE
+from carla_sensor_sim.world.shapes import SHAPES
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.world.world import World
+
+MAX_COORDINATE = 1e8
+MAX_SPEED = 1000.0
+
+
+def check_pose(transform: Transform) -> None:
+    if not all(abs(number) <= MAX_COORDINATE for number in (*transform.location, *transform.rotation)):
+        raise InputError(
+            f"a pose must be finite and within {MAX_COORDINATE:g} of the origin, not {transform}"
+        )
+
+
+def _check_speed(speed: float) -> None:
+    if not abs(speed) <= MAX_SPEED:
+        raise InputError(f"a speed must be finite and at most {MAX_SPEED:g} m/s, not {speed}")
+
+
+class Actor:
+    """An actor with no body, such as a sensor or the spectator. Once destroyed it can be read, not changed."""
+
+    def __init__(
+        self, world: World, id: int, blueprint: ActorBlueprint, transform: Transform, parent: Actor | None
+    ) -> None:
+        self.id = id
+        self.type_id = blueprint.id
+        self.attributes = {attribute.id: attribute.value for attribute in blueprint}
+        self.parent = parent
+        self.is_alive = True
+        self.bounding_box = BoundingBox()
+        self.semantic_tags: list[int] = []
+        self._world = world
+        self._mount = transform.copy()
+        self._teleports = 0
+
+    def __repr__(self) -> str:
+        return f"Actor(id={self.id}, type={self.type_id})"
+
+    @property
+    def teleports(self) -> int:
+        """How often this actor, or one that carries it, has been put somewhere else at a stroke."""
+        return self._teleports + (self.parent.teleports if self.parent else 0)
+
+    def get_world(self) -> World:
+        return self._world
+
+    def get_transform(self) -> Transform:
+        """In the world's frame."""
+        return self.parent.get_transform().compose(self._mount) if self.parent else self._mount.copy()
+
+    def get_location(self) -> Location:
+        return self.get_transform().location
+
+    def get_velocity(self) -> Vector3D:
+        """In m/s and world axes. An attached actor has the velocity of the point that it is fixed to."""
+        return self.parent.velocity_at(self.get_location()) if self.parent else Vector3D()
+
+    def velocity_at(self, point: Vector3D) -> Vector3D:
+        """The velocity of a world point that moves with this actor."""
+        spin = self.get_angular_velocity() * (math.pi / 180.0)
+        return self.get_velocity() + spin.cross(point - self.get_location())
+
+    def get_angular_velocity(self) -> Vector3D:
+        """In degrees a second and world axes. A right turn is positive about z."""
+        return self.parent.get_angular_velocity() if self.parent else Vector3D()
+
+    def get_acceleration(self) -> Vector3D:
+        """The mean over the last tick, in m/s2 and world axes. An attached actor has its parent's."""
+        return self.parent.get_acceleration() if self.parent else Vector3D()
+
+    def set_transform(self, transform: Transform) -> None:
+        """Teleports. As in CARLA, the pose of an attached actor is given in its parent's frame."""
+        self._require_alive()
+        check_pose(transform)
+        self._teleport(transform)
+        self._teleports += 1
+
+    def set_location(self, location: Vector3D) -> None:
+        rotation = self._mount.rotation if self.parent else self.get_transform().rotation
+        self.set_transform(Transform(Location(*location), rotation))
+
+    def set_target_velocity(self, velocity: Vector3D) -> None:
+        raise InputError(f"{self} has no body, so it cannot be given a velocity")
+
+    def glide_to(self, x: float, y: float, yaw_deg: float, velocity: Vector3D) -> None:
+        raise InputError(f"{self} has no body, so it cannot glide")
+
+    def set_simulate_physics(self, enabled: bool = True) -> None:
+        """An actor with no body stays where it is either way."""
+        self._require_alive()
+
+    def destroy(self) -> bool:
+        """Removes this actor and all that is attached to it. False if it was gone, or is the spectator."""
+        return self._world._destroy(self)
+
+    def _teleport(self, transform: Transform) -> None:
+        self._mount = transform.copy()
+
+    def _retire(self) -> None:
+        self.is_alive = False
+
+    def _require_alive(self) -> None:
+        if not self.is_alive:
+            raise RuntimeError(f"{self} has been destroyed")
+
+
+class BodyActor(Actor):
+    """An actor that rays and other bodies can hit. Its state is a record in the world's table."""
+
+    def __init__(self, world: World, id: int, blueprint: ActorBlueprint, model: Model) -> None:
+        super().__init__(world, id, blueprint, Transform(), None)
+        self._last_state: Body = None
+        centre = Location(z=model.height / 2 - float(self._body["origin_height"]))
+        self.bounding_box = BoundingBox(centre, Vector3D(model.length, model.width, model.height) / 2)
+        self.semantic_tags = SHAPES[model.shape].tags
+        self.mass = float(model.mass)
+
+    @property
+    def _body(self) -> Body:
+        return self._world._physics.bodies[self.id] if self.is_alive else self._last_state
+
+    def get_transform(self) -> Transform:
+        body = self._body
+        return Transform(
+            Location(float(body["x"]), float(body["y"]), float(body["z"] + body["origin_height"])),
+            Rotation(
+                math.degrees(body["pitch"]) + 0.0, float(body["yaw_deg"]), math.degrees(body["roll"]) + 0.0
+            ),
+        )
+
+    def get_velocity(self) -> Vector3D:
+        body = self._body
+        return _vector(body["vx"], body["vy"], body["vz"])
+
+    def get_angular_velocity(self) -> Vector3D:
+        body = self._body
+        cos_yaw, sin_yaw, pitch = float(body["cos_yaw"]), float(body["sin_yaw"]), float(body["pitch"])
+        pitching, rolling = float(body["pitch_rate"]), float(body["roll_rate"])
+        return _vector(
+            pitching * sin_yaw - rolling * math.cos(pitch) * cos_yaw,
+            -pitching * cos_yaw - rolling * math.cos(pitch) * sin_yaw,
+            body["yaw_rate"] - rolling * math.sin(pitch),
+        ) * (180.0 / math.pi)
+
+    def get_acceleration(self) -> Vector3D:
+        body = self._body
+        return _vector(body["ax"], body["ay"], body["az"])
+
+    def set_target_velocity(self, velocity: Vector3D) -> None:
+        """Sets the velocity at once. Its vertical part comes from the slope."""
+        self._require_alive()
+        _check_speed(velocity.length())
+        self._set_velocity(velocity.x, velocity.y)
+        self._body["parked"] = False
+
+    def glide_to(self, x: float, y: float, yaw_deg: float, velocity: Vector3D) -> None:
+        """Has the next tick carry the actor there over the ground, pushing aside whatever is in the way.
+
+        It arrives with the level part of ``velocity``, and goes on from there unless it glides again.
+        """
+        self._require_alive()
+        check_pose(Transform(Location(x, y), Rotation(yaw=yaw_deg)))
+        _check_speed(velocity.length())
+        body = self._body
+        body["goal_x"], body["goal_y"], body["goal_yaw_deg"] = x, y, yaw_deg
+        body["goal_vx"], body["goal_vy"], body["gliding"] = velocity.x, velocity.y, True
+
+    def set_simulate_physics(self, enabled: bool = True) -> None:
+        """With physics off the actor stays exactly where it is put, and is as solid as a wall."""
+        self._require_alive()
+        body = self._body
+        if enabled and not body["simulated"]:
+            body["simulated"] = True
+            self.set_transform(self.get_transform())
+        elif not enabled:
+            body["simulated"] = False
+            for rate in ("vx", "vy", "vz", "yaw_rate", "pitch_rate", "roll_rate"):
+                body[rate] = 0.0
+
+    def _teleport(self, transform: Transform) -> None:
+        body = self._body
+        self._world._physics.place(body, transform)
+        body["gliding"] = False
+        self._set_velocity(body["vx"], body["vy"])
+
+    def _set_velocity(self, vx: float, vy: float) -> None:
+        body = self._body
+        ahead, aside = (
+            vx * body["cos_yaw"] + vy * body["sin_yaw"],
+            vy * body["cos_yaw"] - vx * body["sin_yaw"],
+        )
+        body["vx"], body["vy"] = vx, vy
+        body["vz"] = ahead * math.tan(body["ground_pitch"]) - aside * math.tan(body["ground_roll"])
+
+    def _retire(self) -> None:
+        self._last_state = self._body.copy()
+        self._world._physics.remove(self.id)
+        super()._retire()
+
+
+def _vector(x: float, y: float, z: float) -> Vector3D:
+    # Adding zero turns -0.0 into 0.0, which has other bytes.
+    return Vector3D(float(x) + 0.0, float(y) + 0.0, float(z) + 0.0)
+
+
+class Vehicle(BodyActor):
+    """It is parked, with its wheels locked, until it is first given a control or a velocity."""
+
+    max_steer_deg = MAX_STEER_DEG
+    """The front wheels' angle at a ``steer`` of 1."""
+    _control = VehicleControl()
+
+    @property
+    def wheelbase(self) -> float:
+        """The origin lies midway between the axles."""
+        return float(self._body["wheelbase"])
+
+    def get_control(self) -> VehicleControl:
+        return dataclasses.replace(self._control)
+
+    def apply_control(self, control: VehicleControl) -> None:
+        """The control holds until the next one."""
+        self._require_alive()
+        require_finite(throttle=control.throttle, steer=control.steer, brake=control.brake)
+        throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
+        steer = min(max(control.steer, -1.0), 1.0)
+        self._control = VehicleControl(
+            throttle, steer, brake, bool(control.hand_brake), bool(control.reverse)
+        )
+        body = self._body
+        body["throttle"], body["steer"] = throttle, math.radians(steer * MAX_STEER_DEG)
+        body["wanted_braking"] = self._world.vehicle_preset.braking_at(brake)
+        body["hand_braking"] = HAND_BRAKING if control.hand_brake else 0.0
+        body["gear"], body["parked"] = -1.0 if control.reverse else 1.0, False
+
+    def pedals_for(self, acceleration: float) -> tuple[float, float]:
+        """The throttle and brake that come nearest to an acceleration, at the present speed and slope.
+
+        The acceleration is in m/s2 along the road, in the direction of the present gear. The brake lags.
+        """
+        require_finite(acceleration=acceleration)
+        body = self._body
+        gear, slope = float(body["gear"]), float(body["ground_pitch"])
+        speed = float(body["vx"] * body["cos_yaw"] + body["vy"] * body["sin_yaw"]) / math.cos(slope)
+        pull, engine_braking = engine_forces(body, speed)
+        needed = acceleration + gear * (GRAVITY * math.sin(slope) + AIR_DRAG * speed * abs(speed))
+        needed += ROLLING_RESISTANCE
+        if needed >= -engine_braking:
+            return min(1.0, (needed + engine_braking) / max(pull + engine_braking, 1e-9)), 0.0
+        # Up to the override, the brakes take over from the engine's braking as they add their own.
+        shared = (-needed - engine_braking) / (1.0 - engine_braking / BRAKE_OVERRIDE)
+        return 0.0, self._world.vehicle_preset.pedal_for(min(-needed, shared))
+
+
+class Walker(BodyActor):
+    _control = WalkerControl()
+
+    def get_control(self) -> WalkerControl:
+        return WalkerControl(Vector3D(*self._control.direction), self._control.speed)
+
+    def apply_control(self, control: WalkerControl) -> None:
+        """The control holds until the next one."""
+        self._require_alive()
+        _check_speed(control.speed)
+        self._control = WalkerControl(Vector3D(*control.direction), control.speed)
+        velocity = Vector3D(control.direction.x, control.direction.y).make_unit_vector() * control.speed
+        body = self._body
+        body["walk_vx"], body["walk_vy"] = velocity.x, velocity.y
+
+    def set_target_velocity(self, velocity: Vector3D) -> None:
+        """Sets the velocity at once, and walks on with it."""
+        super().set_target_velocity(velocity)
+        level = Vector3D(velocity.x, velocity.y)
+        self.apply_control(WalkerControl(level.make_unit_vector(), level.length()))
+
+
+class ActorList(list[Actor]):
+    def filter(self, wildcard_pattern: str) -> ActorList:
+        """The actors whose ``type_id`` matches a shell pattern such as ``vehicle.*``."""
+        return ActorList(actor for actor in self if fnmatchcase(actor.type_id, wildcard_pattern))
+
+    def find(self, actor_id: int) -> Actor | None:
+        return next((actor for actor in self if actor.id == actor_id), None)

@@ -1,0 +1,96 @@
+"""The state of everything that can move or be hit, as one array of records for the kernels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from carla_sensor_sim.world.models import Model
+from carla_sensor_sim.world.shapes import SHAPES
+
+Body = Any
+"""One record of `BODY`. Kernels read its fields as attributes, and Python by key."""
+
+_TRACK = 0.85  # A share of the width.
+
+# SI units and radians, in CARLA's frame. A name that ends in _deg is in degrees, to hand back exactly.
+_NUMBERS = (
+    # The build. A walker has no wheelbase, and a two-wheeler no track.
+    *(
+        "half_length",
+        "half_width",
+        "height",
+        "origin_height",
+        "mass",
+        "inertia",
+        "wheelbase",
+        "track",
+        "gearing",
+    ),
+    # The commands. Braking is in m/s2, and the gear is 1 or -1.
+    *("throttle", "steer", "wanted_braking", "hand_braking", "gear", "walk_vx", "walk_vy"),
+    *("goal_x", "goal_y", "goal_yaw_deg", "goal_vx", "goal_vy"),
+    # The point under the middle of the box, and how it moves.
+    *("x", "y", "z", "yaw_deg", "cos_yaw", "sin_yaw", "vx", "vy", "vz", "yaw_rate", "ax", "ay", "az"),
+    # The brakes build up through two lags in a row.
+    *("brake_pressure", "braking"),
+    # The whole body's tilt, what drives it, and the plane under the wheels.
+    *("pitch", "roll", "pitch_rate", "roll_rate", "surge", "sway", "ground_z", "ground_pitch", "ground_roll"),
+    # Where the present substep, the last look at the ground and the present tick began.
+    *("last_x", "last_y", "last_vx", "last_vy", "probed_x", "probed_y", "probed_yaw_deg"),
+    *("tick_vx", "tick_vy", "tick_vz"),
+    # The bounds of all that the box covered in the present substep.
+    *("low_x", "high_x", "low_y", "high_y"),
+)
+BODY = np.dtype(
+    [
+        *((name, np.float64) for name in _NUMBERS),
+        # Front left, front right, rear left, rear right: the height of the ground, and its latest change.
+        ("wheel_z", np.float64, 4),
+        ("wheel_rise", np.float64, 4),
+        ("id", np.int64),
+        ("tag", np.int64),
+        ("simulated", np.bool_),
+        ("gliding", np.bool_),
+        ("parked", np.bool_),
+    ],
+    align=True,
+)
+
+
+def new_body(actor_id: int, model: Model) -> np.ndarray:
+    """(1,) `BODY`: a body at rest that has yet to be placed."""
+    shape, rows = SHAPES[model.shape], np.zeros(1, BODY)
+    rows["id"], rows["tag"], rows["mass"] = actor_id, shape.tag, model.mass
+    rows["half_length"], rows["half_width"], rows["height"] = model.length / 2, model.width / 2, model.height
+    rows["origin_height"] = shape.origin_height * model.height
+    rows["inertia"] = model.mass * (model.length**2 + model.width**2) / 12
+    rows["wheelbase"] = shape.wheelbase * model.length
+    rows["track"] = _TRACK * model.width if shape.wheels > 2 else 0.0
+    rows["gearing"], rows["gear"], rows["simulated"], rows["parked"] = shape.gearing, 1.0, True, True
+    return rows
+
+
+class BodyTable:
+    """Bodies in order of id."""
+
+    def __init__(self) -> None:
+        self.rows = np.zeros(0, BODY)
+        self.sweep_order = np.zeros(0, np.int64)
+        """(N,) int64: the rows as the broad phase last sorted them."""
+        self._index: dict[int, int] = {}
+
+    def __getitem__(self, actor_id: int) -> Body:
+        return self.rows[self._index[actor_id]]
+
+    def add(self, body: np.ndarray) -> None:
+        self._replace(np.append(self.rows, body))
+
+    def remove(self, actor_id: int) -> None:
+        self._replace(np.delete(self.rows, self._index[actor_id]))
+
+    def _replace(self, rows: np.ndarray) -> None:
+        self.rows = np.asarray(rows, BODY)
+        self.sweep_order = np.arange(len(rows))
+        self._index = {actor_id: index for index, actor_id in enumerate(rows["id"].tolist())}

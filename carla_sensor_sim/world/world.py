@@ -1,0 +1,203 @@
+"""The world: a map, the actors on it, and a clock that moves in fixed steps."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
+from carla_sensor_sim.rays.scene import RayScene
+from carla_sensor_sim.world.actors import Actor, ActorList, Vehicle, Walker, check_pose
+from carla_sensor_sim.world.blueprint import ActorBlueprint, BlueprintLibrary
+from carla_sensor_sim.world.bodies import new_body
+from carla_sensor_sim.world.contacts import Contact
+from carla_sensor_sim.world.models import MODELS, WALKERS, Model, model_blueprints
+from carla_sensor_sim.world.physics import Physics
+from carla_sensor_sim.world.presets import GRAVITY, PRESETS
+from carla_sensor_sim.world.sensor_blueprints import sensor_blueprints
+from carla_sensor_sim.world.shapes import shape_mesh
+from carla_sensor_sim.world.snapshot import Timestamp, WorldSnapshot
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.road.map import Map
+
+MIN_STEP, MAX_STEP = 1e-6, 10.0
+MIN_SIZE, MAX_SIZE = 0.01, 100.0
+_SPECTATOR_ID = 1
+
+
+class SpawnError(RuntimeError):
+    """An actor could not be spawned. The world is as it was."""
+
+
+@dataclass(slots=True)
+class WorldSettings:
+    """The world moves only in `World.tick`. ``synchronous_mode`` is kept for whoever calls that."""
+
+    synchronous_mode: bool = True
+    fixed_delta_seconds: float | None = None
+
+
+@functools.cache
+def _library() -> BlueprintLibrary:
+    return BlueprintLibrary([*model_blueprints(), *sensor_blueprints()])
+
+
+class World:
+    def __init__(
+        self, map: Map, fixed_delta_seconds: float | None = 0.05, vehicle_preset: str = "road"
+    ) -> None:
+        if vehicle_preset not in PRESETS:
+            raise InputError(
+                f"no vehicle preset {quoted(vehicle_preset)}; {suggestion(vehicle_preset, PRESETS)}"
+            )
+        self.apply_settings(WorldSettings(fixed_delta_seconds=fixed_delta_seconds))
+        self.vehicle_preset = PRESETS[vehicle_preset]
+        self.imu_gravity = GRAVITY
+        self.frame = 0
+        self.elapsed_ns = 0
+        self.delta_seconds = 0.0
+        """The length of the last tick."""
+        self.contacts: list[Contact] = []
+        """Those of the last tick, from both sides."""
+        self._map = map
+        self._physics = Physics(map.mesh())
+        spectator = Actor(self, _SPECTATOR_ID, ActorBlueprint("spectator", ()), Transform(), None)
+        self._actors = {_SPECTATOR_ID: spectator}
+        self._next_id = _SPECTATOR_ID + 1
+
+    @property
+    def elapsed_seconds(self) -> float:
+        return self.elapsed_ns / 1e9
+
+    @property
+    def rays(self) -> RayScene:
+        """The map and every body where it is now. Ask again after anything has moved."""
+        return self._physics.rays
+
+    def get_settings(self) -> WorldSettings:
+        return dataclasses.replace(self._settings)
+
+    def apply_settings(self, settings: WorldSettings) -> None:
+        step = settings.fixed_delta_seconds
+        if step is not None and not MIN_STEP <= step <= MAX_STEP:
+            raise InputError(f"fixed_delta_seconds must be from {MIN_STEP:g} to {MAX_STEP:g}, not {step}")
+        self._settings = WorldSettings(settings.synchronous_mode, step)
+
+    def tick(self) -> int:
+        """Advances by one fixed step, rounded to whole nanoseconds, and returns the new frame's number."""
+        if self._settings.fixed_delta_seconds is None:
+            raise InputError("a tick needs fixed_delta_seconds; set it with apply_settings")
+        step_ns = round(float(self._settings.fixed_delta_seconds) * 1e9)
+        self.delta_seconds = step_ns / 1e9
+        self.contacts = self._physics.step(self.delta_seconds, self.vehicle_preset)
+        self.elapsed_ns += step_ns
+        self.frame += 1
+        return self.frame
+
+    def get_snapshot(self) -> WorldSnapshot:
+        return WorldSnapshot(
+            Timestamp(self.frame, self.elapsed_seconds, self.delta_seconds), self._actors.values()
+        )
+
+    def get_map(self) -> Map:
+        return self._map
+
+    def get_spawn_points(self) -> list[Transform]:
+        return self._map.get_spawn_points()
+
+    def get_blueprint_library(self) -> BlueprintLibrary:
+        return _library()
+
+    def get_spectator(self) -> Actor:
+        return self._actors[_SPECTATOR_ID]
+
+    def get_actor(self, actor_id: int) -> Actor | None:
+        return self._actors.get(actor_id)
+
+    def get_actors(self, actor_ids: Iterable[int] | None = None) -> ActorList:
+        """The living actors in order of id, or those among ``actor_ids``."""
+        return ActorList(
+            self._actors[id]
+            for id in (self._actors if actor_ids is None else actor_ids)
+            if id in self._actors
+        )
+
+    def spawn_actor(
+        self,
+        blueprint: ActorBlueprint,
+        transform: Transform,
+        attach_to: Actor | None = None,
+        *,
+        size: Vector3D | None = None,
+    ) -> Actor:
+        """Adds an actor, or raises `SpawnError`. A vehicle or walker is set down on the ground under its pose.
+
+        With ``attach_to`` the pose is in that actor's frame. ``size`` stretches a vehicle or walker to another
+        length, width and height.
+        """
+        try:
+            check_pose(transform)
+            _library().find(blueprint.id)
+        except InputError as error:
+            raise _refusal(blueprint, str(error)) from None
+        if attach_to is not None and self._actors.get(attach_to.id) is not attach_to:
+            raise _refusal(blueprint, f"its parent, {attach_to}, is destroyed or in another world")
+        if blueprint.id not in MODELS:
+            if size is not None:
+                raise _refusal(blueprint, "it has no body to give a size")
+            actor = Actor(self, self._next_id, blueprint, transform, attach_to)
+        elif attach_to is None:
+            actor = self._spawn_body(blueprint, transform, _sized_model(blueprint, size))
+        else:
+            raise _refusal(blueprint, "a vehicle or walker cannot be attached to another actor")
+        self._actors[actor.id] = actor
+        self._next_id += 1
+        return actor
+
+    def try_spawn_actor(
+        self, blueprint: ActorBlueprint, transform: Transform, attach_to: Actor | None = None
+    ) -> Actor | None:
+        try:
+            return self.spawn_actor(blueprint, transform, attach_to)
+        except SpawnError:
+            return None
+
+    def _spawn_body(self, blueprint: ActorBlueprint, transform: Transform, model: Model) -> Actor:
+        rows = new_body(self._next_id, model)
+        self._physics.place(rows[0], transform)
+        if (other_id := self._physics.obstruction(rows[0])) is not None:
+            other, place = self._actors.get(other_id, "part of the map"), transform.location
+            raise _refusal(
+                blueprint, f"collision at spawn position x={place.x:.2f}, y={place.y:.2f} with {other}"
+            )
+        self._physics.add(rows, shape_mesh(model.shape, model.length, model.width, model.height))
+        return (Walker if blueprint.id in WALKERS else Vehicle)(self, self._next_id, blueprint, model)
+
+    def _destroy(self, actor: Actor) -> bool:
+        if not actor.is_alive or actor.id == _SPECTATOR_ID:
+            return False
+        # A child is younger than its parent, so one pass in order of id finds every generation.
+        for other in list(self._actors.values()):
+            if other is actor or (other.parent is not None and not other.parent.is_alive):
+                other._retire()
+                del self._actors[other.id]
+        return True
+
+
+def _sized_model(blueprint: ActorBlueprint, size: Vector3D | None) -> Model:
+    model = MODELS[blueprint.id]
+    if size is None:
+        return model
+    if not all(MIN_SIZE <= side <= MAX_SIZE for side in size):
+        raise _refusal(blueprint, f"each side must be from {MIN_SIZE:g} to {MAX_SIZE:g} m, not {size}")
+    return dataclasses.replace(model, length=size.x, width=size.y, height=size.z)
+
+
+def _refusal(blueprint: ActorBlueprint, cause: str) -> SpawnError:
+    return SpawnError(f"cannot spawn {blueprint.id}: {cause}")

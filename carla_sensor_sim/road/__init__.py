@@ -1,0 +1,1 @@
+"""OpenDRIVE maps: the reader, lanes and waypoints, the road mesh, and the built-in maps."""

@@ -1,0 +1,168 @@
+"""A road map, with the methods of CARLA's ``Map``."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from functools import cached_property
+from xml.parsers import expat
+
+from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.files import MEBIBYTE
+from carla_sensor_sim.inputs.xml_file import parse_xml
+from carla_sensor_sim.road.attributes import MAX_BYTES
+from carla_sensor_sim.road.barriers import barrier_mesh, read_barriers
+from carla_sensor_sim.road.cubics import SAME_S
+from carla_sensor_sim.road.junction import Junction
+from carla_sensor_sim.road.lane_index import LaneIndex
+from carla_sensor_sim.road.lane_types import LaneType
+from carla_sensor_sim.road.network import NO_JUNCTION, Id, as_id
+from carla_sensor_sim.road.reader import read_network
+from carla_sensor_sim.road.sampling import SampledSection, sample_network
+from carla_sensor_sim.road.signals import Controller, Landmark, read_controllers, read_landmarks
+from carla_sensor_sim.road.spawn_points import spawn_points
+from carla_sensor_sim.road.surface import surface_mesh
+from carla_sensor_sim.road.verge import verge_mesh
+from carla_sensor_sim.road.waypoint import Waypoint, check_spacing
+
+
+class Map:
+    """An OpenDRIVE map in CARLA's frame. Errors name it by ``source``, or else by ``name``."""
+
+    def __init__(self, name: str, xodr_text: str | bytes, *, source: str | None = None) -> None:
+        if len(xodr_text) > MAX_BYTES:
+            raise InputError(f"{source or name}: larger than the limit of {MAX_BYTES // MEBIBYTE} MiB")
+        root = parse_xml(xodr_text, source or name)
+        self.name = name
+        self.network = read_network(root)
+        self.geo_reference = self.network.geo_reference
+        self._document = xodr_text
+        self._barriers = read_barriers(root, self.network)
+        self._controllers = read_controllers(root)
+        self._landmarks = read_landmarks(root, self.network)
+        self._landmarks_by_road: dict[Id, list[Landmark]] = defaultdict(list)
+        for landmark in self._landmarks:
+            self._landmarks_by_road[landmark.road_id].append(landmark)
+        self._indices: dict[int, LaneIndex] = {}
+
+    def __repr__(self) -> str:
+        return f"Map(name={self.name!r})"
+
+    def __reduce__(self) -> tuple[type[Map], tuple[str, str | bytes]]:
+        """Pickled as its text, since linked lanes nest too deeply."""
+        return Map, (self.name, self._document)
+
+    def to_opendrive(self) -> str:
+        if isinstance(self._document, str):
+            return self._document
+        pieces: list[str] = []
+        parser = expat.ParserCreate()  # It knows the encoding that the file declares.
+        parser.DefaultHandler = pieces.append
+        parser.Parse(self._document, True)
+        return "".join(pieces)
+
+    def get_waypoint(
+        self, location: Vector3D, project_to_road: bool = True, lane_type: int = LaneType.Driving
+    ) -> Waypoint | None:
+        """On the nearest lane centre. Without ``project_to_road``, None unless the point is in that lane."""
+        x, y, z = location.x, location.y, location.z
+        if not abs(x) + abs(y) + abs(z) < 1e12:
+            raise InputError(f"cannot find a waypoint for {location}, which is not finite or is too far away")
+        if lane_type not in self._indices:
+            self._indices[lane_type] = LaneIndex(
+                self.sampled_sections, int(lane_type) & (2 * LaneType.OnRamp - 1)
+            )
+        nearest = self._indices[lane_type].nearest(x, y, z)
+        if nearest is None:
+            return None
+        waypoint = Waypoint(self, *nearest)
+        if project_to_road:
+            return waypoint
+        centre = nearest[0].course(waypoint.s)[0]
+        return (
+            waypoint if math.hypot(x - centre[0], y - centre[1]) <= waypoint.lane_width / 2 + 1e-9 else None
+        )
+
+    def get_waypoint_xodr(self, road_id: Id, lane_id: int, s: float) -> Waypoint | None:
+        road = self.network.roads.get(as_id(road_id))
+        if road is None or not -SAME_S <= s <= road.length + SAME_S:
+            return None
+        # Where two sections meet, a lane that ends there still counts.
+        lane = road.section_at(s).lane(lane_id) or road.section_at(s - SAME_S).lane(lane_id)
+        return Waypoint(self, lane, s) if lane else None
+
+    def generate_waypoints(self, distance: float) -> list[Waypoint]:
+        """On every driving lane, at each multiple of ``distance`` along its road."""
+        check_spacing(distance, sum(lane.length for lane in self.network.lanes(LaneType.Driving)))
+        waypoints = []
+        for road in self.network.roads.values():
+            for step in range(math.ceil((road.length - 1e-9) / distance)):
+                lanes = road.section_at(step * distance + 1e-9).lanes
+                waypoints += [
+                    Waypoint(self, lane, step * distance) for lane in lanes if lane.type is LaneType.Driving
+                ]
+        return waypoints
+
+    def get_topology(self) -> list[tuple[Waypoint, Waypoint]]:
+        """Each driving lane's start, paired with the start of each lane after it, or with its own end."""
+        edges = []
+        for lane in self.network.lanes(LaneType.Driving):
+            ends = [(onward, onward.entry_s) for onward in lane.successors] or [(lane, lane.exit_s)]
+            edges += [(Waypoint(self, lane, lane.entry_s), Waypoint(self, *end)) for end in ends]
+        return edges
+
+    def get_spawn_points(self) -> list[Transform]:
+        """0.5 m above the driving lanes outside junctions: 5 m into each road, then every 50 m."""
+        return spawn_points(self.network)
+
+    def get_junction(self, junction_id: Id) -> Junction | None:
+        return self._junctions.get(as_id(junction_id))
+
+    def get_junctions(self) -> list[Junction]:
+        return list(self._junctions.values())
+
+    def get_all_landmarks(self) -> list[Landmark]:
+        """Every signal, and every reference to one."""
+        return list(self._landmarks)
+
+    def get_all_landmarks_from_id(self, opendrive_id: str) -> list[Landmark]:
+        return [landmark for landmark in self._landmarks if landmark.id == opendrive_id]
+
+    def get_all_landmarks_of_type(self, type: str) -> list[Landmark]:
+        return [landmark for landmark in self._landmarks if landmark.type == type]
+
+    def get_landmark_group(self, landmark: Landmark) -> list[Landmark]:
+        """The landmarks that share a controller with this one."""
+        groups = [group.signal_ids for group in self._controllers if landmark.id in group.signal_ids]
+        return [other for other in self._landmarks if any(other.id in group for group in groups)]
+
+    def get_controllers(self) -> list[Controller]:
+        return list(self._controllers)
+
+    def landmarks_on(self, road_id: Id) -> list[Landmark]:
+        return list(self._landmarks_by_road.get(road_id, ()))
+
+    def mesh(self) -> TriangleMesh:
+        """Road, kerbs, sidewalks, barriers and verge. Built once, and shared: do not change it."""
+        return self._mesh
+
+    @cached_property
+    def sampled_sections(self) -> list[SampledSection]:
+        return sample_network(self.network)
+
+    @cached_property
+    def _mesh(self) -> TriangleMesh:
+        surface = surface_mesh(self.sampled_sections)
+        verge = verge_mesh(self.sampled_sections, surface)
+        return TriangleMesh.joined([surface, barrier_mesh(self._barriers, self.sampled_sections), verge])
+
+    @cached_property
+    def _junctions(self) -> dict[Id, Junction]:
+        roads = defaultdict(list)
+        for road in self.network.roads.values():
+            if road.junction_id != NO_JUNCTION:
+                roads[road.junction_id].append(road)
+        return {key: Junction(self, key, members) for key, members in roads.items()}

@@ -1,0 +1,105 @@
+"""How far triangles rise above those that they overlap in plan."""
+
+from __future__ import annotations
+
+import numpy as np
+
+_CELL = 10.0
+_MOST_CELLS_ACROSS = 8
+_PAIRS_AT_ONCE = 200_000
+
+
+def height_over(upper: np.ndarray, lower: np.ndarray, clearance: float) -> np.ndarray:
+    """(N,) metres: lowered by this, each of the (N, 3, 3) ``upper`` is ``clearance`` under all of ``lower``.
+
+    It may be more than is needed, and is never less. Upright triangles are left out.
+    """
+    needed = np.zeros(len(upper))
+    upper_rows = np.flatnonzero(np.abs(_doubled_area(upper)) > 1e-9)
+    upper, lower = upper[upper_rows], lower[np.abs(_doubled_area(lower)) > 1e-6]
+    if not len(upper) or not len(lower) or upper[..., 2].max() + clearance <= lower[..., 2].min():
+        return needed
+    upper_low, upper_high = upper.min(axis=1), upper.max(axis=1)
+    lower_low, lower_high = lower.min(axis=1), lower.max(axis=1)
+    upper_slopes, lower_slopes = _slopes(upper), _slopes(lower)
+    # Cells grow with the largest triangle, so that none is filed under very many.
+    largest = max((upper_high - upper_low)[:, :2].max(), (lower_high - lower_low)[:, :2].max())
+    cell = max(_CELL, largest / _MOST_CELLS_ACROSS)
+    upper_cells, upper_owners = _cells(upper_low, upper_high, cell)
+    lower_cells, lower_owners = _cells(lower_low, lower_high, cell)
+
+    # Sorted by cell and then by height, the triangles that one could rise above are a single run.
+    heights, ranks = np.unique(lower_low[:, 2], return_inverse=True)
+    _, cell_numbers = np.unique(np.concatenate([upper_cells, lower_cells]), return_inverse=True)
+    upper_keys, lower_keys = np.split(cell_numbers * (len(heights) + 1), [len(upper_cells)])
+    lower_keys = lower_keys + ranks[lower_owners]
+    order = np.argsort(lower_keys, kind="stable")
+    lower_keys, lower_owners = lower_keys[order], lower_owners[order]
+    ceilings = np.searchsorted(heights, upper_high[:, 2] + clearance)
+    firsts = np.searchsorted(lower_keys, upper_keys)
+    counts = np.searchsorted(lower_keys, upper_keys + ceilings[upper_owners]) - firsts
+
+    splits = np.flatnonzero(np.diff(np.cumsum(counts) // _PAIRS_AT_ONCE)) + 1
+    for batch in np.split(np.arange(len(counts)), splits):
+        entries, steps = _runs(counts[batch])
+        a, b = upper_owners[batch][entries], lower_owners[firsts[batch][entries] + steps]
+        for axis in (0, 1):
+            near = (upper_low[a, axis] < lower_high[b, axis]) & (lower_low[b, axis] < upper_high[a, axis])
+            a, b = a[near], b[near]
+        a, b = np.divmod(np.unique(a * len(lower) + b), len(lower))
+        above, below = upper[a], lower[b]
+        # The difference of two planes is linear, so the corners of either triangle bound it.
+        rise = clearance + np.minimum(
+            _over_plane(above, below, lower_slopes[b]).max(axis=1),
+            (-_over_plane(below, above, upper_slopes[a])).max(axis=1),
+        )
+        rise = np.minimum(rise, clearance + upper_high[a, 2] - lower_low[b, 2])
+        risen = np.flatnonzero(rise > 0)
+        risen = risen[~_is_outside(above[risen], below[risen])]
+        risen = risen[~_is_outside(below[risen], above[risen])]
+        np.maximum.at(needed, upper_rows[a[risen]], rise[risen])
+    return needed
+
+
+def _runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For runs of these lengths laid end to end: each item's run, and its place in that run."""
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
+
+
+def _cells(low: np.ndarray, high: np.ndarray, cell: float) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each grid cell that each box touches, and the box's row."""
+    first = np.floor(low[:, :2] / cell).astype(np.int64)
+    spans = np.floor(high[:, :2] / cell).astype(np.int64) - first + 1
+    owners, places = _runs(spans[:, 0] * spans[:, 1])
+    column, row = np.divmod(places, spans[owners, 1])
+    return (first[owners, 0] + column) * (1 << 31) + first[owners, 1] + row, owners
+
+
+def _doubled_area(triangles: np.ndarray) -> np.ndarray:
+    u, v = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
+    return u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
+
+
+def _slopes(triangles: np.ndarray) -> np.ndarray:
+    """(N, 2): dz/dx and dz/dy."""
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    return -normals[:, :2] / normals[:, 2:]
+
+
+def _over_plane(corners: np.ndarray, triangles: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    """(N, 3): the height of each corner above the plane of its row's triangle."""
+    offsets = corners - triangles[:, :1]
+    return offsets[..., 2] - offsets[..., 0] * slopes[:, :1] - offsets[..., 1] * slopes[:, 1:]
+
+
+def _is_outside(corners: np.ndarray, triangles: np.ndarray) -> np.ndarray:
+    """(N,) bool: whether, in plan, all three corners lie beyond one edge of their row's triangle."""
+    winding = np.sign(_doubled_area(triangles))[:, None]
+    outside = np.zeros(len(corners), bool)
+    for start in range(3):
+        edge = triangles[:, (start + 1) % 3] - triangles[:, start]
+        offsets = corners - triangles[:, start, None]
+        inward = winding * (edge[:, :1] * offsets[..., 1] - edge[:, 1:2] * offsets[..., 0])
+        outside |= (inward <= 1e-9).all(axis=1)
+    return outside

@@ -15,6 +15,7 @@ import hashlib
 import inspect
 import linecache
 import numbers
+import os
 import pickle
 import sys
 import uuid
@@ -28,7 +29,7 @@ import numpy as np
 from numba.core import caching, serialize
 from numba.extending import is_jitted
 
-_TOOLCHAIN = (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK)
+_TOOLCHAIN = (sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
 # Each kernel's file and this one, as they were at import: they may be edited before the first call.
 _SOURCES: dict[Callable[..., Any], bytes] = {}
 
@@ -44,10 +45,8 @@ def kernel(function: Callable[..., Any] | None = None, *, inner: bool = False) -
         return functools.partial(kernel, inner=inner)
     _SOURCES[function] = _digest(__file__) + _digest(inspect.getfile(function))
     options: dict[str, Any] = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner, "_nrt": not inner}
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    if not is_jitted(compiled):  # NUMBA_DISABLE_JIT is set.
-        return compiled
-    if inner:  # Its code is cached as part of each caller's.
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    if inner or compiled is function:  # Cached as part of each caller, or NUMBA_DISABLE_JIT is set.
         return compiled
     try:
         compiled._cache = _KernelCache(function)

@@ -46,7 +46,7 @@ class Hits:
 
     @cached_property
     def normal(self) -> np.ndarray:
-        """(N, 3) float64: the surface's unit normal in the world's frame, on the side that the ray came from."""
+        """(N, 3) float64: the unit normal in the world's frame, on the side that the ray came from."""
         normals = np.zeros((len(self), 3))
         origins = np.broadcast_to(self._origins, normals.shape)
         for layer, rays, bodies, triangles in self._by_layer:

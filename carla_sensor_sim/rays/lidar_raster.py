@@ -14,7 +14,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
-from carla_sensor_sim.rays.crossing import MISS, edge_planes, hit_key, key_distance
+from carla_sensor_sim.rays.crossing import MISS, facing, hit_key, key_distance
 from carla_sensor_sim.rays.layer import Layer
 from carla_sensor_sim.rays.tree import PAST, START, STOP, MeshTree
 from carla_sensor_sim.rays.vectors import (
@@ -190,7 +190,7 @@ def _columns_of_triangle(a: Vector, b: Vector, c: Vector, column_starts: np.ndar
         return first, end, 0
     p, q, r = p + 2.0 * (p < 0.0), q + 2.0 * (q < 0.0), r + 2.0 * (r < 0.0)
     least, most = lesser(lesser(p, q), r), greater(greater(p, q), r)
-    count = np.int64(column_starts[_BINS])
+    count = column_starts[_BINS]
     if most - least < 1.0 - _MARGIN:
         wrapped_end, first = (
             _between(column_starts, most - 2.0, most - 2.0)[1],
@@ -213,7 +213,7 @@ def _draw_triangle(
     canvas: np.ndarray,
 ) -> None:
     """Tests the triangle against each ray of its rows and columns, with no branch in the inner loop."""
-    first, second, third, volume = edge_planes(a, b, c)
+    (first, second, third), allowances, normal, volume = facing(a, b, c)
     if volume == 0.0:
         return
     cosines, sines, column_starts = columns
@@ -223,16 +223,19 @@ def _draw_triangle(
         width = (stop - start + _LANES - 1) // _LANES * _LANES
         for row in range(first_row, end_row):
             level, rise = rows[0][row], rows[1][row]
-            ux, uy, uz = first[0] * level, first[1] * level, first[2] * rise
-            vx, vy, vz = second[0] * level, second[1] * level, second[2] * rise
-            wx, wy, wz = third[0] * level, third[1] * level, third[2] * rise
+            ux, uy, uz = first[0] * level, first[1] * level, first[2] * rise + allowances[0]
+            vx, vy, vz = second[0] * level, second[1] * level, second[2] * rise + allowances[1]
+            wx, wy, wz = third[0] * level, third[1] * level, third[2] * rise + allowances[2]
+            nx, ny, nz = normal[0] * level, normal[1] * level, normal[2] * rise
             line = canvas[row]
             for step in range(width):
                 column = np.uint64(start + step)  # Unsigned, or numba checks for an index from the end.
                 x, y = cosines[column], sines[column]
                 u, v, w = ux * x + uy * y + uz, vx * x + vy * y + vz, wx * x + wy * y + wz
-                key, known = hit_key(abs(volume / (u + v + w)), number), line[column]
-                line[column] = key if (lesser(lesser(u, v), w) >= 0.0) & (key < known) else known
+                approach = nx * x + ny * y + nz
+                key, known = hit_key(volume / approach, number), line[column]
+                is_hit = lesser(lesser(u, v), lesser(w, approach)) > 0.0
+                line[column] = key if is_hit & (key < known) else known
 
 
 @kernel(inner=True)
@@ -242,7 +245,7 @@ def _bearing(x: float, y: float) -> float:
 
 
 @kernel(inner=True)
-def _bin(value: float) -> int:
+def _bin(value: float) -> np.uint64:
     """The bin of a value from -1 to 1. Any other, NaN included, goes to an end bin."""
     return np.uint64(np.int64(lesser(greater((value + 1.0) * (_BINS / 2), 0.0), _BINS - 1.0)))
 
@@ -250,4 +253,4 @@ def _bin(value: float) -> int:
 @kernel(inner=True)
 def _between(starts: np.ndarray, least: float, most: float) -> tuple[int, int]:
     """The first and end index of the rows or columns in the bins that a range touches."""
-    return np.int64(starts[_bin(least - _MARGIN)]), np.int64(starts[_bin(most + _MARGIN) + np.uint64(1)])
+    return starts[_bin(least - _MARGIN)], starts[_bin(most + _MARGIN) + np.uint64(1)]

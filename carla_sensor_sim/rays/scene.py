@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.geometry.transform import transform_points
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.crossing import MISS
@@ -64,6 +65,14 @@ class RayScene:
             moved = self._poses.copy()  # Earlier hits still refer to the old array.
             moved[slots] = _finite(poses, (len(slots), 3, 4), "poses")
             self._poses = moved
+
+    def merged(self) -> TriangleMesh:
+        """Every triangle where it is now, in the world's frame."""
+        bodies = [
+            TriangleMesh(transform_points(pose, mesh.triangles), mesh.tags)
+            for mesh, pose in zip(self._meshes.values(), self._poses, strict=True)
+        ]
+        return TriangleMesh.joined([self._static.pool.mesh, *bodies])
 
     def cast(
         self,

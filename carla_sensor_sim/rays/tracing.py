@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
-from carla_sensor_sim.rays.crossing import edge_planes, hit_key, key_distance
+from carla_sensor_sim.rays.crossing import facing, hit_key, key_distance
 from carla_sensor_sim.rays.layer import Layer
 from carla_sensor_sim.rays.tree import MAX_DEPTH, PAST, START, STOP, MeshTree
 from carla_sensor_sim.rays.vectors import (
@@ -31,7 +31,7 @@ def trace(
     reaches: np.ndarray,
     keys: np.ndarray,
 ) -> None:
-    """Lowers each of the (N,) `keys` to its ray's first hit in the layer, less the (B,) bool `skipped` bodies.
+    """Lowers each of the (N,) `keys` to its ray's first hit in the layer, less the (B,) `skipped` bodies.
 
     `origins` (N or 1, 3), `directions` (N, 3) and `reaches` (N,) are float64, in the world's frame.
     """
@@ -80,14 +80,14 @@ def _trace(
 @kernel(inner=True)
 def _nearest(
     tree: MeshTree,
-    node: int,
+    node: np.int64,
     first_number: int,
     origin: Vector,
     direction: Vector,
     limit: float,
-    key: int,
+    key: np.int64,
     stack: tuple[np.ndarray, np.ndarray],
-) -> int:
+) -> np.int64:
     """Walks one mesh's tree, nearer child first, and passes over boxes that start beyond the best hit."""
     boxes, links = tree.boxes, tree.links
     later_nodes, later_entries = stack
@@ -108,10 +108,13 @@ def _nearest(
                 continue
         for triangle in range(links[node, START], links[node, STOP]):
             a, b, c = corners(tree.triangles, triangle)
-            first, second, third, volume = edge_planes(minus(a, origin), minus(b, origin), minus(c, origin))
-            u, v, w = dot(first, direction), dot(second, direction), dot(third, direction)
-            if (u >= 0.0) & (v >= 0.0) & (w >= 0.0) & (volume > 0.0) & (u + v + w > 0.0):
-                distance = volume / (u + v + w)
+            edges, allowances, normal, volume = facing(minus(a, origin), minus(b, origin), minus(c, origin))
+            u = dot(edges[0], direction) + allowances[0]
+            v = dot(edges[1], direction) + allowances[1]
+            w = dot(edges[2], direction) + allowances[2]
+            approach = dot(normal, direction)
+            if lesser(lesser(lesser(u, v), w), lesser(approach, volume)) > 0.0:
+                distance = volume / approach
                 found = hit_key(distance, first_number + tree.numbers[triangle])
                 if found < key:
                     key, limit = found, lesser(limit, distance * _SLACK)

@@ -93,7 +93,7 @@ def _grow(
             links[nodes, START], links[nodes, STOP] = start, stop
         else:
             middle = _split(items, order, start, stop, bins) if depth < _BALANCE_FROM_DEPTH else start
-            if middle == start or middle == stop:
+            if not start < middle < stop:
                 middle = (start + stop) // 2
             pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = middle, stop, depth + 1
             waiting += 1

@@ -84,7 +84,8 @@ make_venv() {
     mkdir -p "$state" || fail "cannot write to $root. Copy the checkout to a folder of your own."
     touch "$state/unfinished"
     printf '%s\n' "$root" >"$state/made-for"
-    "$python" -m venv ${sourced_ros:+--system-site-packages} "$venv" || fail "could not make $venv."
+    "$python" -m venv ${sourced_ros:+--system-site-packages} "$venv" >"$state/venv.log" 2>&1 ||
+        fail "could not make $venv: $(tail -n 5 "$state/venv.log")"
 }
 
 # Removes the environment if it cannot be trusted, but never one that the user made.

@@ -1,1 +1,76 @@
-"""CARLA's sensors on a CPU."""
+"""CARLA's sensors on a CPU.
+
+Each name is imported on first use, so that reading measurements or printing help does not load numba.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.geometry.transform import BoundingBox, Rotation, Transform
+    from carla_sensor_sim.geometry.vectors import Location, Vector3D
+    from carla_sensor_sim.inputs.errors import InputError
+    from carla_sensor_sim.road.catalog import load_map
+    from carla_sensor_sim.road.map import Map
+    from carla_sensor_sim.sensors.manager import SensorManager
+    from carla_sensor_sim.sensors.noise import SensorRandom
+    from carla_sensor_sim.wire.kinds import SensorKind
+    from carla_sensor_sim.wire.labels import CityObjectLabel
+    from carla_sensor_sim.wire.measurement import SensorMeasurement
+    from carla_sensor_sim.world.control import VehicleControl, WalkerControl
+    from carla_sensor_sim.world.world import SpawnError, World, WorldSettings
+
+_MODULES = {
+    "BoundingBox": "geometry.transform",
+    "CityObjectLabel": "wire.labels",
+    "InputError": "inputs.errors",
+    "Location": "geometry.vectors",
+    "Map": "road.map",
+    "Rotation": "geometry.transform",
+    "SensorKind": "wire.kinds",
+    "SensorManager": "sensors.manager",
+    "SensorMeasurement": "wire.measurement",
+    "SensorRandom": "sensors.noise",
+    "SpawnError": "world.world",
+    "Transform": "geometry.transform",
+    "Vector3D": "geometry.vectors",
+    "VehicleControl": "world.control",
+    "WalkerControl": "world.control",
+    "World": "world.world",
+    "WorldSettings": "world.world",
+    "load_map": "road.catalog",
+}
+
+__all__ = [
+    "BoundingBox",
+    "CityObjectLabel",
+    "InputError",
+    "Location",
+    "Map",
+    "Rotation",
+    "SensorKind",
+    "SensorManager",
+    "SensorMeasurement",
+    "SensorRandom",
+    "SpawnError",
+    "Transform",
+    "Vector3D",
+    "VehicleControl",
+    "WalkerControl",
+    "World",
+    "WorldSettings",
+    "load_map",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

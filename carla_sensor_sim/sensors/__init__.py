@@ -1,0 +1,1 @@
+"""The sensors, their attributes and noise, and the manager that ticks them."""

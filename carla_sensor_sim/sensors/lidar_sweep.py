@@ -1,0 +1,70 @@
+"""Where a rotating lidar's lasers point. The arithmetic is CARLA's, in float32 degrees."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
+from carla_sensor_sim.sensors.sensor import MAX_RAYS
+
+MAX_CHANNELS = 4096
+_TO_RADIANS = np.float32(math.pi) / np.float32(180)
+_TO_DEGREES = np.float32(180) / np.float32(math.pi)
+
+
+@dataclass(frozen=True)
+class LaserDescription(Settings):
+    channels: int = setting(64, "Number of lasers", low=1, high=MAX_CHANNELS)
+    range: float = setting(10.0, "Reach of a ray, in metres", above=0)  # CARLA's fallback, not its default.
+    upper_fov: float = setting(10.0, "Elevation of the first laser, in degrees", low=-90, high=90)
+    lower_fov: float = setting(-30.0, "Elevation of the last laser, in degrees", low=-90, high=90)
+
+    def elevations(self) -> np.ndarray:
+        """(channels,) float64 radians, evenly spaced. A single laser points at ``upper_fov``."""
+        upper = np.float32(self.upper_fov)
+        step = (upper - np.float32(self.lower_fov)) / np.float32(max(self.channels - 1, 1))
+        return _radians(upper - np.arange(self.channels, dtype=np.float32) * step)
+
+
+@dataclass(frozen=True)
+class SweepDescription(LaserDescription):
+    points_per_second: int = setting(600000, "Rays a second, of all lasers together", low=1, high=1e9)
+    rotation_frequency: float = setting(60.0, "Sweeps of the field of view a second", above=0, high=1e6)
+    horizontal_fov: float = setting(360.0, "Width of the sweep, in degrees", above=0, high=360)
+
+
+class LidarSweep:
+    def __init__(self, description: SweepDescription) -> None:
+        self._description = description
+        self.angle = np.float32(0)
+        """Radians from the left edge of the field of view to where the next sweep starts."""
+
+    def rays_per_channel(self, seconds: float) -> int:
+        """Rounded half away from zero. Raises a `SettingError` past `MAX_RAYS` in all."""
+        channels, rate = self._description.channels, self._description.points_per_second
+        rays = math.floor(float(np.float32(rate) * np.float32(seconds) / np.float32(channels)) + 0.5)
+        if rays * channels > MAX_RAYS:
+            raise SettingError(
+                "points_per_second",
+                f"gives {rays * channels} rays in a measurement of {seconds:g} s; the limit is {MAX_RAYS}",
+            )
+        return rays
+
+    def advance(self, seconds: float) -> np.ndarray:
+        """(A,) float64 radians, positive to the right. With no ray to fire, the lidar does not turn."""
+        rays = self.rays_per_channel(seconds)
+        if rays == 0:
+            return np.empty(0)
+        width = np.float32(self._description.horizontal_fov)
+        swept = np.float32(self._description.rotation_frequency) * width * np.float32(seconds)
+        start = self.angle * _TO_DEGREES
+        self.angle = np.fmod(start + swept, width) * _TO_RADIANS
+        turned = start + swept / np.float32(rays) * np.arange(rays, dtype=np.float32)
+        return _radians(np.fmod(turned, width) - width / np.float32(2))
+
+
+def _radians(degrees: np.ndarray) -> np.ndarray:
+    return degrees.astype(np.float64) * (math.pi / 180)

@@ -1,0 +1,145 @@
+"""Spawns sensors, ticks the world, and collects the measurements that are due."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.inputs.errors import InputError, suggestion
+from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
+from carla_sensor_sim.sensors.attributes import attribute_error, read_description
+from carla_sensor_sim.sensors.registry import SENSOR_TYPES
+from carla_sensor_sim.sensors.sensor import Sensor, Turn
+from carla_sensor_sim.wire.measurement import SensorMeasurement
+from carla_sensor_sim.world.actors import Actor
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.world import World
+
+_NANOSECONDS = 10**9
+
+
+@dataclass(frozen=True)
+class TickDescription(Settings):
+    sensor_tick: float = setting(0.0, "Least seconds between measurements; 0 is every tick", low=0, high=1e9)
+
+
+class _Listener:
+    """A checked sensor and its timer. Making one changes nothing in the world."""
+
+    def __init__(self, blueprint: ActorBlueprint, step_ns: int) -> None:
+        _require_sensor(blueprint.id)
+        self._blueprint = blueprint.copy()
+        self._period_ns = round(read_description(TickDescription, blueprint).sensor_tick * _NANOSECONDS)
+        self._waited_ns = self._waited_steps = 0
+        self.sensor: Sensor = SENSOR_TYPES[blueprint.id](blueprint)
+        # The same rule as in `interval_after`, solved for the number of steps.
+        self._checked(step_ns * max(1, -(-2 * self._period_ns // (2 * step_ns + 1))))
+
+    def interval_after(self, step_ns: int) -> float | None:
+        """The seconds that a measurement would cover, if one more step makes it due."""
+        waited_ns = self._waited_ns + step_ns
+        # A step such as 1/30 s loses up to half a nanosecond in rounding, which must not cost a frame.
+        rounding_ns = (self._waited_steps + 1) // 2
+        return self._checked(waited_ns) if waited_ns + rounding_ns >= self._period_ns else None
+
+    def count_step(self, step_ns: int, was_due: bool) -> None:
+        self._waited_ns = 0 if was_due else self._waited_ns + step_ns
+        self._waited_steps = 0 if was_due else self._waited_steps + 1
+
+    def _checked(self, interval_ns: int) -> float:
+        seconds = interval_ns / _NANOSECONDS
+        try:
+            self.sensor.check_interval(seconds)
+        except SettingError as error:
+            raise attribute_error(self._blueprint, error) from None
+        return seconds
+
+
+class SensorManager:
+    """Tick the manager, not the world: a sensor's timer counts only the ticks made here."""
+
+    def __init__(self) -> None:
+        self._listeners: dict[Actor, _Listener] = {}
+
+    def spawn_sensor(
+        self, world: World, blueprint: ActorBlueprint, transform: Transform, parent: Actor | None = None
+    ) -> Actor:
+        """Spawns a sensor at ``transform`` in its parent's frame, and listens to it.
+
+        A failure changes neither the world nor the manager, and uses no actor id.
+        """
+        listener = _Listener(blueprint, _step_ns(world))
+        actor = world.spawn_actor(blueprint, transform, parent)
+        self._start(world, actor, listener)
+        return actor
+
+    def listen(self, world: World, sensor: Actor) -> None:
+        """Starts a sensor that was spawned or stopped before, with a fresh timer and noise stream.
+
+        One that is listening goes on undisturbed. One that is refused stays alive and silent.
+        """
+        if sensor.get_world() is not world:
+            raise InputError(f"{sensor} belongs to another world")
+        if not sensor.is_alive:
+            raise InputError(f"{sensor} has been destroyed")
+        if sensor not in self._listeners:
+            self._start(world, sensor, _Listener(_blueprint_of(world, sensor), _step_ns(world)))
+
+    def stop(self, sensor: Actor) -> None:
+        """Ends a sensor's measurements, if it is listening. The actor stays."""
+        self._listeners.pop(sensor, None)
+
+    def is_listening(self, sensor: Actor) -> bool:
+        return sensor.is_alive and sensor in self._listeners
+
+    def tick(self, world: World) -> list[SensorMeasurement]:
+        """Ticks the world, then measures each of its sensors that is due, in the order of listening.
+
+        If a longer step has made a measurement too large, it raises before anything moves.
+        """
+        self._listeners = {actor: listener for actor, listener in self._listeners.items() if actor.is_alive}
+        step_ns = _step_ns(world)
+        intervals = {
+            actor: listener.interval_after(step_ns)
+            for actor, listener in self._listeners.items()
+            if step_ns and actor.get_world() is world
+        }
+        turns = [
+            Turn(world, actor, self._listeners[actor].sensor, interval)
+            for actor, interval in intervals.items()
+            if interval is not None
+        ]
+        for turn in turns:
+            turn.sensor.prepare(turn)
+        world.tick()
+        for actor, interval in intervals.items():
+            self._listeners[actor].count_step(step_ns, interval is not None)
+        return [measurement for turn in turns for measurement in turn.sensor.measure(turn, turns)]
+
+    def _start(self, world: World, actor: Actor, listener: _Listener) -> None:
+        listener.sensor.start(world, actor)
+        self._listeners[actor] = listener
+
+
+def _require_sensor(type_id: str) -> None:
+    if type_id not in SENSOR_TYPES:
+        raise InputError(f"{type_id}: not a sensor; {suggestion(type_id, SENSOR_TYPES)}")
+
+
+def _step_ns(world: World) -> int:
+    """The length of the next tick, or 0 if the world has no fixed step yet and so cannot tick."""
+    return round(float(world.get_settings().fixed_delta_seconds or 0) * _NANOSECONDS)
+
+
+def _blueprint_of(world: World, actor: Actor) -> ActorBlueprint:
+    """An actor keeps its attributes as text alone, so their types come from the library."""
+    _require_sensor(actor.type_id)
+    return ActorBlueprint(
+        actor.type_id,
+        (
+            dataclasses.replace(attribute, chosen=actor.attributes[attribute.id])
+            for attribute in world.get_blueprint_library().find(actor.type_id)
+            if attribute.id in actor.attributes
+        ),
+    )

@@ -1,0 +1,84 @@
+import dataclasses
+
+import pytest
+
+from carla_sensor_sim import InputError, Transform
+from carla_sensor_sim.sensors.attributes import read_description
+from carla_sensor_sim.sensors.lidar_returns import ReturnDescription
+from carla_sensor_sim.sensors.lidar_sweep import SweepDescription
+from carla_sensor_sim.sensors.registry import SENSOR_TYPES
+from carla_sensor_sim.wire.measurement import RECORD_TYPES
+from carla_sensor_sim.world.blueprint import ActorAttribute, ActorAttributeType, ActorBlueprint
+
+
+def test_every_sensor_in_the_library_measures(world, manager):
+    blueprints = world.get_blueprint_library().filter("sensor.*")
+    assert {blueprint.id for blueprint in blueprints} == set(SENSOR_TYPES)
+    for blueprint in blueprints:
+        manager.spawn_sensor(world, blueprint, Transform())
+    assert {measurement.kind for measurement in manager.tick(world)} == set(RECORD_TYPES)
+
+
+def test_the_lidars_defaults_are_carlas(lidar):
+    assert dataclasses.astuple(read_description(SweepDescription, lidar())) == (
+        64,
+        50,
+        10,
+        -30,
+        600000,
+        60,
+        360,
+    )
+    assert dataclasses.astuple(read_description(ReturnDescription, lidar())) == (0.004, 0.45, 0.8, 0.4, 0, 0)
+    assert [str(lidar().get_attribute(name)) for name in ("role_name", "ros_name")] == ["front", lidar().id]
+
+
+def test_numbers_are_read_as_c_reads_them(lidar):
+    description = read_description(SweepDescription, lidar(range=" 3.5f", channels="12abc"))
+    assert (description.range, description.channels) == (3.5, 12)
+
+
+def test_a_missing_or_mistyped_attribute_keeps_its_fallback():
+    blueprint = ActorBlueprint("lidar", [ActorAttribute("channels", ActorAttributeType.String, ("0",))])
+    description = read_description(SweepDescription, blueprint)
+    assert (description.range, description.channels) == (10, 64)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("range", "0", "must be more than 0"),
+        ("range", "far", "must be more than 0"),
+        ("range", "1e-60", "must be more than 0"),
+        ("range", "nan", "must be a finite number"),
+        ("range", "1e39", "fits a float32"),
+        ("upper_fov", "-inf", "must be a finite number"),
+        ("lower_fov", "-91", "must be at least -90"),
+        ("horizontal_fov", "0", "must be more than 0"),
+        ("horizontal_fov", "361", "must be at most 360"),
+        ("rotation_frequency", "0", "must be more than 0"),
+        ("channels", "0", "must be at least 1"),
+        ("channels", "4097", "must be at most 4096"),
+        ("points_per_second", "-5", "must be at least 1"),
+        ("points_per_second", "9" * 50, "must be at most"),
+        ("points_per_second", "200000000", "10000000 rays in a measurement of 0.05 s; the limit is 8388608"),
+        ("atmosphere_attenuation_rate", "-0.1", "must be at least 0"),
+        ("dropoff_general_rate", "1.1", "must be at most 1"),
+        ("dropoff_intensity_limit", "-0.1", "must be at least 0"),
+        ("dropoff_zero_intensity", "2", "must be at most 1"),
+        ("noise_stddev", "-1", "must be at least 0"),
+        ("sensor_tick", "-0.1", "must be at least 0"),
+    ],
+)
+def test_a_bad_attribute_is_named_and_uses_no_actor_id(world, manager, lidar, name, text, cause):
+    with pytest.raises(
+        InputError, match=f"^sensor.lidar.ray_cast: attribute '{name}', set to '{text}', .*{cause}"
+    ):
+        manager.spawn_sensor(world, lidar(**{name: text}), Transform())
+    assert manager.tick(world) == []
+    assert manager.spawn_sensor(world, lidar(), Transform()).id == world.get_spectator().id + 1
+
+
+def test_the_ray_limit_counts_the_whole_sensor_tick(world, manager, lidar):
+    with pytest.raises(InputError, match="12000000 rays in a measurement of 20 s"):
+        manager.spawn_sensor(world, lidar(sensor_tick=19.99), Transform())

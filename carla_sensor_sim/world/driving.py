@@ -89,15 +89,15 @@ def drive(body: Body, step: float, grip: float, brake_lag: float) -> None:
     rolling = ahead * cos_steer + (aside + swing) * sin_steer
     slip = (aside + swing) * cos_steer - ahead * sin_steer
     along = _within(max(push - friction, min(push + friction, -rolling)), limit)
-    across = _within(_side_grab(slip, rolling, _FRONT_STIFFNESS, step), _FRONT_SIDE_GRIP * limit)
+    across = _within(_side_grab(slip, rolling + along, _FRONT_STIFFNESS, step), _FRONT_SIDE_GRIP * limit)
     scale = limit / max(limit, math.sqrt(along * along + (across / _FRONT_SIDE_GRIP) ** 2))
     rolling, slip = rolling + scale * along, slip + scale * across
     front_ahead, front_aside = rolling * cos_steer - slip * sin_steer, rolling * sin_steer + slip * cos_steer
 
     # The rear tyres hold the line first, as brake force distribution sees to, or braking in a bend would spin.
-    across = _within(_side_grab(aside - swing, ahead, _REAR_STIFFNESS, step), limit)
-    spare = math.sqrt(limit * limit - across * across)
-    along = _within(max(push - friction, min(push + friction, -ahead)), spare)
+    along = _within(max(push - friction, min(push + friction, -ahead)), limit)
+    across = _within(_side_grab(aside - swing, ahead + along, _REAR_STIFFNESS, step), limit)
+    along = _within(along, math.sqrt(limit * limit - across * across))
     rear_ahead, rear_aside = ahead + along, aside - swing + across
 
     ahead, aside = (front_ahead + rear_ahead) / 2, (front_aside + rear_aside) / 2

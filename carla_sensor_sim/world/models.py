@@ -68,7 +68,7 @@ VEHICLES_0_9_16 = {
     "vehicle.yamaha.yzf": Model("motorcycle", 2.191, 0.866, 1.530, 140),
 }
 
-# Each has the mass of its nearest 0.9.16 model.
+# Each has the mass of its nearest 0.9.16 model. Both sets have a nissan.patrol, and this one counts.
 VEHICLES_0_10 = {
     "vehicle.ambulance.ford": Model("van", 6.357, 2.351, 2.431, 2404, "emergency"),
     "vehicle.carlacola.actors": Model("truck", 8.004, 2.912, 4.055, 8000),

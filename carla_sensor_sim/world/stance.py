@@ -148,6 +148,21 @@ def follow_ground(body: Body, ground: MeshTree, span: float) -> None:
 
 
 @kernel
+def height_reached(ground: MeshTree, x: float, y: float, z: float, to_x: float, to_y: float) -> float:
+    """The height at which one arrives, who follows the ground in a straight line from a point on it."""
+    distance = math.sqrt((to_x - x) ** 2 + (to_y - y) ** 2)
+    strides, within = min(1000, 1 + int(distance / 2.0)), _STEP_HEIGHT
+    for stride in range(1, strides + 1):
+        # Across a gap, as inside a bend, the road may have gone on rising or falling.
+        within += 0.15 * distance / strides
+        share = stride / strides
+        height = _height(ground, x + share * (to_x - x), y + share * (to_y - y), z + within, 2 * within)
+        if not math.isnan(height):
+            z, within = height, _STEP_HEIGHT
+    return z
+
+
+@kernel
 def write_poses(bodies: np.ndarray, poses: np.ndarray) -> None:
     """Fills ``poses``, (N, 3, 4) float64, with each actor's pose, local to world."""
     for row in range(len(bodies)):

@@ -1,0 +1,1 @@
+"""Speed figures, each timed beside its baseline: ``python -m benchmarks``."""

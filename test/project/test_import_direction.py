@@ -10,11 +10,11 @@ SIMULATOR_ORDER = [
     *("inputs", "geometry", "wire", "road", "rays", "world"),
     *("sensors", "scenario", "messages", "bags", "server", "ros"),
 ]
-STACK_ORDER = ["aeb_core", "perception", "policies", "evaluation", "ros"]
+STACK_ORDER = ["aeb_core", "perception", "policies", "run_options", "evaluation", "ros"]
 ORDERS = {SIMULATOR: SIMULATOR_ORDER, STACK: STACK_ORDER}
 DRIVING_FUNCTION = {"aeb_core", "perception", "policies"}
-# All of the simulator that a driving function may use: none of it leads to ground truth.
-SENSOR_SIDE = {"inputs", "geometry", "wire"}
+# All of the simulator that a driving function may use: what arrives on topics, and plain helpers.
+SENSOR_SIDE = {"inputs", "geometry", "wire", "messages"}
 ROS = re.compile(r"rclpy|launch|(launch|ament|rosidl|tf2)_\w+|ros2\w+|\w+_(msgs|srvs|interfaces)")
 
 

@@ -73,9 +73,9 @@ setup(
         "console_scripts": [
             "carla-aeb = carla_aeb_braking.cli:main",
             "carla-sim = carla_sensor_sim.cli:main",
-            "simulation_node = carla_sensor_sim.ros.simulation_node:main",
-            "aeb_bridge_node = carla_aeb_braking.ros.bridge_node:main",
-            "aeb_controller_node = carla_aeb_braking.ros.controller_node:main",
+            "simulation_node = carla_aeb_braking.ros.executables:simulation_node",
+            "aeb_bridge_node = carla_aeb_braking.ros.executables:aeb_bridge_node",
+            "aeb_controller_node = carla_aeb_braking.ros.executables:aeb_controller_node",
         ],
     },
 )

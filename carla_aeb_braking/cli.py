@@ -1,0 +1,79 @@
+"""The ``carla-aeb`` command line."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from carla_sensor_sim.inputs.errors import InputError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+def _add_scene_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
+    parser.add_argument("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
+    parser.add_argument("--duration", metavar="S", help="end after this many simulated seconds at the latest")
+    parser.add_argument("--gap", metavar="M", help="metres, centre to centre, to the scene's first actor")
+    parser.add_argument(
+        "--vehicle-preset", metavar="NAME", help="road (grip-limited brakes) or carla (5.5 m/s2)"
+    )
+    parser.add_argument("--params-file", metavar="FILE", help="AEB parameters, as in config/aeb_params.yaml")
+    parser.add_argument(
+        "--start-armed", metavar="BOOL", help="false: the AEB does not brake until it is armed"
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, default=Path("artifacts"), help="default: artifacts"
+    )
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="carla-aeb",
+        description="Emergency braking on CARLA's sensors, with no GPU and no CARLA server.",
+        epilog="Exit status: 0 passed, 1 a run failed its criteria, 2 bad input or a broken run.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add_command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+
+    run = add_command("run", "play a scene in this process, as fast as it goes")
+    live = add_command("live", "play a scene on the three ROS 2 nodes")
+    for command in (run, live):
+        command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene or a scene file")
+        command.add_argument("--scenario", metavar="SCENE", help="the same as SCENE, under its launch name")
+        _add_scene_options(command)
+    live.add_argument(
+        "--real-time-factor", metavar="X", help="simulated seconds a second; 0 is unpaced (default: 1)"
+    )
+    live.add_argument("--repeat", action="store_true", help="repeat the scene until Ctrl-C")
+    live.add_argument("--respawn", action="store_true", help="start a node again if it dies")
+    live.add_argument(
+        "--namespace", metavar="NAME", help="puts every node, topic and service under this name"
+    )
+
+    demo = add_command("demo", "draw the point-mass braking curve, or with --live play the default scene")
+    demo.add_argument("--live", action="store_true", help="use the simulator and its lidar")
+    _add_scene_options(demo)
+    add_command("doctor", "say what is missing, and how to get it")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        return int(
+            importlib.import_module(f"carla_aeb_braking.commands.{arguments.command}").execute(arguments)
+        )
+    except (InputError, OSError) as error:
+        print(f"carla-aeb: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except ModuleNotFoundError as error:
+        print(f"carla-aeb: {error}. `carla-aeb doctor` says how to get it.", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED

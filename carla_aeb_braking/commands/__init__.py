@@ -1,0 +1,1 @@
+"""The subcommands of ``carla-aeb``. Each is imported only when it runs."""

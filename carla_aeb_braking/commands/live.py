@@ -1,0 +1,88 @@
+"""``carla-aeb live``: the three nodes as processes, followed through the simulation node's trace."""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import signal
+import sys
+
+from carla_aeb_braking.commands.options import read_options
+from carla_aeb_braking.evaluation.run_files import PLOT_NAME, RunRecord, staged
+from carla_aeb_braking.evaluation.summary import EXIT_STATUS
+from carla_aeb_braking.ros.processes import NodeDied, NodeProcesses
+from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.messages.json_messages import from_json
+from carla_sensor_sim.messages.trace import TraceRow
+
+INTERRUPTED = 130
+_PROGRESS_PERIOD_S = 0.5
+
+
+class Progress:
+    """A line at each change of state, and twice a simulated second between them."""
+
+    def __init__(self) -> None:
+        self._shown: TraceRow | None = None
+
+    def show(self, row: TraceRow, clear_gap: float) -> None:
+        truth, status, shown = row.truth, row.command.status, self._shown
+        if shown is None:
+            print(f"{'time':>8}  {'state':<8} {'gap':>8} {'true gap':>9} {'speed':>11}")
+        elif (
+            (status.state, row.command.faults) == (shown.command.status.state, shown.command.faults)
+            and not status.events
+            and int(truth.time_s / _PROGRESS_PERIOD_S) == int(shown.truth.time_s / _PROGRESS_PERIOD_S)
+        ):
+            return
+        self._shown = row
+        gap = (
+            "?" if status.gap_m is None else "clear" if status.gap_m >= clear_gap else f"{status.gap_m:.1f} m"
+        )
+        true_gap = "-" if truth.gap_m is None else f"{truth.gap_m:.1f} m"
+        remarks = ", ".join((*status.events, *row.command.faults))
+        line = f"{truth.time_s:6.2f} s  {status.state:<8} {gap:>8} {true_gap:>9} {truth.speed_mps * 3.6:6.1f} km/h"
+        print(f"{line}  {remarks}".rstrip(), flush=True)
+
+
+def _worse(kept: RunRecord | None, finished: RunRecord) -> RunRecord:
+    """Of several episodes, the first with the worst verdict is the one to report."""
+    if kept is None or EXIT_STATUS[finished.summary.verdict] > EXIT_STATUS[kept.summary.verdict]:
+        return finished
+    return kept
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    options = read_options(LaunchOptions, arguments)
+    record = RunRecord(options.choice(), options.parameters())
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError(
+            "live needs ROS 2, and rclpy cannot be imported. `carla-aeb doctor` says how to get it."
+        )
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    kept, progress, interrupted = None, Progress(), False
+    with staged(arguments.out) as folder:
+        try:
+            with NodeProcesses(options) as nodes:
+                for line in nodes.trace_lines():
+                    row = from_json(TraceRow, line, "the simulation's trace")
+                    if record.samples and row.truth.time_s <= record.samples[-1].t:
+                        record = RunRecord(record.choice, record.parameters)
+                    record.add(row)
+                    progress.show(row, record.parameters.valid_max)
+                    if row.truth.ending:
+                        kept = _worse(kept, record)
+        except KeyboardInterrupt:
+            interrupted = True
+        except NodeDied as death:
+            print(f"carla-aeb: {death}", file=sys.stderr)
+            record.summary.faults.append(str(death))
+            kept = record
+        record = kept or record
+        if not record.samples:
+            return INTERRUPTED if interrupted else EXIT_STATUS["error"]
+        record.write(folder)
+    print(f"{record.summary.sentence()}. Plot: {arguments.out / PLOT_NAME}")
+    return INTERRUPTED if interrupted and not kept else EXIT_STATUS[record.summary.verdict]

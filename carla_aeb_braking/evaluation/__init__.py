@@ -1,0 +1,1 @@
+"""Closed-loop runs and their verdicts: the only part that reads ground truth."""

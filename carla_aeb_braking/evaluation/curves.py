@@ -1,0 +1,101 @@
+"""A run's curves, as a CSV file and a plot."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING, AEBParams
+from carla_sensor_sim.messages.trace import TraceRow
+
+STATE_COLOURS = {CRUISE: "#e8f3e8", WARNING: "#fdeeb8", BRAKING: "#f7c6c0", RECOVER: "#cfe3f7"}
+
+
+class Sample(NamedTuple):
+    """The CSV file's columns."""
+
+    t: float
+    state: str
+    distance_m: float | None
+    speed_mps: float
+    closing_mps: float
+    throttle: float
+    brake: float
+    event: str | None
+    true_gap_m: float | None = None
+
+    @classmethod
+    def of(cls, row: TraceRow) -> Sample:
+        truth, status, controls = row.truth, row.command.status, row.command.controls
+        return cls(
+            truth.time_s,
+            status.state,
+            status.gap_m,
+            truth.speed_mps,
+            status.closing_mps,
+            controls.throttle,
+            controls.brake,
+            " ".join(status.events),
+            truth.gap_m,
+        )
+
+
+def write_csv(samples: Sequence[Sample], path: Path, with_truth: bool = True) -> None:
+    columns = len(Sample._fields) - (not with_truth)
+    with path.open("w", newline="", encoding="utf-8") as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(Sample._fields[:columns])
+        for sample in samples:
+            writer.writerow(
+                round(cell, 4) + 0.0 if isinstance(cell, float) else cell for cell in sample[:columns]
+            )
+
+
+def write_plot(samples: Sequence[Sample], thresholds: AEBParams, title: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.patches import Patch
+
+    def column(name: str) -> np.ndarray:
+        return np.array([getattr(sample, name) for sample in samples], dtype=float)
+
+    figure = Figure(figsize=(10, 7.5), dpi=110, constrained_layout=True)
+    gaps, speeds, pedals = figure.subplots(3, 1, sharex=True, gridspec_kw={"height_ratios": [3, 2, 2]})
+    time, measured, true_gap = column("t"), column("distance_m"), column("true_gap_m")
+    measured[measured >= thresholds.valid_max] = np.nan
+    if np.isfinite(true_gap).any():
+        gaps.plot(time, true_gap, color="black", linewidth=1.2, label="true gap")
+    gaps.plot(time, measured, ".", color="#1f6fb2", markersize=4, label="gap that the AEB sees")
+    for gap, name, colour in (
+        (thresholds.warn_enter, "warn", "#b07d00"),
+        (thresholds.brake_enter, "brake", "#c0392b"),
+    ):
+        gaps.axhline(gap, color=colour, linestyle="--", linewidth=1, label=f"{name} below {gap:g} m")
+    gaps.set_ylim(bottom=0)
+    speeds.plot(time, column("speed_mps"), color="black", linewidth=1.2, label="ego speed")
+    closing = np.where(np.isfinite(measured), column("closing_mps"), np.nan)
+    speeds.plot(time, closing, ".", color="#1f6fb2", markersize=4, label="closing speed")
+    pedals.step(time, column("throttle"), where="post", color="#2e7d32", label="throttle")
+    pedals.step(time, column("brake"), where="post", color="#c0392b", label="brake")
+    pedals.set(ylim=(-0.05, 1.05), xlabel="Time (s)")
+
+    starts = [next(group) for _, group in itertools.groupby(samples, lambda sample: sample.state)]
+    for axes, label in ((gaps, "Gap (m)"), (speeds, "Speed (m/s)"), (pedals, "Pedals")):
+        for start, end in zip(starts, [*starts[1:], samples[-1]], strict=True):
+            axes.axvspan(start.t, end.t, color=STATE_COLOURS.get(start.state, "white"), linewidth=0, zorder=0)
+        axes.set_ylabel(label)
+        axes.margins(x=0)
+        axes.grid(alpha=0.3)
+        handles = axes.get_legend_handles_labels()[0]
+        if axes is gaps:
+            handles += [
+                Patch(facecolor=colour, edgecolor="grey", label=state)
+                for state, colour in STATE_COLOURS.items()
+            ]
+        axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
+    figure.suptitle(title.replace("$", r"\$"), fontsize=11, wrap=True)
+    figure.savefig(path, format="png")

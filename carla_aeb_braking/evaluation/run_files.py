@@ -1,0 +1,76 @@
+"""The files that one run leaves."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from carla_aeb_braking.evaluation.curves import Sample, write_csv, write_plot
+from carla_aeb_braking.evaluation.summary import Summary
+from carla_aeb_braking.policies.parameters import AebParameters
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.messages.trace import TraceRow
+from carla_sensor_sim.scenario.scene import SceneChoice
+
+SUMMARY_FORMAT = 1
+CSV_NAME, PLOT_NAME = "trace.csv", "plot.png"
+
+
+@contextlib.contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move into ``folder`` only once all of them are written."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(prefix=".writing-", dir=folder)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be the output folder: {error.strerror}") from None
+    with scratch:
+        yield Path(scratch.name)
+        for path in Path(scratch.name).iterdir():
+            path.replace(folder / path.name)
+
+
+@dataclass
+class RunRecord:
+    choice: SceneChoice
+    parameters: AebParameters
+    summary: Summary = field(default_factory=Summary)
+    samples: list[Sample] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.scene = self.choice.scene()
+
+    def add(self, row: TraceRow) -> None:
+        self.summary.add(row)
+        self.samples.append(Sample.of(row))
+
+    def write(self, folder: Path, csv_name: str = CSV_NAME, plot_name: str = PLOT_NAME) -> None:
+        scene, town = self.scene, self.choice.town or self.scene.map
+        settings = asdict(self.choice) | {
+            "town": town,
+            "duration": scene.duration_s,
+            "vehicle_preset": scene.vehicle_preset,
+            "step_s": scene.step_s,
+            "policy": "hysteresis",
+            "parameters": asdict(self.parameters),
+        }
+        document = {
+            "format": SUMMARY_FORMAT,
+            "verdict": self.summary.verdict,
+            **asdict(self.summary),
+            "seed": settings.pop("seed"),
+            "settings": settings,
+        }
+        (folder / "summary.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        write_csv(self.samples, folder / csv_name)
+        heading = f"{scene.title or Path(self.choice.scenario).stem} ({Path(town).stem}, {scene.vehicle_preset} preset)"
+        write_plot(
+            self.samples,
+            self.parameters.thresholds(),
+            f"{heading}\n{self.summary.sentence()}",
+            folder / plot_name,
+        )

@@ -1,0 +1,1 @@
+"""Braking policies, and the contract that they share. They see sensors and odometry, and nothing else."""

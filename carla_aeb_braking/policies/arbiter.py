@@ -1,0 +1,17 @@
+"""Combining a driver's command with the AEB's."""
+
+from __future__ import annotations
+
+from carla_aeb_braking.aeb_core import CRUISE
+from carla_aeb_braking.policies.contract import Decision
+from carla_sensor_sim.messages.lockstep import Controls
+
+
+def arbitrate(driver: Controls | None, decision: Decision) -> Controls:
+    """The AEB never steers for a driver, adds throttle or takes away brake. With no driver, it drives."""
+    if driver is None:
+        return Controls(decision.throttle, decision.steer, decision.brake)
+    if decision.state == CRUISE:
+        return driver
+    throttle, brake = min(driver.throttle, decision.throttle), max(driver.brake, decision.brake)
+    return Controls(throttle, driver.steer, brake, driver.reverse)

@@ -1,0 +1,92 @@
+"""The bridge node's logic: a policy's first stage on the way in, the arbiter and fail-safe on the way out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from carla_aeb_braking.aeb_core import CRUISE
+from carla_aeb_braking.policies.arbiter import arbitrate
+from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
+from carla_aeb_braking.policies.parameters import AebParameters
+from carla_sensor_sim.messages.lockstep import Command, Status, Tick
+from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.wire.measurement import SensorMeasurement
+
+
+class Bridge:
+    """Call `perceive` for a tick, then one of `command` and `fail_safe`."""
+
+    def __init__(self, policy_type: type[Policy], parameters: AebParameters) -> None:
+        self._policy_type = policy_type
+        self._parameters = parameters
+        self._policy = policy_type(parameters)
+        self._tick: Tick | None = None
+        self._situation = Situation(None)
+        self._decision = Decision(CRUISE)
+        self._sequence = 0
+        self._brake = 0.0
+        self._held_brake = 0.0
+
+    def wants(self, sensor_kind: int) -> bool:
+        return sensor_kind in self._policy.sensor_kinds
+
+    def perceive(
+        self,
+        tick: Tick,
+        odometry: Odometry | None,
+        measurements: list[tuple[str, SensorMeasurement]],
+        faults: tuple[str, ...] = (),
+    ) -> Situation:
+        last, self._tick = self._tick, tick
+        if last is None or tick.episode != last.episode or tick.frame <= last.frame:
+            self._policy = self._policy_type(self._parameters)
+            self._decision = Decision(CRUISE)
+            self._brake = self._held_brake = tick.held_brake
+        if odometry is None or not odometry.is_finite():
+            situation = Situation(None, faults=(*faults, "no valid odometry"))
+        else:
+            wanted = [
+                (role, measurement) for role, measurement in measurements if self.wants(measurement.kind)
+            ]
+            situation = self._policy.perceive(Observation(tick.time_s, tick.ego, odometry, wanted))
+            if faults:
+                situation = replace(situation, gap_m=None, faults=(*faults, *situation.faults))
+        self._situation = replace(situation, episode=tick.episode, frame=tick.frame, time_s=tick.time_s)
+        return self._situation
+
+    def command(self, decision: Decision) -> Command:
+        situation = self._situation
+        if decision.sequence < self._sequence:  # The node was restarted, and has forgotten why it braked.
+            self._held_brake = self._brake
+        self._sequence, self._decision = decision.sequence, decision
+        if "reset" in decision.events:
+            self._policy = self._policy_type(self._parameters)
+        if "reset" in decision.events or "abort" in decision.events:
+            self._brake = self._held_brake = 0.0
+        if (
+            situation.gap_m is not None
+            and not situation.faults
+            and situation.gap_m > self._parameters.brake_exit
+        ):
+            self._held_brake = 0.0
+        return self._combine(decision, situation.faults)
+
+    def fail_safe(self, fault: str) -> Command:
+        """For a decision that is unreadable, or overdue."""
+        self._held_brake = self._brake
+        stand_in = replace(self._decision, reason=fault, events=())
+        return self._combine(stand_in, (*self._situation.faults, fault))
+
+    def _combine(self, decision: Decision, faults: tuple[str, ...]) -> Command:
+        tick, situation = self._tick, self._situation
+        assert tick is not None
+        controls = arbitrate(tick.driver, decision)
+        floor = max(self._held_brake, self._brake if faults else 0.0)
+        if faults or floor > decision.brake:
+            controls = replace(controls, throttle=0.0, brake=max(controls.brake, floor))
+        self._brake = max(decision.brake, floor)
+        reason = decision.reason if faults or floor <= decision.brake else "the brake is held since a fault"
+        status = Status(
+            decision.state, situation.gap_m, situation.closing_mps, self._brake, decision.events, reason
+        )
+        return Command(tick.episode, tick.frame, controls, status, faults)

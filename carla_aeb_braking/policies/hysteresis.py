@@ -1,0 +1,60 @@
+"""The default policy: one lidar range, and four states at fixed distances."""
+
+from __future__ import annotations
+
+from carla_aeb_braking.aeb_core import CRUISE, aeb_decide
+from carla_aeb_braking.policies.closing import ClosingFilter
+from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
+from carla_aeb_braking.policies.fusion import ScanFusion
+from carla_aeb_braking.policies.parameters import AebParameters
+
+# Longer than the period of a 10 Hz lidar that misses one scan.
+STALE_AFTER_S = 0.25
+
+
+class HysteresisPolicy(Policy):
+    def __init__(self, parameters: AebParameters) -> None:
+        super().__init__(parameters)
+        self._state = CRUISE
+        self._fusion: ScanFusion | None = None
+        self._closing = ClosingFilter()
+        self._lidar_role: str | None = None
+        self._good_scan_s: float | None = None
+        self._blocked = False
+
+    def perceive(self, observation: Observation) -> Situation:
+        pose, speed = observation.odometry.carla_pose(), observation.odometry.speed
+        fusion = self._fusion = self._fusion or ScanFusion(self.parameters, observation.ego)
+        for role, scan in observation.measurements:
+            self._lidar_role = self._lidar_role or role
+            if role == self._lidar_role:
+                self._blocked = not fusion.add(scan, pose, speed)
+                if not self._blocked:
+                    self._good_scan_s = observation.time_s
+        if self._good_scan_s is None or observation.time_s - self._good_scan_s > STALE_AFTER_S:
+            fault = "the lidar sees nothing beyond the car" if self._blocked else "no recent lidar scan"
+            return Situation(None, speed, faults=(fault,))
+
+        sighting = fusion.nearest(pose)
+        if sighting is None:
+            self._closing.update(observation.time_s, speed, None, observation.time_s)
+            return Situation(self.parameters.valid_max, speed)
+        distance = fusion.range_to(sighting, pose)
+        near_end = fusion.range_to_near_end(sighting, pose)
+        closing = self._closing.update(observation.time_s, speed, near_end, sighting.time_s)
+        offset = self.parameters.bumper_offset
+        if offset is None:
+            offset = observation.ego.front_m - fusion.lidar_ahead_m
+        # An unknown closing speed counts as none: taking a newcomer to be standing brakes for every cut-in.
+        return Situation(max(distance - offset, 0.0), speed, closing or 0.0)
+
+    def decide(self, situation: Situation) -> Decision:
+        assert situation.gap_m is not None
+        gap, closing = situation.gap_m, situation.closing_mps
+        self._state, throttle, brake, event = aeb_decide(
+            self._state, gap, closing, self.parameters.thresholds()
+        )
+        reason = (
+            "clear" if gap >= self.parameters.valid_max else f"gap {gap:.1f} m, closing at {closing:.1f} m/s"
+        )
+        return Decision(self._state, throttle, 0.0, brake, reason, (event,) if event else ())

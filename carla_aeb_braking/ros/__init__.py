@@ -1,0 +1,1 @@
+"""The bridge and AEB nodes, and how the three nodes are started."""

@@ -1,0 +1,163 @@
+"""The bridge node: a tick's measurements in, the situation out; a decision in, the command out."""
+
+from __future__ import annotations
+
+import functools
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from nav_msgs.msg import Odometry as OdometryMessage
+from std_msgs.msg import Float32, Float32MultiArray, String, UInt8MultiArray
+
+from carla_aeb_braking.policies.bare_control import decision_from_pedals
+from carla_aeb_braking.policies.bridge import Bridge
+from carla_aeb_braking.policies.contract import Decision, Situation
+from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
+from carla_aeb_braking.policies.parameters import BRIDGE_NODE, AebParameters
+from carla_aeb_braking.ros import topics
+from carla_aeb_braking.ros.tick_collector import TickCollector
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.messages import lockstep
+from carla_sensor_sim.messages.json_messages import from_json, to_json
+from carla_sensor_sim.messages.lockstep import Command, FiredSensor, Tick
+from carla_sensor_sim.ros.conversions import odometry_from_message, odometry_message
+from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
+from carla_sensor_sim.ros.parameters import declare_settings
+
+_INVITATION_PERIOD_S = 1.0
+
+
+class AEBBridgeNode(LockstepNode):
+    def __init__(self) -> None:
+        super().__init__(BRIDGE_NODE)
+        parameters = declare_settings(self, AebParameters)
+        self._timeout = parameters.peer_timeout
+        self._bridge = Bridge(HysteresisPolicy, parameters)
+        self._collector = TickCollector()
+        self._inputs: set[str] = set()
+        self._last_tick: Tick | None = None
+        self._gathering: Tick | None = None
+        self._asked: Situation | None = None
+        self._deadline = math.inf
+        self._given_up_on: set[str] = set()
+        self._has_met_aeb = False
+        self._aeb_is_silent = False
+        # Discovery keeps this order, so no AEB node takes our distance for a bare one.
+        self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
+        self._speed = self.create_publisher(Float32, topics.EGO_SPEED, STREAM)
+        self._distance = self.create_publisher(Float32, topics.OBSTACLE_DISTANCE, STREAM)
+        self._odometry = self.create_publisher(OdometryMessage, topics.ODOMETRY, STREAM)
+        self._command = self.create_publisher(String, lockstep.COMMAND_TOPIC, LATCHED)
+        self._decisions = self.create_subscription(String, topics.DECISION, self._on_decision, LATCHED)
+        self.create_subscription(Float32MultiArray, topics.CONTROL, self._on_control, STREAM)
+        self.create_subscription(String, lockstep.TICK_TOPIC, self._on_tick, LATCHED)
+        self.report("waiting for the simulation", warn=True)
+
+    def attend(self, now: float) -> float:
+        if now < self._deadline:
+            return self._deadline
+        self._deadline = math.inf
+        if self._gathering:
+            self._given_up_on |= self._collector.missing(self._gathering, self._sensors(self._gathering))
+            self._ask_if_complete()
+        elif not self._asked:
+            self.report("", ("no tick from the simulation",))
+        elif self._has_met_aeb:
+            self._aeb_is_silent = True
+            self._answer(self._bridge.fail_safe("no decision from the AEB node"))
+        else:  # The two plain topics are not latched, so a node that joins late must be asked again.
+            self._publish_plain(self._asked)
+            self._deadline = now + _INVITATION_PERIOD_S
+        return self._deadline
+
+    def _sensors(self, tick: Tick) -> list[FiredSensor]:
+        return [sensor for sensor in tick.sensors if self._bridge.wants(sensor.kind)]
+
+    def _listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        if topic not in self._inputs:
+            self._inputs.add(topic)
+            self.create_subscription(kind, topic, callback, MEASUREMENTS)
+
+    def _on_tick(self, message: String) -> None:
+        try:
+            tick = from_json(Tick, message.data, lockstep.TICK_TOPIC)
+        except InputError as error:
+            self._collector.add_fault(str(error))
+            return
+        self._listen(OdometryMessage, lockstep.odometry_topic(tick.ego.role), self._on_odometry)
+        for sensor in self._sensors(tick):
+            topic = lockstep.raw_topic(tick.ego.role, sensor.role)
+            self._listen(UInt8MultiArray, topic, functools.partial(self._on_raw, sensor.role))
+        if self._last_tick and tick.frame <= self._last_tick.frame:
+            self._collector.forget_beyond(tick)
+        # A world past its first frame has been answered before: we are the newcomer, and must not hold it up.
+        self._has_met_aeb |= tick.frame > 1
+        self._last_tick = self._gathering = tick
+        self._asked, self._deadline = None, time.monotonic() + self._timeout
+        self._ask_if_complete()
+
+    def _on_odometry(self, message: OdometryMessage) -> None:
+        self._collector.add_odometry(odometry_from_message(message))
+        self._given_up_on.discard("odometry")
+        self._ask_if_complete()
+
+    def _on_raw(self, role: str, message: UInt8MultiArray) -> None:
+        self._collector.add_raw(role, memoryview(message.data))
+        self._given_up_on.discard(role)
+        self._ask_if_complete()
+
+    def _ask_if_complete(self) -> None:
+        tick = self._gathering
+        if tick is None:
+            return
+        sensors = self._sensors(tick)
+        missing = self._collector.missing(tick, sensors)
+        if missing - self._given_up_on:
+            return
+        odometry, measurements, faults = self._collector.take(tick, sensors)
+        faults += tuple(f"no data from {role}" for role in sorted(missing))
+        self._gathering = None
+        self._asked = situation = self._bridge.perceive(tick, odometry, measurements, faults)
+        self._situation.publish(String(data=to_json(situation)))
+        self._publish_plain(situation)
+        if odometry and self._odometry.get_subscription_count():
+            self._odometry.publish(odometry_message(odometry))
+        patience = (
+            0.0 if self._aeb_is_silent else self._timeout if self._has_met_aeb else _INVITATION_PERIOD_S
+        )
+        self._deadline = time.monotonic() + patience
+
+    def _publish_plain(self, situation: Situation) -> None:
+        self._speed.publish(Float32(data=float(situation.ego_speed_mps)))
+        # REP-117: NaN is an invalid reading, which nobody can mistake for a clear road.
+        self._distance.publish(Float32(data=math.nan if situation.gap_m is None else float(situation.gap_m)))
+
+    def _on_decision(self, message: String) -> None:
+        self._take(lambda: from_json(Decision, message.data, topics.DECISION), stamped=True)
+
+    def _on_control(self, message: Float32MultiArray) -> None:
+        if not self.count_publishers(self._decisions.topic_name):
+            self._take(lambda: decision_from_pedals(message.data), stamped=False)
+
+    def _take(self, read: Callable[[], Decision], stamped: bool) -> None:
+        self._aeb_is_silent = False
+        if self._asked is None:
+            return
+        try:
+            decision = read()
+        except InputError as error:
+            self._answer(self._bridge.fail_safe(str(error)))
+            return
+        if not stamped or (decision.episode, decision.frame) == (self._asked.episode, self._asked.frame):
+            self._has_met_aeb = True
+            self._answer(self._bridge.command(decision))
+
+    def _answer(self, command: Command) -> None:
+        self._command.publish(String(data=to_json(command)))
+        self._asked, self._deadline = None, time.monotonic() + self._timeout
+        self.report("running", command.faults, {"frame": command.frame, "gap_m": command.status.gap_m})
+
+
+NODE = AEBBridgeNode

@@ -1,0 +1,121 @@
+"""The AEB node: situations in, decisions out, and the three services."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import fields
+
+from std_msgs.msg import Float32, Float32MultiArray, String
+from std_srvs.srv import Trigger
+
+from carla_aeb_braking.aeb_core import BRAKING, AEBParams
+from carla_aeb_braking.policies.bare_inputs import BareInputs
+from carla_aeb_braking.policies.contract import Decision, Situation
+from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
+from carla_aeb_braking.policies.parameters import CONTROLLER_NODE, AebParameters
+from carla_aeb_braking.policies.supervisor import Supervisor
+from carla_aeb_braking.ros import topics
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.messages.json_messages import from_json, to_json
+from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode
+from carla_sensor_sim.ros.parameters import declare_settings
+
+_TUNABLE = {field.name for field in fields(AEBParams)} - {"valid_min", "valid_max"}
+_SERVICE_EVENTS = ("arm", "abort", "reset")
+
+
+class AEBControllerNode(LockstepNode):
+    def __init__(self) -> None:
+        super().__init__(CONTROLLER_NODE)
+        parameters = declare_settings(
+            self, AebParameters, _TUNABLE, lambda tuned: self._supervisor.retune(tuned)
+        )
+        self._supervisor = Supervisor(HysteresisPolicy, parameters)
+        self._bare = BareInputs()
+        self._ego_speed = 0.0
+        self._overdue_at = math.inf
+        self._situations_overdue = False
+        # Discovery keeps this order, so no bridge takes our control for a bare one.
+        self._decision = self.create_publisher(String, topics.DECISION, LATCHED)
+        self._control = self.create_publisher(Float32MultiArray, topics.CONTROL, STREAM)
+        self._state = self.create_publisher(String, topics.STATE, LATCHED)
+        self._event = self.create_publisher(String, topics.EVENT, STREAM)
+        self._situations = self.create_subscription(String, topics.SITUATION, self._on_situation, LATCHED)
+        self.create_subscription(Float32, topics.EGO_SPEED, self._on_speed, STREAM)
+        self.create_subscription(Float32, topics.OBSTACLE_DISTANCE, self._on_distance, STREAM)
+        self._serve(topics.ARM, "arm", self._supervisor.arm)
+        self._serve(topics.ABORT, "abort", self._supervisor.abort)
+        self._serve(topics.RESET, "reset", self._supervisor.reset)
+        self._show(self._supervisor.decision)
+
+    def attend(self, now: float) -> float:
+        if now >= self._overdue_at:
+            self._overdue_at, self._situations_overdue = math.inf, True
+            self._announce(
+                self._supervisor.fail(f"no input for {self._supervisor.parameters.peer_timeout:g} s")
+            )
+        return self._overdue_at
+
+    def _on_situation(self, message: String) -> None:
+        self._situations_overdue = False
+        try:
+            situation = from_json(Situation, message.data, topics.SITUATION)
+        except InputError as error:
+            self._announce(self._supervisor.fail(str(error)))
+        else:
+            self._decide(situation)
+
+    def _on_speed(self, message: Float32) -> None:
+        self._ego_speed = message.data
+
+    def _on_distance(self, message: Float32) -> None:
+        # A killed bridge stays in the graph for a while, so its silence counts as absence.
+        if self._situations_overdue or not self.count_publishers(self._situations.topic_name):
+            braking = self._supervisor.decision.state == BRAKING
+            self._decide(
+                self._bare.situation(message.data, self._ego_speed, braking, self._supervisor.parameters)
+            )
+
+    def _decide(self, situation: Situation) -> None:
+        self._overdue_at = time.monotonic() + self._supervisor.parameters.peer_timeout
+        decision = self._supervisor.decide(situation)
+        self._announce(decision)
+        self._decision.publish(String(data=to_json(decision)))
+
+    def _announce(self, decision: Decision) -> None:
+        self._control.publish(Float32MultiArray(data=[decision.throttle, decision.steer, decision.brake]))
+        for event in decision.events:
+            if event not in _SERVICE_EVENTS:  # Those went out when the service was called.
+                self._event.publish(String(data=event))
+        self._show(decision)
+
+    def _show(self, decision: Decision) -> None:
+        self._state.publish(String(data=decision.state))
+        summary = decision.state if decision.armed else "disarmed"
+        details = {
+            "state": decision.state,
+            "armed": decision.armed,
+            "reason": decision.reason,
+            "frame": decision.frame,
+        }
+        self.report(summary, self._supervisor.faults, details, warn=not decision.armed)
+
+    def _serve(self, name: str, event: str, action: Callable[[], None]) -> None:
+        def respond(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            action()
+            decision = self._supervisor.decision
+            self._event.publish(String(data=event))
+            if event == "arm":
+                self._show(decision)
+            else:
+                self._announce(decision)
+            response.success = True
+            response.message = f"{'armed' if decision.armed else 'disarmed'}, state {decision.state}"
+            return response
+
+        self.create_service(Trigger, name, respond)
+
+
+NODE = AEBControllerNode

@@ -1,0 +1,39 @@
+"""The one description of the nodes, which ``ros2 launch`` and ``carla-aeb live`` both start."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from carla_aeb_braking.policies.parameters import BRIDGE_NODE, CONTROLLER_NODE
+from carla_aeb_braking.run_options import LaunchOptions
+
+PACKAGE = "carla_aeb_braking"
+SIMULATION_NODE = "simulation_node"
+# So that a namespace has a clock of its own.
+REMAPPINGS = (("/clock", "clock"),)
+
+
+@dataclass(frozen=True)
+class NodeDescription:
+    name: str
+    """Also the executable's."""
+    parameters: dict[str, Any]
+
+
+def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
+    """Tries the parameters, the scene and its map first, so that a bad one starts nothing."""
+    from carla_sensor_sim.scenario.stage import Stage, map_for  # Listing the launch arguments needs no numba.
+
+    parameters, scene = options.parameters(), options.scene()
+    Stage(scene, map_for(scene, options.town), options.seed).start()
+    aeb = asdict(parameters) | {"use_sim_time": True}
+    simulation = asdict(options.choice()) | {
+        "real_time_factor": options.real_time_factor,
+        "repeat": options.repeat,
+        "peer_timeout": parameters.peer_timeout,
+    }
+    return [
+        NodeDescription(name, {key: value for key, value in values.items() if value is not None})
+        for name, values in ((SIMULATION_NODE, simulation), (BRIDGE_NODE, aeb), (CONTROLLER_NODE, aeb))
+    ]

@@ -1,0 +1,103 @@
+"""Starting, watching and stopping the nodes where there is no ``ros2 launch``."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+
+from carla_aeb_braking.ros.description import REMAPPINGS, SIMULATION_NODE, NodeDescription, describe_nodes
+from carla_aeb_braking.run_options import LaunchOptions
+
+_PR_SET_PDEATHSIG = 1
+_STOP_WITHIN_S = 5.0
+_WATCH_PERIOD_S = 0.1
+BAD_INPUT = 2
+
+
+class NodeDied(Exception):
+    pass
+
+
+def node_command(node: NodeDescription, namespace: str = "") -> list[str]:
+    command = [sys.executable, "-m", "carla_aeb_braking.ros.executables", node.name, "--ros-args"]
+    for name, value in node.parameters.items():
+        command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+    for old, new in (*REMAPPINGS, ("__ns", "/" + namespace.lstrip("/"))):
+        command += ["-r", f"{old}:={new}"]
+    return command
+
+
+def _end_with_parent() -> None:
+    """Even a parent that is killed outright leaves no node behind."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+class NodeProcesses:
+    def __init__(self, options: LaunchOptions) -> None:
+        self._options = options
+        self._nodes = {node.name: node for node in describe_nodes(options)}
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+
+    def __enter__(self) -> NodeProcesses:
+        self._trace_out, self._trace_in = os.pipe()
+        self._nodes[SIMULATION_NODE].parameters["trace_file"] = f"/dev/fd/{self._trace_in}"
+        for name in self._nodes:
+            self._start(name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # A second Ctrl-C must not cut the clean-up short.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        for process in self._processes.values():
+            process.terminate()
+        deadline = time.monotonic() + _STOP_WITHIN_S
+        for process in self._processes.values():
+            try:
+                process.wait(max(deadline - time.monotonic(), 0.0))
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+        os.close(self._trace_out)
+        os.close(self._trace_in)
+        signal.signal(signal.SIGINT, handler)
+
+    def trace_lines(self) -> Iterator[str]:
+        """The simulation's trace, a line a tick, until the scene ends. Raises `NodeDied`."""
+        unfinished = b""
+        while True:
+            ended = self._simulation_has_ended()
+            if select.select([self._trace_out], [], [], 0 if ended else _WATCH_PERIOD_S)[0]:
+                *lines, unfinished = (unfinished + os.read(self._trace_out, 1 << 16)).split(b"\n")
+                yield from (line.decode() for line in lines)
+            elif ended:
+                return
+
+    def _start(self, name: str) -> None:
+        self._processes[name] = subprocess.Popen(
+            node_command(self._nodes[name], self._options.namespace),
+            stdin=subprocess.DEVNULL,
+            pass_fds=[self._trace_in],
+            start_new_session=True,
+            preexec_fn=_end_with_parent,
+        )
+
+    def _simulation_has_ended(self) -> bool:
+        for name, process in self._processes.items():
+            status = process.poll()
+            if status is None:
+                continue
+            if name == SIMULATION_NODE and status == 0:
+                return True
+            if not self._options.respawn or status == BAD_INPUT:
+                how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+                raise NodeDied(f"{name} {how}")
+            self._start(name)
+        return False

@@ -1,0 +1,13 @@
+"""The AEB's topics and services. Names are relative, so that a namespace moves them all."""
+
+OBSTACLE_DISTANCE = "aeb/obstacle_distance"
+EGO_SPEED = "aeb/ego_speed"
+ODOMETRY = "aeb/odometry"
+SITUATION = "aeb/situation"
+DECISION = "aeb/decision"
+CONTROL = "aeb/control"
+STATE = "aeb/state"
+EVENT = "aeb/event"
+ARM = "aeb/arm"
+ABORT = "aeb/abort"
+RESET = "aeb/reset"

@@ -1,0 +1,38 @@
+"""What a user chooses for a run. The command line and the launch file both derive from it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, fields, replace
+
+from carla_aeb_braking.policies.parameters import AebParameters, load_parameters
+from carla_sensor_sim.inputs.settings import SettingError, setting
+from carla_sensor_sim.scenario.scene import SceneChoice
+
+
+@dataclass(frozen=True)
+class RunOptions(SceneChoice):
+    params_file: str | None = setting(None, "AEB parameters, as in config/aeb_params.yaml.")
+    start_armed: bool | None = setting(None, "Whether the AEB starts armed. Default: as the parameters say.")
+
+    def choice(self) -> SceneChoice:
+        return SceneChoice(**{field.name: getattr(self, field.name) for field in fields(SceneChoice)})
+
+    def parameters(self) -> AebParameters:
+        parameters = load_parameters(self.params_file)
+        return parameters if self.start_armed is None else replace(parameters, start_armed=self.start_armed)
+
+
+@dataclass(frozen=True)
+class LaunchOptions(RunOptions):
+    real_time_factor: float = setting(
+        1.0, "Simulated seconds a second. 0 runs as fast as the nodes go.", low=0
+    )
+    repeat: bool = setting(True, "Start the scene again when it ends.")
+    respawn: bool = setting(False, "Start a node again if it dies, in place of ending the launch.")
+    namespace: str = setting("", "Puts every node, topic and service under this name.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", self.namespace, re.ASCII):
+            raise SettingError("namespace", "must be letters, digits and underscores, with no digit first")

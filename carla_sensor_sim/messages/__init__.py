@@ -1,0 +1,1 @@
+"""What goes on the topics, as plain values with no ROS import."""

@@ -1,0 +1,81 @@
+"""A stage as its peers see it. The simulation node and the in-process runner both play through this."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from carla_sensor_sim.messages.lockstep import Command, Controls, EgoVehicle, FiredSensor, Status, Tick
+from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.messages.trace import TraceRow
+from carla_sensor_sim.scenario.casting import EGO_ROLE
+from carla_sensor_sim.scenario.stage import Stage, Step
+from carla_sensor_sim.wire.measurement import SensorMeasurement
+from carla_sensor_sim.world.control import VehicleControl
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    tick: Tick
+    odometry: Odometry
+    measurements: list[tuple[str, SensorMeasurement]]
+
+
+class Episode:
+    def __init__(self, stage: Stage, number: int = 1) -> None:
+        self.stage = stage
+        self.number = number
+        self.over = False
+        box = stage.ego.bounding_box
+        self._ego = EgoVehicle(
+            EGO_ROLE,
+            box.extent.x + box.location.x,
+            box.extent.x - box.location.x,
+            2 * box.extent.y,
+            2 * box.extent.z,
+        )
+        self._last = Command(number, 0, Controls())
+        self._step = stage.start()
+        self.outgoing = self._describe(self._step)
+
+    def answer(self, command: Command) -> TraceRow:
+        """Closes the tick in flight and, unless the scene ends with it, plays the next."""
+        row = TraceRow(self._step.truth, command)
+        self._last = command
+        self.over = self._step.truth.ending is not None
+        if not self.over:
+            controls = command.controls
+            # CARLA's controls are float32, and so is a bare /aeb/control: every route gives the same run.
+            throttle, steer, brake = np.array(
+                [controls.throttle, controls.steer, controls.brake], np.float32
+            ).tolist()
+            self._step = self.stage.step(VehicleControl(throttle, steer, brake, reverse=controls.reverse))
+            self.outgoing = self._describe(self._step)
+        return row
+
+    def unanswered(self, fault: str) -> Command:
+        """What stands in for a silent peer: throttle off, any brake held, and the driver still steering."""
+        tick, last = self.outgoing.tick, self._last
+        driver = tick.driver or replace(last.controls, brake=0.0)
+        controls = replace(driver, throttle=0.0, brake=max(driver.brake, last.controls.brake))
+        status = Status(last.status.state, brake=last.status.brake, reason=fault)
+        return Command(tick.episode, tick.frame, controls, status, (fault,))
+
+    def _describe(self, step: Step) -> Outgoing:
+        world, ego, driver = self.stage.world, self.stage.ego, step.driver
+        fired = Counter((role, int(measurement.kind)) for role, measurement in step.measurements)
+        tick = Tick(
+            self.number,
+            world.frame,
+            world.elapsed_seconds,
+            self._ego,
+            tuple(FiredSensor(role, kind, count) for (role, kind), count in fired.items()),
+            Controls(driver.throttle, driver.steer, driver.brake, driver.reverse) if driver else None,
+            self._last.status.brake,
+        )
+        odometry = Odometry.from_carla(
+            world.elapsed_ns, ego.get_transform(), ego.get_velocity(), ego.get_angular_velocity()
+        )
+        return Outgoing(tick, odometry, step.measurements)

@@ -1,0 +1,79 @@
+"""The simulation's side of the lockstep: a tick goes out, and a command comes back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from carla_sensor_sim.inputs.settings import Settings, setting
+
+TICK_TOPIC = "carla/tick"
+COMMAND_TOPIC = "carla/command"
+
+
+def raw_topic(parent_role: str, sensor_role: str) -> str:
+    return f"carla/{parent_role}/{sensor_role}/raw_data"
+
+
+def odometry_topic(role: str) -> str:
+    return f"carla/{role}/odometry"
+
+
+@dataclass(frozen=True)
+class Controls(Settings):
+    throttle: float = setting(0.0, "Accelerator pedal.", low=0, high=1)
+    steer: float = setting(0.0, "Positive is to the right.", low=-1, high=1)
+    brake: float = setting(0.0, "Brake pedal.", low=0, high=1)
+    reverse: bool = setting(False, "Reverse gear.")
+
+
+@dataclass(frozen=True)
+class EgoVehicle:
+    """The ego's outline, measured from the origin that its odometry follows."""
+
+    role: str
+    front_m: float
+    rear_m: float
+    width_m: float
+    height_m: float
+
+
+@dataclass(frozen=True)
+class FiredSensor:
+    role: str
+    kind: int
+    """CARLA's registry index, a `SensorKind`."""
+    count: int
+
+
+@dataclass(frozen=True)
+class Tick:
+    episode: int
+    frame: int
+    time_s: float
+    ego: EgoVehicle
+    sensors: tuple[FiredSensor, ...]
+    driver: Controls | None = None
+    """What the test driver wants next, if the scene has one."""
+    held_brake: float = 0.0
+    """The driving function's last brake demand, so that a restarted bridge can keep it on."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """What the driving function made of a tick. The simulation only records it."""
+
+    state: str = ""
+    gap_m: float | None = None
+    closing_mps: float = 0.0
+    brake: float = 0.0
+    events: tuple[str, ...] = ()
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Command:
+    episode: int
+    frame: int
+    controls: Controls
+    status: Status = Status()
+    faults: tuple[str, ...] = ()

@@ -1,0 +1,48 @@
+"""Running a node as a process, from start to a clean stop."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable
+
+from carla_sensor_sim.inputs.errors import InputError
+
+BAD_INPUT = 2
+
+
+def _on_stop_signal(action: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: action())
+
+
+def run_node(module_name: str) -> int:
+    """Runs the `LockstepNode` class that the module names ``NODE``. Returns the exit status."""
+    # KeyboardInterrupt in an import or in the compiler prints a traceback, and there is nothing to save yet.
+    _on_stop_signal(lambda: os._exit(0))
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    node_type = importlib.import_module(module_name).NODE
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # rcl refuses an argument or a parameter file.
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+    stopping = threading.Event()
+    try:
+        node = node_type()
+        _on_stop_signal(stopping.set)
+        node.spin_until(stopping)
+        node.destroy_node()
+    except (InputError, OSError) as error:
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+    finally:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.try_shutdown()
+    return 0

@@ -1,0 +1,140 @@
+"""The simulation node: owns the world and the clock, and keeps one tick in flight."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from nav_msgs.msg import Odometry as OdometryMessage
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String, UInt8MultiArray
+from std_srvs.srv import Trigger
+
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.settings import setting
+from carla_sensor_sim.messages import lockstep
+from carla_sensor_sim.messages.exchange import Episode
+from carla_sensor_sim.messages.json_messages import from_json, to_json
+from carla_sensor_sim.messages.lockstep import Command
+from carla_sensor_sim.ros.conversions import odometry_message, raw_message, stamp
+from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
+from carla_sensor_sim.ros.parameters import declare_settings
+from carla_sensor_sim.scenario.casting import EGO_ROLE
+from carla_sensor_sim.scenario.scene import SceneChoice
+from carla_sensor_sim.scenario.stage import Stage, map_for
+
+RESTART_SERVICE = "carla/restart"
+# The bridge may itself be waiting out a silent AEB node, and should get to say so.
+_BRIDGE_GRACE_S = 0.5
+
+
+@dataclass(frozen=True)
+class SimulationSettings(SceneChoice):
+    real_time_factor: float = setting(
+        1.0, "Simulated seconds a second. 0 runs as fast as the nodes go.", low=0
+    )
+    repeat: bool = setting(True, "Start the scene again when it ends. Otherwise the node exits.")
+    peer_timeout: float = setting(5.0, "Wall-clock seconds before a silent bridge is a fault.", above=0)
+    trace_file: str = setting("", "Appends each tick's truth and command to this file, a JSON object a line.")
+
+
+class SimulationNode(LockstepNode):
+    def __init__(self) -> None:
+        super().__init__("simulation_node")
+        self._settings = settings = declare_settings(
+            self, SimulationSettings, {"real_time_factor"}, self._retune
+        )
+        self._scene = settings.scene()
+        self._map = map_for(self._scene, settings.town)
+        self._episode = self._new_episode(1)
+        self._trace = Path(settings.trace_file).open("a", buffering=1) if settings.trace_file else None  # noqa: SIM115
+        self._in_flight = False
+        self._next_tick_at = 0.0
+        self._overdue_at = math.inf
+        self._has_met_bridge = False
+        self._bridge_is_silent = False
+        self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
+        self._odometry = self.create_publisher(
+            OdometryMessage, lockstep.odometry_topic(EGO_ROLE), MEASUREMENTS
+        )
+        self._raw = {
+            role: self.create_publisher(UInt8MultiArray, lockstep.raw_topic(EGO_ROLE, role), MEASUREMENTS)
+            for role in self._episode.stage.roles.values()
+        }
+        self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
+        self.create_subscription(String, lockstep.COMMAND_TOPIC, self._on_command, LATCHED)
+        self.create_service(Trigger, RESTART_SERVICE, self._on_restart)
+        self.report("waiting for the bridge and an AEB node", warn=True)
+
+    def attend(self, now: float) -> float:
+        if self._in_flight and now >= self._overdue_at:
+            self._bridge_is_silent = True
+            self._close_tick(self._episode.unanswered("no command from the bridge"))
+        if not (self._in_flight or self.finished) and now >= self._next_tick_at:
+            self._publish_tick(now)
+        return self._overdue_at if self._in_flight else self._next_tick_at
+
+    def _retune(self, settings: SimulationSettings) -> None:
+        self._settings, self._next_tick_at = settings, 0.0
+
+    def _new_episode(self, number: int) -> Episode:
+        return Episode(Stage(self._scene, self._map, self._settings.seed), number)
+
+    def _publish_tick(self, now: float) -> None:
+        outgoing = self._episode.outgoing
+        self._clock_publisher.publish(Clock(clock=stamp(outgoing.odometry.time_ns)))
+        self._odometry.publish(odometry_message(outgoing.odometry))
+        for role, measurement in outgoing.measurements:
+            self._raw[role].publish(raw_message(measurement))
+        self._tick.publish(String(data=to_json(outgoing.tick)))
+        self._in_flight = True
+        factor = self._settings.real_time_factor
+        period = self._scene.step_s / factor if factor else 0.0
+        # Keeps the beat, but never hurries to make up for a late tick.
+        on_the_beat = self._next_tick_at + period
+        self._next_tick_at = on_the_beat if on_the_beat > now else now + period
+        if self._bridge_is_silent:
+            self._overdue_at = self._next_tick_at
+        elif self._has_met_bridge:
+            self._overdue_at = time.monotonic() + self._settings.peer_timeout + _BRIDGE_GRACE_S
+
+    def _on_command(self, message: String) -> None:
+        try:
+            command = from_json(Command, message.data, lockstep.COMMAND_TOPIC)
+        except InputError as error:
+            if self._in_flight:
+                self._close_tick(self._episode.unanswered(str(error)))
+            return
+        if self._bridge_is_silent:  # Even a late command shows that it is worth waiting for again.
+            self._bridge_is_silent = False
+            self._overdue_at = time.monotonic() + self._settings.peer_timeout + _BRIDGE_GRACE_S
+        tick = self._episode.outgoing.tick
+        if self._in_flight and (command.episode, command.frame) == (tick.episode, tick.frame):
+            self._has_met_bridge = True
+            self._close_tick(command)
+
+    def _close_tick(self, command: Command) -> None:
+        self._in_flight = False
+        row = self._episode.answer(command)
+        if self._trace:
+            self._trace.write(to_json(row) + "\n")
+        silent = command.faults if self._bridge_is_silent else ()
+        self.report("running", silent, {"episode": command.episode, "frame": command.frame})
+        if not self._episode.over:
+            return
+        if self._settings.repeat:
+            outcome = f"contact with {row.truth.contact_with}" if row.truth.contact_with else "no contact"
+            self.get_logger().info(f"episode {command.episode} ended at {row.truth.time_s:.2f} s: {outcome}")
+            self._episode = self._new_episode(command.episode + 1)
+        else:
+            self.finished = True
+
+    def _on_restart(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._episode, self._in_flight = self._new_episode(self._episode.number + 1), False
+        response.success, response.message = True, f"episode {self._episode.number}"
+        return response
+
+
+NODE = SimulationNode

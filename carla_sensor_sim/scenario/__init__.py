@@ -1,0 +1,1 @@
+"""Scenes: scripted actors, the test driver, and the files that describe them."""

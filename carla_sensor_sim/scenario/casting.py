@@ -1,0 +1,90 @@
+"""Spawning a scene's ego and actors, each with the course that it starts on."""
+
+from __future__ import annotations
+
+import math
+
+from carla_sensor_sim.geometry.transform import Rotation, Transform
+from carla_sensor_sim.geometry.vectors import Location
+from carla_sensor_sim.inputs.yaml_file import Value
+from carla_sensor_sim.road.waypoint import Waypoint
+from carla_sensor_sim.scenario.course import Course
+from carla_sensor_sim.scenario.paths import LanePath, PlanePose, StraightPath
+from carla_sensor_sim.scenario.placement import cleanest_lane, lane_beside, same_direction, waypoint_at
+from carla_sensor_sim.scenario.scene import KPH, Ego, SceneActor
+from carla_sensor_sim.world.actors import Actor, Vehicle
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.models import MODELS
+from carla_sensor_sim.world.world import SpawnError, World
+
+EGO_ROLE = "hero"
+_SET_DOWN_FROM_M = 1.0
+
+
+def spawn_ego(world: World, ego: Ego) -> tuple[Vehicle, Course]:
+    start = waypoint_at(world.get_map(), ego.at) if ego.at else cleanest_lane(world)
+    if start is None:
+        raise ego.place.error(f"map '{world.get_map().name}' has no driving lane to start on")
+    course = Course(LanePath(start), 0.0, ego.right_m, ego.speed_kph * KPH)
+    vehicle = _spawn(world, _blueprint(world, ego.blueprint, EGO_ROLE, ego.place), course, start, ego.place)
+    if not isinstance(vehicle, Vehicle):
+        raise ego.place.error(f"blueprint '{ego.blueprint}' is not a vehicle")
+    return vehicle, course
+
+
+def spawn_scripted(world: World, actor: SceneActor, ego: Vehicle, ego_course: Course) -> tuple[Actor, Course]:
+    blueprint = _blueprint(world, actor.blueprint, actor.name, actor.place)
+    if actor.at:
+        base, beyond = waypoint_at(world.get_map(), actor.at), 0.0
+    else:
+        base, beyond = _along_ego_lane(actor, blueprint, ego, ego_course)
+    lane = lane_beside(base, actor.lanes_right, actor.place)
+    if actor.heading_deg is None:
+        sign = 1 if same_direction(lane, base) else -1
+        course = Course(LanePath(lane), sign * beyond, sign * actor.right_m, actor.speed_kph * KPH)
+    else:
+        centre = PlanePose.of(lane)
+        start = PlanePose(centre.x, centre.y, PlanePose.of(base).yaw).moved(beyond, actor.right_m)
+        line = StraightPath(PlanePose(start.x, start.y, start.yaw + math.radians(actor.heading_deg)))
+        course = Course(line, 0.0, 0.0, actor.speed_kph * KPH)
+    return _spawn(world, blueprint, course, lane, actor.place), course
+
+
+def _along_ego_lane(
+    actor: SceneActor, blueprint: ActorBlueprint, ego: Vehicle, ego_course: Course
+) -> tuple[Waypoint, float]:
+    """The waypoint nearest to the actor's centre, and how far beyond it the centre lies."""
+    ahead = actor.ahead_m or 0.0
+    if actor.gap_m is not None:
+        model, heading = MODELS[blueprint.id], math.radians(actor.heading_deg or 0.0)
+        reach = (model.length * abs(math.cos(heading)) + model.width * abs(math.sin(heading))) / 2
+        ahead = ego.bounding_box.extent.x + actor.gap_m + reach
+    waypoint = ego_course.path.waypoint_at(ahead)
+    if waypoint is None:
+        raise actor.place.error(f"the ego's lane does not reach {ahead:g} m from its start")
+    centre = ego_course.path.pose_at(ahead)
+    return waypoint, PlanePose.of(waypoint).offset_of(centre.x, centre.y)[0]
+
+
+def _blueprint(world: World, blueprint_id: str, role: str, place: Value) -> ActorBlueprint:
+    try:
+        blueprint = world.get_blueprint_library().find(blueprint_id)
+    except IndexError as error:
+        raise place.error(str(error)) from None
+    if blueprint.has_tag("sensor"):
+        raise place.error(f"blueprint '{blueprint_id}' is a sensor, which has no body")
+    blueprint.set_attribute("role_name", role)
+    return blueprint
+
+
+def _spawn(world: World, blueprint: ActorBlueprint, course: Course, lane: Waypoint, place: Value) -> Actor:
+    pose = course.pose()
+    height = lane.transform.location.z + _SET_DOWN_FROM_M
+    try:
+        actor = world.spawn_actor(
+            blueprint, Transform(Location(pose.x, pose.y, height), Rotation(yaw=math.degrees(pose.yaw)))
+        )
+    except SpawnError as error:
+        raise place.error(str(error)) from None
+    actor.set_target_velocity(actor.get_transform().get_forward_vector() * course.speed)
+    return actor

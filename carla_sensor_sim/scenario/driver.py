@@ -1,0 +1,59 @@
+"""The test driver: holds a course's speed with the pedals and follows it by pure pursuit."""
+
+from __future__ import annotations
+
+import math
+
+from carla_sensor_sim.scenario.course import Course
+from carla_sensor_sim.scenario.paths import PlanePose
+from carla_sensor_sim.world.actors import Vehicle
+from carla_sensor_sim.world.control import VehicleControl
+
+_LOOKAHEAD_S = 0.5
+_MIN_LOOKAHEAD_M = 4.0
+_SPEED_GAIN_PER_S = 2.0
+# Ordinary driving. A speed change with a rate of its own goes beyond it.
+_MAX_CORRECTION_MPS2 = 3.0
+
+
+def forward_speed(vehicle: Vehicle) -> float:
+    return vehicle.get_velocity().dot(vehicle.get_transform().get_forward_vector())
+
+
+class Driver:
+    def __init__(self, vehicle: Vehicle, course: Course) -> None:
+        self._vehicle = vehicle
+        self.course = course
+
+    def catch_up(self) -> None:
+        """Moves the course to where the car has got to."""
+        location = self._vehicle.get_location()
+        for _ in range(2):
+            self.course.distance += self.course.path.pose_at(self.course.distance).offset_of(
+                location.x, location.y
+            )[0]
+
+    def steer(self) -> float:
+        vehicle, course = self._vehicle, self.course
+        pose, speed = vehicle.get_transform(), forward_speed(vehicle)
+        lookahead = max(_MIN_LOOKAHEAD_M, _LOOKAHEAD_S * abs(speed))
+        direction = -1.0 if speed < -0.1 else 1.0
+        # The rear axle is the point of a car that moves along its heading.
+        axle_x = -vehicle.wheelbase / 2
+        axle = PlanePose(pose.location.x, pose.location.y, math.radians(pose.rotation.yaw)).moved(axle_x, 0.0)
+        goal = course.path.pose_at(course.distance + axle_x + direction * lookahead).moved(
+            0.0, course.right(_LOOKAHEAD_S)
+        )
+        ahead, right = axle.offset_of(goal.x, goal.y)
+        angle = math.atan2(2 * vehicle.wheelbase * right, ahead**2 + right**2)
+        return max(-1.0, min(1.0, math.degrees(angle) / vehicle.max_steer_deg))
+
+    def control(self) -> VehicleControl:
+        course, speed = self.course, forward_speed(self._vehicle)
+        reverse = speed < -0.1 or (speed < 0.1 and course.speed < 0)
+        if course.speed == 0 and abs(speed) < 0.3:
+            return VehicleControl(steer=self.steer(), brake=0.3, reverse=reverse)
+        correction = _SPEED_GAIN_PER_S * (course.speed - speed)
+        wanted = course.acceleration + max(-_MAX_CORRECTION_MPS2, min(_MAX_CORRECTION_MPS2, correction))
+        throttle, brake = self._vehicle.pedals_for(-wanted if reverse else wanted)
+        return VehicleControl(throttle=throttle, steer=self.steer(), brake=brake, reverse=reverse)

@@ -1,0 +1,199 @@
+"""The scene file: a map, an ego, and actors with their events."""
+
+from __future__ import annotations
+
+from dataclasses import MISSING, dataclass, field, replace
+from pathlib import Path
+
+from carla_sensor_sim.inputs.errors import InputError, suggestion
+from carla_sensor_sim.inputs.settings import (
+    SettingError,
+    Settings,
+    check_format,
+    origin,
+    read_settings,
+    setting,
+)
+from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
+from carla_sensor_sim.world.presets import PRESETS
+
+SCENE_FORMAT = 1
+BUILT_IN_SCENES = Path(__file__).parent / "scenes"
+MAX_ACTORS = 2000
+MAX_DURATION_S = 86_400.0
+MAX_SPEED_KPH = 300.0
+MAX_REACH_M = 20_000.0
+KPH = 1 / 3.6
+
+
+@dataclass(frozen=True)
+class LanePosition(Settings):
+    road: int = setting(MISSING, "OpenDRIVE road id.")
+    lane: int = setting(MISSING, "OpenDRIVE lane id: negative to the right of the reference line.")
+    s_m: float = setting(0.0, "Distance along the road.", low=0)
+    place: Value = origin()
+
+
+@dataclass(frozen=True)
+class Trigger(Settings):
+    """Every condition that is given must hold."""
+
+    time_s: float | None = setting(None, "The scene has run this long.", low=0)
+    after_s: float | None = setting(None, "This long has passed since the owner's last event fired.", low=0)
+    ego_stopped_s: float | None = setting(None, "The ego has stood still this long.", low=0)
+    gap_below_m: float | None = setting(None, "The outlines of ego and actor are nearer than this.", above=0)
+    gap_above_m: float | None = setting(None, "They are farther apart than this.", low=0)
+    ttc_below_s: float | None = setting(
+        None, "At present speeds the ego's front draws level with the actor in less time.", above=0
+    )
+    actor: str | None = setting(None, "The actor of the last three conditions. Default: the event's owner.")
+    place: Value = origin()
+
+    @property
+    def needs_actor(self) -> bool:
+        return (self.gap_below_m, self.gap_above_m, self.ttc_below_s) != (None, None, None)
+
+
+@dataclass(frozen=True)
+class SpeedChange(Settings):
+    to_kph: float = setting(
+        MISSING, "The new speed. Negative reverses.", low=-MAX_SPEED_KPH, high=MAX_SPEED_KPH
+    )
+    rate_mps2: float | None = setting(None, "Acceleration or deceleration. Default: at once.", above=0)
+
+
+@dataclass(frozen=True)
+class Shift(Settings):
+    lanes_right: int = setting(0, "Lanes to move to the right. Negative is left.", low=-20, high=20)
+    right_m: float = setting(0.0, "A further distance to the right.", low=-100, high=100)
+    duration_s: float = setting(3.0, "How long the move takes.", above=0)
+    place: Value = origin()
+
+
+@dataclass(frozen=True)
+class Event(Settings):
+    when: Trigger = setting(Trigger(), "The trigger. Default: at once.")
+    speed: SpeedChange | None = setting(None, "Changes speed.")
+    shift: Shift | None = setting(None, "Changes lane, or moves sideways.")
+    end: bool = setting(False, "Ends the scene.")
+
+    def __post_init__(self) -> None:
+        if not (self.speed or self.shift or self.end):
+            raise SettingError("event", "does nothing; give it 'speed', 'shift' or 'end'")
+
+
+@dataclass(frozen=True)
+class Ego(Settings):
+    blueprint: str = setting("vehicle.tesla.model3", "A vehicle blueprint id.")
+    at: LanePosition | None = setting(None, "Where it starts. Default: the cleanest lane of the map.")
+    right_m: float = setting(0.0, "Offset to the right of the lane's centre.", low=-100, high=100)
+    speed_kph: float = setting(0.0, "Starting speed.", low=-MAX_SPEED_KPH, high=MAX_SPEED_KPH)
+    driver: bool = setting(False, "A test driver holds the speed. Otherwise the AEB's pedals drive the car.")
+    keep_lane: bool = setting(True, "With no driver, steer along the lane while the command's steer is 0.")
+    events: tuple[Event, ...] = setting((), "Fired in order. `speed` and `shift` need the driver.")
+    place: Value = origin()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.driver and any(event.speed or event.shift for event in self.events):
+            raise SettingError("events", "'speed' and 'shift' need 'driver: true'")
+
+
+@dataclass(frozen=True)
+class SceneActor(Settings):
+    name: str = setting(MISSING, "A name of its own, for triggers and results.")
+    blueprint: str = setting("vehicle.audi.tt", "Any blueprint id but a sensor's.")
+    at: LanePosition | None = setting(None, "Where it starts. Give one of `at`, `ahead_m` and `gap_m`.")
+    ahead_m: float | None = setting(
+        None, "Centre to centre along the ego's lane. Negative is behind.", low=-MAX_REACH_M, high=MAX_REACH_M
+    )
+    gap_m: float | None = setting(
+        None,
+        "Along the ego's lane, from its front bumper to the actor's near end.",
+        above=0,
+        high=MAX_REACH_M,
+    )
+    lanes_right: int = setting(0, "Lanes to the right of that place. Negative is left.", low=-20, high=20)
+    right_m: float = setting(0.0, "A further offset to the right.", low=-100, high=100)
+    heading_deg: float | None = setting(
+        None, "Goes straight on, at this angle to the right of the lane. Default: follows its own lane."
+    )
+    speed_kph: float = setting(0.0, "Starting speed.", low=-MAX_SPEED_KPH, high=MAX_SPEED_KPH)
+    events: tuple[Event, ...] = setting((), "Fired in order.")
+    place: Value = origin()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if [self.at, self.ahead_m, self.gap_m].count(None) != 2:
+            raise SettingError("position", "give exactly one of 'at', 'ahead_m' and 'gap_m'")
+
+
+@dataclass(frozen=True)
+class Scene(Settings):
+    title: str = setting("", "One line for people to read.")
+    map: str = setting("straight", "A built-in map, a CARLA town, or a path relative to the scene file.")
+    duration_s: float = setting(
+        30.0, "The scene ends after this long at the latest.", above=0, high=MAX_DURATION_S
+    )
+    step_s: float = setting(0.05, "The fixed time step.", low=0.001, high=0.1)
+    vehicle_preset: str = setting("road", "The ego's brakes and engine.", choices=tuple(PRESETS))
+    ego: Ego = field(default_factory=Ego)
+    actors: tuple[SceneActor, ...] = setting((), "Everyone else.")
+    place: Value = origin()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.actors) > MAX_ACTORS:
+            raise SettingError("actors", f"more than the limit of {MAX_ACTORS}")
+        names: set[str] = set()
+        for actor in self.actors:
+            if actor.name in names:
+                raise actor.place.error(f"the name '{actor.name}' is taken by an earlier actor")
+            names.add(actor.name)
+        for owner in (self.ego, *self.actors):
+            for trigger in (event.when for event in owner.events):
+                if trigger.actor is not None and trigger.actor not in names:
+                    raise trigger.place.error(
+                        f"no actor '{trigger.actor}'; {suggestion(trigger.actor, names)}"
+                    )
+                if owner is self.ego and trigger.needs_actor and trigger.actor is None:
+                    raise trigger.place.error("an ego's trigger must name its 'actor'")
+
+
+def load_scene(name_or_path: str | Path) -> Scene:
+    """A built-in scene by name, or a scene file."""
+    built_in = {path.stem: path for path in BUILT_IN_SCENES.glob("*.yaml")}
+    path = built_in.get(str(name_or_path), Path(name_or_path))
+    if not path.suffix and not path.is_file():
+        raise InputError(f"{path}: neither a file nor a built-in scene; {suggestion(path.name, built_in)}")
+    return read_settings(Scene, check_format(read_yaml(path), "scene", SCENE_FORMAT))
+
+
+@dataclass(frozen=True)
+class SceneChoice(Settings):
+    """A scene and what a command line or a launch changes in it. It is all that a run needs to repeat."""
+
+    scenario: str = setting("default", "A built-in scene or a scene file.")
+    town: str | None = setting(None, "A map in place of the scene's.")
+    seed: int = setting(0, "Seeds the sensors' noise.", low=0, high=2**32 - 1)
+    duration: float | None = setting(
+        None, "Simulated seconds, in place of the scene's limit.", above=0, high=MAX_DURATION_S
+    )
+    vehicle_preset: str | None = setting(None, "A preset in place of the scene's.", choices=tuple(PRESETS))
+    gap: float | None = setting(
+        None, "Metres, centre to centre, to the scene's first actor.", above=0, high=MAX_REACH_M
+    )
+
+    def scene(self) -> Scene:
+        scene = load_scene(self.scenario)
+        actors = scene.actors
+        if self.gap is not None:
+            if not actors:
+                raise scene.place.error("has no actor to put at the gap that was asked for")
+            actors = (replace(actors[0], at=None, gap_m=None, ahead_m=self.gap), *actors[1:])
+        return replace(
+            scene,
+            actors=actors,
+            duration_s=self.duration or scene.duration_s,
+            vehicle_preset=self.vehicle_preset or scene.vehicle_preset,
+        )

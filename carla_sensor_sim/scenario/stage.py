@@ -1,0 +1,134 @@
+"""One playing of a scene, a tick at a time."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.road.catalog import load_map
+from carla_sensor_sim.road.map import Map
+from carla_sensor_sim.scenario.casting import spawn_ego, spawn_scripted
+from carla_sensor_sim.scenario.driver import Driver, forward_speed
+from carla_sensor_sim.scenario.events import Moment, Script
+from carla_sensor_sim.scenario.rig import AEB_RIG, Mount, spawn_rig
+from carla_sensor_sim.scenario.scene import Scene
+from carla_sensor_sim.scenario.truth import Truth
+from carla_sensor_sim.sensors.manager import SensorManager
+from carla_sensor_sim.wire.labels import CityObjectLabel
+from carla_sensor_sim.wire.measurement import SensorMeasurement
+from carla_sensor_sim.world.control import VehicleControl
+from carla_sensor_sim.world.outlines import distance_between, gap_ahead
+from carla_sensor_sim.world.world import World
+
+STANDSTILL_MPS = 0.05
+
+
+def map_for(scene: Scene, town: str | None = None) -> Map:
+    """The scene's map, or ``town`` in its place."""
+    if town:
+        return load_map(town)
+    try:
+        return load_map(scene.map, relative_to=Path(scene.place.source).parent)
+    except InputError as error:
+        raise scene.place.entries().get("map", scene.place).error(str(error)) from None
+
+
+@dataclass(frozen=True)
+class Step:
+    measurements: list[tuple[str, SensorMeasurement]]
+    """Each with its sensor's role."""
+    driver: VehicleControl | None
+    """What the test driver wants for the next tick."""
+    truth: Truth
+
+
+class Stage:
+    def __init__(self, scene: Scene, road_map: Map, seed: int = 0, rig: tuple[Mount, ...] = AEB_RIG) -> None:
+        self.scene = scene
+        self.world = World(road_map, scene.step_s, scene.vehicle_preset)
+        self.ego, ego_course = spawn_ego(self.world, scene.ego)
+        self._driver = Driver(self.ego, ego_course)
+        self._ego_script = Script(self.ego, ego_course, scene.ego.events)
+        self._scripts = [
+            Script(*spawn_scripted(self.world, actor, self.ego, ego_course), actor.events)
+            for actor in scene.actors
+        ]
+        self.actors = {
+            actor.name: script.owner for actor, script in zip(scene.actors, self._scripts, strict=True)
+        }
+        self._manager = SensorManager()
+        self.roles = spawn_rig(rig, self.world, self._manager, self.ego, seed)
+        self._stopped_since: float | None = None
+        self._fire_events()
+
+    def start(self) -> Step:
+        """The first tick, before which nobody has had a say but the driver."""
+        return self.step(self._driver.control() if self.scene.ego.driver else VehicleControl())
+
+    def step(self, control: VehicleControl) -> Step:
+        ego = self.scene.ego
+        if control.steer == 0 and ego.keep_lane and not ego.driver:
+            control = replace(control, steer=self._driver.steer())
+        self.ego.apply_control(control)
+        self._driver.course.pass_time(self.scene.step_s)
+        for script in self._scripts:
+            self._glide(script)
+        measurements = self._manager.tick(self.world)
+        self._driver.catch_up()
+        self._fire_events()
+        return Step(
+            [(self.roles[measurement.sensor_id], measurement) for measurement in measurements],
+            self._driver.control() if ego.driver else None,
+            self._truth(),
+        )
+
+    def _glide(self, script: Script) -> None:
+        course = script.course
+        course.travel(course.pass_time(self.scene.step_s))
+        pose, sideways = course.pose(), course.sideways_speed()
+        cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
+        velocity = Vector3D(course.speed * cos - sideways * sin, course.speed * sin + sideways * cos, 0.0)
+        yaw = pose.yaw + (math.atan(sideways / course.speed) if course.speed else 0.0)
+        script.owner.glide_to(pose.x, pose.y, math.degrees(yaw), velocity)
+
+    def _fire_events(self) -> None:
+        time = self.world.elapsed_seconds
+        if self.ego.get_velocity().length() >= STANDSTILL_MPS:
+            self._stopped_since = None
+        elif self._stopped_since is None:
+            self._stopped_since = time
+        moment = Moment(time, self.ego, self._stopped_since, self.actors)
+        for script in (self._ego_script, *self._scripts):
+            script.fire_due(moment)
+
+    def _truth(self) -> Truth:
+        others = self.actors.values()
+        gaps = [gap for other in others if (gap := gap_ahead(self.ego, other)) is not None]
+        contact = next((contact for contact in self.world.contacts if contact.actor_id == self.ego.id), None)
+        hit = None
+        if contact:
+            names = {actor.id: name for name, actor in self.actors.items()}
+            hit = names.get(contact.other_id, CityObjectLabel(contact.tag).name)
+        return Truth(
+            frame=self.world.frame,
+            time_s=self.world.elapsed_seconds,
+            speed_mps=forward_speed(self.ego),
+            gap_m=min(gaps, default=None),
+            clearance_m=min((distance_between(self.ego, other) for other in others), default=None),
+            contact_with=hit,
+            impact_speed_mps=contact.relative_speed if contact else 0.0,
+            ending="contact" if contact else self._ending(),
+        )
+
+    def _ending(self) -> str | None:
+        if any(script.ends_scene for script in (self._ego_script, *self._scripts)):
+            return "event"
+        if self.world.elapsed_ns >= round(self.scene.duration_s * 1e9):
+            return "duration"
+        course = self._driver.course
+        front = course.distance + math.copysign(self.ego.bounding_box.extent.x, forward_speed(self.ego))
+        leaving = abs(forward_speed(self.ego)) >= STANDSTILL_MPS and course.path.waypoint_at(front) is None
+        return "end of road" if leaving else None

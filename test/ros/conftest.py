@@ -1,0 +1,138 @@
+"""Real nodes as real processes, on a DDS domain of their own, and a probe that listens to them."""
+
+import itertools
+import json
+import os
+import subprocess
+import time
+from collections import defaultdict
+
+import pytest
+
+from carla_aeb_braking.ros.description import describe_nodes
+from carla_aeb_braking.ros.processes import node_command
+from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.messages.json_messages import from_json
+from carla_sensor_sim.messages.trace import TraceRow
+
+# Only a failure waits this long. It allows for a first compile on a busy machine.
+PATIENCE_S = 180
+_namespaces = (f"test_{os.getpid()}_{number}" for number in itertools.count())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ros_context():
+    rclpy = pytest.importorskip("rclpy")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROS_DOMAIN_ID", str(20 + os.getpid() % 80))
+        patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+        patch.setenv("ROS_PYTHON_CHECK_FIELDS", "1")
+        if os.environ.get("ROS_DISTRO") == "humble":
+            patch.setenv("ROS_LOCALHOST_ONLY", "1")
+        from rclpy.signals import SignalHandlerOptions
+
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        yield
+        rclpy.try_shutdown()
+
+
+class Probe:
+    def __init__(self):
+        import rclpy
+        from rclpy.executors import SingleThreadedExecutor
+
+        self.namespace = next(_namespaces)
+        self.node = rclpy.create_node("probe", namespace=self.namespace)
+        self.executor = SingleThreadedExecutor()
+        self.executor.add_node(self.node)
+        self.heard = defaultdict(list)
+
+    def listen(self, kind, topic, latched=False):
+        from rclpy.qos import DurabilityPolicy, QoSProfile
+
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE
+        self.node.create_subscription(
+            kind, topic, self.heard[topic].append, QoSProfile(depth=2000, durability=durability)
+        )
+        return self.heard[topic]
+
+    def publisher(self, kind, topic):
+        publisher = self.node.create_publisher(kind, topic, 10)
+        self.until(publisher.get_subscription_count)
+        return publisher
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert time.monotonic() < deadline, "the awaited condition never held"
+            self.executor.spin_once(timeout_sec=0.01)
+
+    def call(self, service, kind=None, **request):
+        from std_srvs.srv import Trigger
+
+        kind = kind or Trigger
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        future = client.call_async(kind.Request(**request))
+        self.until(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+
+@pytest.fixture
+def probe(ros_context):
+    probe = Probe()
+    yield probe
+    probe.executor.shutdown()
+    probe.node.destroy_node()
+
+
+class Nodes:
+    def __init__(self, namespace, folder):
+        self.namespace = namespace
+        self.folder = folder
+        self.processes = {}
+        self._trace = folder / "trace.jsonl"
+        self._trace.touch()
+        self._rows = []
+        self._offset = 0
+
+    def configure(self, parameters=None, **options):
+        if parameters:
+            options["params_file"] = str(self.folder / "parameters.yaml")
+            (self.folder / "parameters.yaml").write_text(json.dumps(parameters))
+        self.descriptions = {node.name: node for node in describe_nodes(LaunchOptions(**options))}
+        self.descriptions["simulation_node"].parameters["trace_file"] = str(self._trace)
+        return self
+
+    def start(self, *names, program=None):
+        for name in names or self.descriptions:
+            command = node_command(self.descriptions[name], self.namespace)
+            if program:
+                command[1 : command.index("--ros-args")] = ["-c", program]
+            self.processes[name] = subprocess.Popen(command)
+
+    def rows(self):
+        with self._trace.open("rb") as stream:
+            stream.seek(self._offset)
+            for line in stream.read().split(b"\n")[:-1]:
+                self._offset += len(line) + 1
+                self._rows.append(from_json(TraceRow, line.decode(), "trace"))
+        return self._rows
+
+    def finished(self):
+        return self.processes["simulation_node"].poll() is not None
+
+
+@pytest.fixture
+def nodes(probe, tmp_path):
+    nodes = Nodes(probe.namespace, tmp_path)
+    yield nodes
+    for process in nodes.processes.values():
+        process.terminate()
+    for process in nodes.processes.values():
+        try:
+            process.wait(5)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

@@ -1,0 +1,153 @@
+import itertools
+import json
+import signal
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from nav_msgs.msg import Odometry
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float32, Float32MultiArray, String, UInt8MultiArray
+
+from carla_aeb_braking.evaluation.closed_loop import play
+from carla_aeb_braking.policies.parameters import AebParameters
+from carla_sensor_sim.scenario.scene import load_scene
+from carla_sensor_sim.scenario.stage import Stage, map_for
+
+# Slower than the tick, and unevenly so.
+SLOW_AEB_NODE = """
+import sys, time
+from carla_aeb_braking.policies.supervisor import Supervisor
+from carla_aeb_braking.ros.executables import aeb_controller_node
+decide = Supervisor.decide
+def slowly(self, situation):
+    time.sleep(0.3 if situation.frame % 40 == 0 else 0.003 * (situation.frame % 7))
+    return decide(self, situation)
+Supervisor.decide = slowly
+sys.exit(aeb_controller_node())
+"""
+
+
+def in_process(name, seed=0):
+    scene = load_scene(name)
+    return list(play(Stage(scene, map_for(scene), seed), AebParameters()))
+
+
+def folded(values):
+    return [value for value, _ in itertools.groupby(values)]
+
+
+def errors(diagnostics):
+    return {
+        status.message
+        for message in diagnostics
+        for status in message.status
+        if status.level == DiagnosticStatus.ERROR
+    }
+
+
+@pytest.mark.parametrize(
+    ("scene", "program"),
+    [("default", None), ("default", SLOW_AEB_NODE), ("cut_in", None)],
+    ids=["default", "slow", "driver"],
+)
+def test_the_nodes_decide_as_the_in_process_run_does_on_every_frame(probe, nodes, scene, program):
+    nodes.configure(scenario=scene, seed=3, real_time_factor=0, repeat=False)
+    nodes.start("simulation_node", "aeb_bridge_node")
+    nodes.start("aeb_controller_node", program=program)
+    probe.until(nodes.finished)
+    assert nodes.processes["simulation_node"].returncode == 0
+    assert nodes.rows() == in_process(scene, seed=3)
+
+
+def test_topics_show_the_four_states_and_the_services_work(probe, nodes):
+    states, events = probe.listen(String, "aeb/state", latched=True), probe.listen(String, "aeb/event")
+    raw, clock = probe.listen(UInt8MultiArray, "carla/hero/lidar/raw_data"), probe.listen(Clock, "clock")
+    odometry, speeds = probe.listen(Odometry, "aeb/odometry"), probe.listen(Float32, "aeb/ego_speed")
+    distances, ticks = (
+        probe.listen(Float32, "aeb/obstacle_distance"),
+        probe.listen(String, "carla/tick", latched=True),
+    )
+    nodes.configure(real_time_factor=4).start()
+
+    probe.until(lambda: len(folded(message.data for message in states)) >= 5)
+    assert folded(message.data for message in states)[:5] == [
+        "cruise",
+        "warning",
+        "braking",
+        "recover",
+        "cruise",
+    ]
+    assert [message.data for message in events][:3] == ["warn", "brake", "recover"]
+    layout = raw[0].layout
+    assert layout.data_offset == 48
+    assert [(dim.label, dim.size) for dim in layout.dim] == [
+        ("header", 48),
+        ("prefix", 8 + 4 * 64),
+        ("records", len(raw[0].data) - 312),
+    ]
+    assert np.frombuffer(raw[0].data, "<u8", 1)[0] == 11
+    assert {message.clock.nanosec % 50_000_000 for message in clock} == {0}
+    assert (odometry[0].header.frame_id, odometry[0].child_frame_id) == ("map", "ego_vehicle")
+    assert odometry[0].pose.pose.position.y < 0  # Right of the reference line, in a right-handed frame.
+    assert 9 < max(message.data for message in speeds) < 12
+    assert 0.3 < min(message.data for message in distances) < 7
+
+    def state_now():
+        return nodes.rows()[-1].command.status.state
+
+    episode = int(probe.call("carla/restart").message.split()[-1])
+    probe.until(lambda: json.loads(ticks[-1].data)["episode"] == episode)
+    probe.until(lambda: nodes.rows()[-1].command.episode == episode and state_now() == "warning")
+    assert probe.call("aeb/abort").success
+    probe.until(lambda: any(row.truth.contact_with for row in nodes.rows()))
+    aborted = list(itertools.dropwhile(lambda row: "abort" not in row.command.status.events, nodes.rows()))
+    assert aborted
+    assert {(row.command.status.state, row.command.controls.brake) for row in aborted} == {("cruise", 0.0)}
+
+    assert probe.call("aeb/reset").message == "disarmed, state cruise"
+    assert probe.call("aeb/arm").message == "armed, state cruise"
+    probe.until(lambda: state_now() == "braking")
+    probe.until(lambda: {"abort", "reset", "arm"} <= {message.data for message in events})
+
+
+def test_the_bridge_takes_a_bare_control_from_a_users_node(probe, nodes):
+    control = probe.node.create_publisher(Float32MultiArray, "aeb/control", 10)
+
+    def answer(distance):
+        control.publish(Float32MultiArray(data=[0.5, 0.0, 0.0] if distance.data > 15 else [0.0, 0.0, 1.0]))
+
+    probe.node.create_subscription(Float32, "aeb/obstacle_distance", answer, 10)
+    nodes.configure(real_time_factor=0, repeat=False, duration=7.5).start(
+        "simulation_node", "aeb_bridge_node"
+    )
+    probe.until(nodes.finished)
+    rows = nodes.rows()
+    assert [row.command.controls.brake for row in rows] == [
+        float(row.command.status.gap_m <= 15) for row in rows
+    ]
+    assert rows[-1].truth.speed_mps == 0
+    assert rows[-1].truth.gap_m > 5
+
+
+@pytest.mark.parametrize("victim", ["aeb_controller_node", "aeb_bridge_node"])
+def test_a_killed_peer_leaves_the_brake_on_and_time_running_and_can_rejoin(probe, nodes, tmp_path, victim):
+    scene = tmp_path / "parked.yaml"
+    scene.write_text("{format: 1, duration_s: 3600, actors: [{name: parked, ahead_m: 50}]}")
+    diagnostics = probe.listen(DiagnosticArray, "diagnostics")
+    nodes.configure({"peer_timeout": 2}, scenario=str(scene), real_time_factor=8).start()
+    probe.until(lambda: any(row.command.status.state == "braking" for row in nodes.rows()))
+    nodes.processes[victim].send_signal(signal.SIGKILL)
+    nodes.processes[victim].wait()
+
+    probe.until(lambda: sum(bool(row.command.faults) for row in nodes.rows()) > 40)
+    probe.until(lambda: errors(diagnostics) & {"no decision from the AEB node", "no command from the bridge"})
+    nodes.start(victim)
+    probe.until(lambda: not any(row.command.faults for row in nodes.rows()[-40:]))
+
+    braked = list(itertools.dropwhile(lambda row: row.command.status.state != "braking", nodes.rows()))
+    assert {(row.command.controls.throttle, row.command.controls.brake) for row in braked} == {(0.0, 1.0)}
+    assert braked[-1].truth.gap_m > 0.3

@@ -9,7 +9,7 @@ import numpy as np
 
 from carla_sensor_sim.inputs.settings import Settings, setting
 from carla_sensor_sim.rays.compiling import kernel
-from carla_sensor_sim.sensors.noise import SensorRandom, draw_normal, draw_uniform
+from carla_sensor_sim.sensors.noise import SensorRandom, candidate_normal, draw_candidate, draw_uniform
 
 # CARLA takes a rate or a deviation up to float32's epsilon as zero, and then draws nothing.
 _EPSILON = np.float32(2**-23)
@@ -114,6 +114,7 @@ def _make_points(
     hit_rays = np.empty(rays, np.uint32)
     ranges = np.empty(rays, np.float32)
     intensities = np.empty(rays, np.float32)
+    offsets, squares = np.empty(rays, np.float32), np.empty(rays, np.float32)
     kept = np.empty(rays, np.bool_)
     total = np.uint64(0)
     for channel in range(len(counts)):
@@ -129,12 +130,15 @@ def _make_points(
             weak += not kept[hit]
 
         if stddev > _EPSILON:
-            for hit in range(hits):
-                state, noise = draw_normal(state)
-                ranges[hit] += noise * stddev
-                if not kept[hit]:
+            cursor = np.uint64(0)
+            while cursor < np.uint64(hits):
+                state, accepted, offsets[cursor], squares[cursor] = draw_candidate(state)
+                if weak and accepted and not kept[cursor]:
                     state, chance = draw_uniform(state)
-                    kept[hit] = chance < slope * intensities[hit] + floor
+                    kept[cursor] = chance < slope * intensities[cursor] + floor
+                cursor += np.uint64(accepted)
+            for hit in range(hits):
+                ranges[hit] += candidate_normal(offsets[hit], squares[hit]) * stddev
         elif weak:  # The same with no normal draws, and so with no need of a branch.
             for hit in range(hits):
                 drawn, chance = draw_uniform(state)

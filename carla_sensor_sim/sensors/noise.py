@@ -14,6 +14,7 @@ from carla_sensor_sim.rays.compiling import kernel
 
 _MULTIPLIER = 48271
 _MODULUS = 2**31 - 1
+_TWO_STEPS = _MULTIPLIER**2 % _MODULUS
 _BELOW_ONE = np.float32(1 - 2**-24)
 _PER_STATE = np.float32(2**-31)
 # The state k steps on is the state times the k-th of these, so a block of draws needs no order.
@@ -40,18 +41,30 @@ def draw_uniform(state: int) -> tuple[int, np.float32]:
     return state, _to_uniform(state)
 
 
+@kernel(inner=True)
+def draw_candidate(state: int) -> tuple[int, bool, np.float32, np.float32]:
+    """A try of Marsaglia's polar method: the next state, whether it counts, its y and its radius squared."""
+    one, two = np.float32(1), np.float32(2)
+    x = two * _to_uniform(_times(state, _MULTIPLIER)) - one
+    state = _times(state, _TWO_STEPS)
+    y = two * _to_uniform(state) - one
+    square = x * x + y * y
+    return state, (square > 0) & (square <= one), y, square
+
+
+@kernel(inner=True)
+def candidate_normal(y: np.float32, square: np.float32) -> np.float32:
+    # In a kernel this is the C library's logf, which numpy's own float32 log does not match.
+    return y * np.sqrt(np.float32(-2) * np.log(square) / square)
+
+
 @kernel
 def draw_normal(state: int) -> tuple[int, np.float32]:
-    """The next state, and a standard normal value by Marsaglia's polar method. CARLA drops the spare."""
-    one, two = np.float32(1), np.float32(2)
+    """The next state, and a standard normal value. CARLA throws the method's second value away."""
     while True:
-        x = two * _to_uniform(_times(state, _MULTIPLIER)) - one
-        state = _times(state, _MULTIPLIER**2 % _MODULUS)
-        y = two * _to_uniform(state) - one
-        square = x * x + y * y
-        if 0 < square <= one:
-            # In a kernel this is the C library's logf, which numpy's own float32 log does not match.
-            return state, y * np.sqrt(-two * np.log(square) / square)
+        state, accepted, y, square = draw_candidate(state)
+        if accepted:
+            return state, candidate_normal(y, square)
 
 
 @kernel

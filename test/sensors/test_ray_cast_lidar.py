@@ -10,7 +10,9 @@ from carla_sensor_sim import (
     SensorMeasurement,
     SensorRandom,
     Transform,
+    World,
     WorldSettings,
+    load_map,
 )
 from carla_sensor_sim.sensors.lidar_returns import LidarReturns, ReturnDescription
 
@@ -190,3 +192,15 @@ def test_a_lidar_on_a_car_has_its_world_pose_and_survives_the_wire(world, manage
     assert SensorMeasurement.from_bytes(made.to_bytes()) == made
     own_roof = (np.abs(made.lidar.points[:, :2]).max(axis=1) < 2) & (made.lidar.points[:, 2] > -1)
     assert own_roof.any()
+
+
+def test_a_car_ahead_on_a_real_road_shows_at_its_rear_bumper(manager, lidar):
+    world = World(load_map("straight"))
+    start, model = world.get_spawn_points()[0], world.get_blueprint_library().find("vehicle.tesla.model3")
+    ego = world.spawn_actor(model, start)
+    world.spawn_actor(model, start.compose(Transform(Location(15))))
+    manager.spawn_sensor(world, lidar(rotation_frequency=20), ROOF, ego)
+    x, y, z, _ = manager.tick(world)[0].lidar.points.T
+    in_lane = (x > 3) & (np.abs(y) < 1)
+    assert x[in_lane & (z > -1.7)].min() == pytest.approx(15 - 4.792 / 2, abs=0.05)
+    assert z[in_lane].min() == pytest.approx(-2, abs=0.01)

@@ -42,8 +42,8 @@ class Progress:
         )
         true_gap = "-" if truth.gap_m is None else f"{truth.gap_m:.1f} m"
         remarks = ", ".join((*status.events, *row.command.faults))
-        line = f"{truth.time_s:6.2f} s  {status.state:<8} {gap:>8} {true_gap:>9} {truth.speed_mps * 3.6:6.1f} km/h"
-        print(f"{line}  {remarks}".rstrip(), flush=True)
+        line = f"{truth.time_s:6.2f} s  {status.state:<8} {gap:>8} {true_gap:>9}"
+        print(f"{line} {truth.speed_mps * 3.6:6.1f} km/h  {remarks}".rstrip(), flush=True)
 
 
 def _worse(kept: RunRecord | None, finished: RunRecord) -> RunRecord:

@@ -67,7 +67,8 @@ class RunRecord:
         }
         (folder / "summary.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
         write_csv(self.samples, folder / csv_name)
-        heading = f"{scene.title or Path(self.choice.scenario).stem} ({Path(town).stem}, {scene.vehicle_preset} preset)"
+        title = scene.title or Path(self.choice.scenario).stem
+        heading = f"{title} ({Path(town).stem}, {scene.vehicle_preset} preset)"
         write_plot(
             self.samples,
             self.parameters.thresholds(),

@@ -81,7 +81,7 @@ class ScanFusion:
         """Where the lidar is mounted, ahead of the ego's origin."""
 
     def add(self, scan: SensorMeasurement, ego_pose: Transform, ego_speed: float) -> bool:
-        """Returns False, and keeps nothing, if the scan shows nothing beyond the car: the lidar is blocked."""
+        """False, and keeps nothing, if the scan shows nothing beyond the car: the lidar is blocked."""
         assert scan.lidar is not None
         points = scan.lidar.points
         to_ego = _inverse(ego_pose)

@@ -21,7 +21,7 @@ _LONGEST_WAIT_S = 0.1
 
 
 class LockstepNode(Node):
-    """Acts when a message arrives or a deadline passes. Simulation time stops when a peer does, so no timers."""
+    """Acts on a message or a deadline. It has no timers, since simulation time stops when a peer does."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

@@ -27,7 +27,8 @@ def waypoint_at(road_map: Map, position: LanePosition) -> Waypoint:
     waypoint = road_map.get_waypoint_xodr(position.road, position.lane, position.s_m)
     if waypoint is None:
         raise position.place.error(
-            f"map '{road_map.name}' has no lane {position.lane} on road {position.road} at s = {position.s_m:g} m"
+            f"map '{road_map.name}' has no lane {position.lane} on road {position.road} "
+            f"at s = {position.s_m:g} m"
         )
     return waypoint
 
@@ -41,7 +42,8 @@ def lane_beside(waypoint: Waypoint, lanes_right: int, place: Value) -> Waypoint:
         if neighbour is None:
             raise place.error(
                 f"road {waypoint.road_id} has no lane {abs(lanes_right)} to the "
-                f"{'right' if lanes_right > 0 else 'left'} of lane {waypoint.lane_id} at s = {waypoint.s:.0f} m"
+                f"{'right' if lanes_right > 0 else 'left'} of lane {waypoint.lane_id} "
+                f"at s = {waypoint.s:.0f} m"
             )
         lane = neighbour
     return lane

@@ -150,7 +150,8 @@ class Scene(Settings):
             if actor.name in names:
                 raise actor.place.error(f"the name '{actor.name}' is taken by an earlier actor")
             names.add(actor.name)
-        for owner in (self.ego, *self.actors):
+        owners: list[Ego | SceneActor] = [self.ego, *self.actors]
+        for owner in owners:
             for trigger in (event.when for event in owner.events):
                 if trigger.actor is not None and trigger.actor not in names:
                     raise trigger.place.error(

@@ -97,7 +97,7 @@ def test_an_empty_road_reads_clear(straight):
 
 
 def approach_that_ends_inside_the_gate(straight, blueprint, events=()):
-    """Bisects on the speed until the car stops less than 0.2 m from the target, whose whole body is then gated."""
+    """Bisects on the speed until the car stops within 0.2 m of the target, which is then wholly gated."""
     low, high = 25.0, 55.0
     for _ in range(12):
         speed = (low + high) / 2

@@ -1,3 +1,4 @@
+import itertools
 import math
 import re
 
@@ -69,7 +70,8 @@ ego: {{{LANE_2}}}
 actors:
   - {{name: right, ahead_m: -20.5, lanes_right: 1, right_m: 0.25}}
   - {{name: oncoming, ahead_m: 50.5, lanes_right: -3, right_m: 0.25, speed_kph: 36}}
-  - {{name: walker, blueprint: walker.pedestrian.0015, ahead_m: 20, right_m: 4, heading_deg: -90, speed_kph: 3.6}}
+  - {{name: walker, blueprint: walker.pedestrian.0015,
+     ahead_m: 20, right_m: 4, heading_deg: -90, speed_kph: 3.6}}
 """)
     last_truth(stage)
     places = {name: tuple(actor.get_location())[:2] for name, actor in stage.actors.items()}
@@ -92,7 +94,10 @@ actors: [{{name: lead, gap_m: 30, speed_kph: 50, events: {events}}}]
 
 
 def test_a_trigger_on_time_to_collision_fires_at_that_distance(stage_of):
-    text = "ego: {speed_kph: 36, driver: true}\nactors: [{name: a, gap_m: 50, events: [{when: {ttc_below_s: 2}, end: true}]}]"
+    text = """
+ego: {speed_kph: 36, driver: true}
+actors: [{name: a, gap_m: 50, events: [{when: {ttc_below_s: 2}, end: true}]}]
+"""
     assert last_truth(stage_of(text)).gap_m == pytest.approx(20 - 0.25, abs=0.3)
 
 
@@ -111,9 +116,7 @@ def test_an_offset_actor_keeps_its_speed_in_bends(stage_of):
         "map: bends\nduration_s: 60\nactors: [{name: a, ahead_m: 20, right_m: -3, speed_kph: 72}]"
     )
     places = [tuple(stage.actors["a"].get_location())[:2] for _ in steps(stage)]
-    assert all(
-        math.dist(*pair) == pytest.approx(1.0, abs=0.02) for pair in zip(places, places[1:], strict=False)
-    )
+    assert all(math.dist(*pair) == pytest.approx(1.0, abs=0.02) for pair in itertools.pairwise(places))
 
 
 def test_the_driver_reverses(stage_of):

@@ -25,9 +25,18 @@ class Records(Generic[Record]):
     __slots__ = ("records", "starts")
 
     def __init__(self, records: Iterable[tuple[float, Record]]) -> None:
-        by_start = dict(records)
-        self.starts = sorted(by_start)
-        self.records = [by_start[start] for start in self.starts]
+        self.starts: list[float] = []
+        self.records: list[Record] = []
+        latest = -1
+        for start, order, record in sorted(
+            (start, order, item) for order, (start, item) in enumerate(records)
+        ):
+            if not self.starts or start - self.starts[-1] > SAME_S:
+                self.starts.append(start)
+                self.records.append(record)
+                latest = order
+            elif order > latest:
+                self.records[-1], latest = record, order
 
     def __bool__(self) -> bool:
         return bool(self.starts)

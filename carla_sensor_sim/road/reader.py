@@ -221,7 +221,7 @@ def _read_marks(elements: list[XmlElement], start: float) -> Records[LaneMarking
             start + element.number("sOffset", 0.0),
             LaneMarking(
                 _MARK_TYPES.get(word(element, "type", "none"), LaneMarkingType.Other),
-                _MARK_COLOURS.get(word(element, "color", "standard"), LaneMarkingColor.Other),
+                _MARK_COLOURS.get(word(element, "color", "other"), LaneMarkingColor.Other),
                 _CROSSINGS.get(word(element, "laneChange", "both"), LaneChange.Both),
                 element.number("width", 0.0),
             ),

@@ -1,0 +1,61 @@
+"""The ``carla-sim`` command. Each subcommand imports what it needs, so that ``--help`` is quick."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from carla_sensor_sim.inputs.errors import InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except (InputError, OSError) as error:
+        print(f"carla-sim: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="carla-sim", description="CARLA's sensors on a CPU.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    maps = commands.add_parser(
+        "maps",
+        help="list the maps, or describe and draw one",
+        description="Lists the built-in maps and those found through CARLA_SIM_MAP_PATH and CARLA_ROOT.",
+    )
+    maps.add_argument("name", nargs="?", metavar="MAP", help="a built-in name, a CARLA town or an .xodr file")
+    maps.add_argument("--out", type=Path, metavar="FILE", help="draw the map to this .png, .svg or .pdf file")
+    maps.set_defaults(run=_maps)
+    return parser
+
+
+def _maps(arguments: argparse.Namespace) -> int:
+    from carla_sensor_sim.road import catalog, overview
+
+    if arguments.name is None:
+        if arguments.out:
+            raise InputError(f"--out needs a map to draw, as in: carla-sim maps town --out {arguments.out}")
+        maps = catalog.available_maps()
+        width = max(map(len, maps))
+        for name, path in maps.items():
+            print(f"{name:<{width}}  {catalog.BUILT_IN.get(name, path)}")
+        if len(maps) == len(catalog.BUILT_IN):
+            print("\nFor CARLA's towns set CARLA_ROOT, or CARLA_SIM_MAP_PATH to a folder of .xodr files.")
+        return 0
+    road_map = catalog.load_map(arguments.name)
+    print(overview.describe(road_map))
+    if arguments.out:
+        overview.draw(road_map, arguments.out)
+        print(f"wrote {arguments.out}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -38,7 +38,7 @@ def _check_speed(speed: float) -> None:
 
 
 class Actor:
-    """An actor with no body, such as a sensor or the spectator. Once destroyed it can be read, not changed."""
+    """A sensor or the spectator, and the base of the rest. Once destroyed it can be read, not changed."""
 
     def __init__(
         self, world: World, id: int, blueprint: ActorBlueprint, transform: Transform, parent: Actor | None
@@ -131,6 +131,7 @@ class BodyActor(Actor):
     def __init__(self, world: World, id: int, blueprint: ActorBlueprint, model: Model) -> None:
         super().__init__(world, id, blueprint, Transform(), None)
         self._last_state: Body = None
+        self._is_driven = False
         centre = Location(z=model.height / 2 - float(self._body["origin_height"]))
         self.bounding_box = BoundingBox(centre, Vector3D(model.length, model.width, model.height) / 2)
         self.semantic_tags = SHAPES[model.shape].tags
@@ -172,12 +173,12 @@ class BodyActor(Actor):
         self._require_alive()
         _check_speed(velocity.length())
         self._set_velocity(velocity.x, velocity.y)
-        self._body["parked"] = False
+        self._park_if_idle(velocity)
 
     def glide_to(self, x: float, y: float, yaw_deg: float, velocity: Vector3D) -> None:
         """Has the next tick carry the actor there over the ground, pushing aside whatever is in the way.
 
-        It arrives with the level part of ``velocity``, and goes on from there unless it glides again.
+        It arrives with the level part of ``velocity``. Its own control takes over unless it glides again.
         """
         self._require_alive()
         check_pose(Transform(Location(x, y), Rotation(yaw=yaw_deg)))
@@ -185,6 +186,7 @@ class BodyActor(Actor):
         body = self._body
         body["goal_x"], body["goal_y"], body["goal_yaw_deg"] = x, y, yaw_deg
         body["goal_vx"], body["goal_vy"], body["gliding"] = velocity.x, velocity.y, True
+        self._park_if_idle(velocity)
 
     def set_simulate_physics(self, enabled: bool = True) -> None:
         """With physics off the actor stays exactly where it is put, and is as solid as a wall."""
@@ -197,6 +199,9 @@ class BodyActor(Actor):
             body["simulated"] = False
             for rate in ("vx", "vy", "vz", "yaw_rate", "pitch_rate", "roll_rate"):
                 body[rate] = 0.0
+
+    def _park_if_idle(self, velocity: Vector3D) -> None:
+        self._body["parked"] = not self._is_driven and velocity.x == velocity.y == 0.0
 
     def _teleport(self, transform: Transform) -> None:
         body = self._body
@@ -252,7 +257,8 @@ class Vehicle(BodyActor):
         body["throttle"], body["steer"] = throttle, math.radians(steer * MAX_STEER_DEG)
         body["wanted_braking"] = self._world.vehicle_preset.braking_at(brake)
         body["hand_braking"] = HAND_BRAKING if control.hand_brake else 0.0
-        body["gear"], body["parked"] = -1.0 if control.reverse else 1.0, False
+        body["gear"] = -1.0 if control.reverse else 1.0
+        body["parked"], self._is_driven = False, True
 
     def pedals_for(self, acceleration: float) -> tuple[float, float]:
         """The throttle and brake that come nearest to an acceleration, at the present speed and slope.

@@ -125,7 +125,7 @@ class ActorBlueprint:
 
 
 class BlueprintLibrary:
-    """Blueprints in order of id. Each one handed out is a copy, so setting its attributes changes no other."""
+    """Blueprints in order of id. Each one handed out is a copy, so setting attributes changes no other."""
 
     def __init__(self, blueprints: Iterable[ActorBlueprint]) -> None:
         self._blueprints = {blueprint.id: blueprint for blueprint in sorted(blueprints, key=lambda b: b.id)}

@@ -1,8 +1,8 @@
 """How a body moves itself over the ground: the single-track vehicle model, and walking.
 
 A vehicle is two equal masses, one on each axle, on a rigid rod. In a substep each axle's tyres change its
-velocity by no more than their grip allows, and the rod then makes the two agree along its length. Friction and
-side slip are implicit, so the model is stable at any speed, and a held vehicle stands exactly still.
+velocity by no more than their grip allows, and the rod then makes the two agree along its length. Friction
+and side slip are implicit, so the model is stable at any speed, and a held vehicle stands exactly still.
 """
 
 from __future__ import annotations
@@ -94,7 +94,7 @@ def drive(body: Body, step: float, grip: float, brake_lag: float) -> None:
     rolling, slip = rolling + scale * along, slip + scale * across
     front_ahead, front_aside = rolling * cos_steer - slip * sin_steer, rolling * sin_steer + slip * cos_steer
 
-    # The rear tyres hold the line first, as brake force distribution sees to, or braking in a bend would spin.
+    # The rear tyres hold the line first, as with brake force distribution. Else braking in a bend spins.
     along = _within(max(push - friction, min(push + friction, -ahead)), limit)
     across = _within(_side_grab(aside - swing, ahead + along, _REAR_STIFFNESS, step), limit)
     along = _within(along, math.sqrt(limit * limit - across * across))

@@ -38,9 +38,9 @@ def distance_between(a: Actor, b: Actor) -> float:
 
 
 def gap_ahead(ego: Actor, other: Actor) -> float | None:
-    """From the ego's front bumper, along its heading, to the part of the other's box within the ego's width.
+    """From the ego's front bumper, along its heading, to the part of the other within the ego's width.
 
-    It is 0 where that part straddles the bumper, and None where none is ahead or the other is on another level.
+    It is 0 where that part straddles the bumper, and None where none is ahead on the ego's level.
     """
     ego_pose, other_pose, half = _pose(ego), _pose(other), ego.bounding_box.extent
     corners = _corners(other, other_pose, ego_pose)
@@ -55,7 +55,7 @@ def gap_ahead(ego: Actor, other: Actor) -> float | None:
 
 
 def _clear_height(a: Actor, a_pose: Pose, b: Actor, b_pose: Pose) -> float:
-    """0 for two actors on one road, however it climbs. Otherwise the air between the levels of their boxes."""
+    """0 for two actors on one road, however it climbs. Otherwise the air between their levels."""
     a_half, b_half = a.bounding_box.extent.z, b.bounding_box.extent.z
     if abs(a_pose.z - b_pose.z) <= a_half + b_half:
         return 0.0

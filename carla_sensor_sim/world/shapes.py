@@ -51,7 +51,7 @@ class Shape:
 
     @property
     def origin_height(self) -> float:
-        """A share of the height. As in CARLA, a vehicle's origin is on the ground and a walker's in its middle."""
+        """A share of the height. A vehicle's origin is on the ground, and a walker's in its middle."""
         return 0.0 if self.wheels else 0.5
 
     @property

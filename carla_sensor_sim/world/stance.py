@@ -75,7 +75,7 @@ def place(body: Body, ground: MeshTree, x: float, y: float, z: float, yaw_deg: f
 
 @kernel(inner=True)
 def _roll_wheels(body: Body, ground: MeshTree, travel: float) -> None:
-    """Moves each wheel toward its ground. One with none moves as the others do, and with no others it levels out."""
+    """Moves each wheel to its ground. One with none moves as the rest do; if all have none, they level."""
     headroom, limit = _STEP_HEIGHT + min(0.3 * travel, 2.0), _STEEPEST * travel
     total, count = 0.0, 0
     for wheel in range(4):

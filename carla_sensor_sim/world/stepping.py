@@ -79,7 +79,8 @@ def step_bodies(
         collide_walls(bodies, walls, touches)
         unprobed += 1
         if unprobed == _SUBSTEPS_PER_PROBE or left == 1:
-            for body in bodies:
+            for row in sweep_order:  # Neighbours in turn find the same triangles in the processor's cache.
+                body = bodies[row]
                 if body.gliding or body.simulated:
                     follow_ground(body, ground, unprobed * step)
             unprobed = 0

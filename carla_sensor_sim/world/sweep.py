@@ -51,9 +51,9 @@ def reach(shape: Rectangle, axis_x: float, axis_y: float) -> float:
     return shape.half_length * abs(along) + shape.half_width * abs(across)
 
 
-@kernel(inner=True)
+@kernel
 def meet(first: Rectangle, second: Rectangle, moved_x: float, moved_y: float) -> Meeting:
-    """Both are where the substep left them, after the first moved by the given amount relative to the second."""
+    """Both are where the substep left them. The move is the first's, relative to the second."""
     miss = Meeting(0.0, 0.0, 0.0, 0.0)
     best, best_rank, parting = miss, -math.inf, math.inf
     for axis_x, axis_y in (

@@ -136,10 +136,10 @@ class World:
         *,
         size: Vector3D | None = None,
     ) -> Actor:
-        """Adds an actor, or raises `SpawnError`. A vehicle or walker is set down on the ground under its pose.
+        """Adds an actor, or raises `SpawnError`. A vehicle or walker is set down on the ground.
 
-        With ``attach_to`` the pose is in that actor's frame. ``size`` stretches a vehicle or walker to another
-        length, width and height.
+        With ``attach_to`` the pose is in that actor's frame. ``size`` stretches a vehicle or walker to
+        another length, width and height.
         """
         try:
             check_pose(transform)

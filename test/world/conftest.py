@@ -1,5 +1,6 @@
 """Worlds on ground made to order, so that every expected number follows from its shape."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,14 +31,14 @@ class Builder:
     def road(
         self, start=-3000, end=3000, z=0.0, slope=0.0, bank=0.0, half_width=500, tag=CityObjectLabel.Roads
     ):
-        """The plane that has height ``z`` at the origin, and rises by ``slope`` along x and ``bank`` along y."""
+        """A plane at height ``z`` at the origin, rising by ``slope`` along x and ``bank`` along y."""
         corners = [(start, -half_width), (end, -half_width), (end, half_width), (start, half_width)]
         return self.quad(*((x, y, z + slope * x + bank * y) for x, y in corners), tag=tag)
 
     def wall(self, points, bottom=0.0, top=0.75, tag=CityObjectLabel.GuardRail):
         return TriangleMesh.joined(
             self.quad((*a, bottom), (*b, bottom), (*b, top), (*a, top), tag)
-            for a, b in zip(points, points[1:], strict=False)
+            for a, b in itertools.pairwise(points)
         )
 
     def world(self, *parts, step=0.05, preset="road"):

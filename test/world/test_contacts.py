@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from numba import njit
 
 from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.wire.labels import CityObjectLabel
@@ -154,7 +153,7 @@ def test_the_broad_phase_finds_each_crash_among_many_cars(build, yaw):
 
 
 def separation(first, second, offsets):
-    """By brute force: the widest gap between the corners' shadows on any side's normal, at each (N, 2) offset."""
+    """The widest gap between the corners' shadows on any side's normal, at each (N, 2) offset."""
     axes = np.array([axis for r in (first, second) for axis in ((r[2], r[3]), (-r[3], r[2]))])
     signs = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
     mine = ((first[:2] + (signs * first[4:]) @ axes[:2])[None] + offsets[:, None]) @ axes.T
@@ -167,7 +166,6 @@ rectangles = st.builds(
     *[st.floats(-4, 4)] * 3,
     *[st.floats(0.1, 2.5)] * 2,
 )
-call_meet = njit(lambda first, second, x, y: meet(first, second, x, y))
 
 
 @given(rectangles, rectangles, st.floats(-15, 15), st.floats(-15, 15))
@@ -175,7 +173,7 @@ def test_the_sweep_agrees_with_trying_many_instants(first, second, moved_x, move
     times = np.linspace(0, 1, 4001)
     gaps = separation(first, second, np.outer(times - 1, (moved_x, moved_y)))
     assume(gaps[0] > 0.01 and abs(gaps.min()) > 0.01)
-    meeting = call_meet(first, second, moved_x, moved_y)
+    meeting = meet(first, second, moved_x, moved_y)
     assert (meeting.depth > 0) == (gaps.min() < 0)
     if meeting.depth:
         assert meeting.time == pytest.approx(times[np.argmax(gaps < 0)], abs=3e-4)
@@ -222,3 +220,36 @@ def test_what_stands_up_a_ramp_is_ahead_and_what_stands_on_a_bridge_is_not(build
     ego, other = build.spawn(bridge, ego_x), build.spawn(bridge, 35, yaw=90, z=7, model=model)
     assert gap_ahead(ego, other) is None
     assert distance_between(build.spawn(bridge, 35), other) == pytest.approx(6 - 1.488)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wild_driving_in_a_walled_yard_stays_inside_it_and_gains_no_speed(build, seed):
+    random = np.random.default_rng(seed)
+    yard = build.wall([(-25, -25), (25, -25), (25, 25), (-25, 25), (-25, -25)], top=2)
+    world = build.world(build.road(), yard)
+    models = [TT, WALKER, "vehicle.bh.crossbike", "vehicle.carlamotors.firetruck", "vehicle.micro.microlino"]
+    actors = [
+        build.spawn(
+            world,
+            10 * (place // 5) - 15,
+            10 * (place % 5) - 20,
+            random.uniform(-180, 180),
+            0,
+            models[place % 5],
+        )
+        for place in range(20)
+    ]
+    for actor in actors:
+        if actor.type_id != WALKER:
+            actor.set_target_velocity(actor.get_transform().get_forward_vector() * random.uniform(0, FAST))
+            actor.apply_control(
+                VehicleControl(random.random(), random.uniform(-1, 1), reverse=random.random() < 0.3)
+            )
+    for _ in range(300):
+        world.tick()
+        for actor in actors:
+            x, y, z = actor.get_location()
+            assert max(abs(x), abs(y)) < 25
+            assert abs(z) < 1
+            assert actor.get_velocity().length() < 2 * FAST
+            assert abs(actor.get_transform().rotation.roll) < 60

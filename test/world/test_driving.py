@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.world.control import VehicleControl
+from carla_sensor_sim.world.world import World
 
 GRIP = 0.9 * 9.81
 FULL_BRAKING = {"road": GRIP, "carla": 5.5}
@@ -220,3 +222,36 @@ def test_a_bridge_and_the_road_under_it_are_two_levels(build):
     assert not any(build.run(world, 3, lambda: world.contacts))
     assert under.get_location().x > 35
     assert (under.get_location().z, above.get_location().z) == (0, 6)
+
+
+def test_a_scripted_car_coasts_when_let_go_and_stays_where_it_was_stopped(build):
+    world = build.world(build.road(slope=0.1))
+    moving, stopped = build.spawn(world), build.spawn(world, y=5, speed=1)
+    moving.glide_to(0.5, 0, 0, Vector3D(10, 0, 0))
+    stopped.glide_to(0.02, 5, 0, Vector3D())
+    build.run(world, 1)
+    assert moving.get_velocity().x > 8
+    assert stopped.get_location().x == 0.02
+
+
+def test_a_car_steers_along_the_bends_map_at_the_height_of_its_lane():
+    road = load_map("bends")
+    world = World(road)
+    car = world.spawn_actor(
+        world.get_blueprint_library().find("vehicle.audi.tt"), world.get_spawn_points()[0]
+    )
+    heights = []
+    for _ in range(3000):
+        pose = car.get_transform()
+        lane = road.get_waypoint(pose.location)
+        assert pose.location.distance_2d(lane.transform.location) < 0.5
+        assert pose.location.z == pytest.approx(lane.transform.location.z, abs=0.03)
+        assert not world.contacts
+        heights.append(pose.location.z)
+        if not (ahead := lane.next(5.0)):
+            break
+        aim = pose.inverse_transform(ahead[0].transform.location)
+        angle = math.atan2(2 * car.wheelbase * aim.y, (aim.x + car.wheelbase / 2) ** 2 + aim.y**2)
+        hold_speed(car, 11, math.degrees(angle) / car.max_steer_deg)
+        world.tick()
+    assert np.ptp(heights) > 2

@@ -38,13 +38,14 @@ def kernel(function: Callable[..., Any] | None = None, *, inner: bool = False) -
     """Compiles a function on first use. There is no fastmath, so it gives the same bits on every processor.
 
     ``@kernel(inner=True)`` marks one that only other kernels call, and that neither makes nor returns an
-    array. It compiles sooner, and passing arrays to it costs no reference counting. It has no entry point for
-    Python, which would crash on calling it.
+    array. It is inlined, compiles sooner, and does no reference counting. It has no entry point for Python,
+    which would crash on calling it.
     """
     if function is None:
         return functools.partial(kernel, inner=inner)
     _SOURCES[function] = _digest(__file__) + _digest(inspect.getfile(function))
-    options: dict[str, Any] = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner, "_nrt": not inner}
+    options: dict[str, Any] = {"no_cpython_wrapper": inner, "forceinline": inner, "_nrt": not inner}
+    options["no_cfunc_wrapper"] = True  # No kernel is passed as a function pointer.
     compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if inner or compiled is function:  # Cached as part of each caller, or NUMBA_DISABLE_JIT is set.
         return compiled

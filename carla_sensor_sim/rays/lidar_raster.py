@@ -14,7 +14,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
-from carla_sensor_sim.rays.crossing import MISS, facing, hit_key, key_distance
+from carla_sensor_sim.rays.crossing import MISS, facing, hit_key
 from carla_sensor_sim.rays.layer import Layer
 from carla_sensor_sim.rays.tree import PAST, START, STOP, MeshTree
 from carla_sensor_sim.rays.vectors import (
@@ -32,6 +32,7 @@ from carla_sensor_sim.rays.vectors import (
 _BINS = 4096
 _MARGIN = 1e-7  # On each bound of a sine or a bearing, for rounding.
 _LANES = 4  # Spans are whole multiples of this, so that vector instructions take all of a span.
+_TRIM_FROM = 48  # A narrower span is quicker to test than to trim.
 
 Axis = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Sorted rows or columns: their cosines, their sines, and the index at which each bin starts."""
@@ -49,10 +50,11 @@ def draw_scan(
     rows, row_places = _sorted_axis(elevations, False)
     columns, column_places = _sorted_axis(azimuths, True)
     canvas = np.full((len(elevations), len(azimuths) + _LANES), MISS, np.int64)
+    # Read as float64, keys have the same order, and the lesser of two takes one instruction.
+    drawn = canvas.view(np.float64)
     for layer in layers:
-        _draw(
-            layer.pool.tree, layer.roots, layer.poses, layer.first_numbers, pose, reach, rows, columns, canvas
-        )
+        bodies = (layer.roots, layer.poses, layer.first_numbers)
+        _draw(layer.pool.tree, *bodies, pose, reach, rows, columns, drawn)
     keys = np.empty(wanted.shape, np.int64)
     _unsort(canvas, row_places, column_places, wanted, reach, keys)
     return keys.ravel()
@@ -95,13 +97,13 @@ def _unsort(
     keys: np.ndarray,
 ) -> None:
     """Puts the rays back in the caller's order, as misses where they are unwanted or out of reach."""
+    last = hit_key(lesser(reach, 3e38), 0xFFFFFFFF)  # Finite: a failed test leaves inf, with a number.
     for row in range(len(row_places)):
         drawn, kept, asked = canvas[row_places[row]], keys[row], wanted[row]
         for column in range(len(column_places)):
             kept[column] = drawn[column_places[column]]
         for column in range(len(column_places)):
-            key = kept[column]
-            kept[column] = key if asked[column] & (key_distance(key) <= np.float32(reach)) else MISS
+            kept[column] = max(kept[column], 0 if asked[column] & (kept[column] <= last) else MISS)
 
 
 @kernel
@@ -192,10 +194,7 @@ def _columns_of_triangle(a: Vector, b: Vector, c: Vector, column_starts: np.ndar
     least, most = lesser(lesser(p, q), r), greater(greater(p, q), r)
     count = column_starts[_BINS]
     if most - least < 1.0 - _MARGIN:
-        wrapped_end, first = (
-            _between(column_starts, most - 2.0, most - 2.0)[1],
-            _between(column_starts, least, least)[0],
-        )
+        first, wrapped_end = _between(column_starts, least, most - 2.0)
         return first, count, wrapped_end
     return 0, count, 0
 
@@ -212,30 +211,61 @@ def _draw_triangle(
     columns: Axis,
     canvas: np.ndarray,
 ) -> None:
-    """Tests the triangle against each ray of its rows and columns, with no branch in the inner loop."""
-    (first, second, third), allowances, normal, volume = facing(a, b, c)
+    """Tests the triangle against the rays of its rows and columns, with no branch in the inner loop."""
+    edges, allowances, normal, volume = facing(a, b, c)
     if volume == 0.0:
         return
     cosines, sines, column_starts = columns
     first_column, end_column, wrapped_end = _columns_of_triangle(a, b, c, column_starts)
-    for part in range(2 if wrapped_end else 1):
-        start, stop = (0, wrapped_end) if part else (first_column, end_column)
-        width = (stop - start + _LANES - 1) // _LANES * _LANES
-        for row in range(first_row, end_row):
-            level, rise = rows[0][row], rows[1][row]
-            ux, uy, uz = first[0] * level, first[1] * level, first[2] * rise + allowances[0]
-            vx, vy, vz = second[0] * level, second[1] * level, second[2] * rise + allowances[1]
-            wx, wy, wz = third[0] * level, third[1] * level, third[2] * rise + allowances[2]
-            nx, ny, nz = normal[0] * level, normal[1] * level, normal[2] * rise
-            line = canvas[row]
-            for step in range(width):
+    for row in range(first_row, end_row):
+        level, rise = rows[0][row], rows[1][row]
+        u = _along_row(edges[0], allowances[0], level, rise)
+        v = _along_row(edges[1], allowances[1], level, rise)
+        w = _along_row(edges[2], allowances[2], level, rise)
+        n = _along_row(normal, 0.0, level, rise)
+        line = canvas[row]
+        for part in range(2 if wrapped_end else 1):
+            start, stop = (0, wrapped_end) if part else (first_column, end_column)
+            if stop - start >= _TRIM_FROM:
+                start, stop = _trimmed(u, start, stop, column_starts)
+                start, stop = _trimmed(v, start, stop, column_starts)
+                start, stop = _trimmed(w, start, stop, column_starts)
+            for step in range((stop - start + _LANES - 1) // _LANES * _LANES):
                 column = np.uint64(start + step)  # Unsigned, or numba checks for an index from the end.
-                x, y = cosines[column], sines[column]
-                u, v, w = ux * x + uy * y + uz, vx * x + vy * y + vz, wx * x + wy * y + wz
-                approach = nx * x + ny * y + nz
-                key, known = hit_key(volume / approach, number), line[column]
-                is_hit = lesser(lesser(u, v), lesser(w, approach)) > 0.0
-                line[column] = key if is_hit & (key < known) else known
+                ray = (cosines[column], sines[column], 1.0)
+                approach = dot(n, ray)
+                is_hit = lesser(lesser(dot(u, ray), dot(v, ray)), lesser(dot(w, ray), approach)) > 0.0
+                key = np.int64(hit_key(volume / approach if is_hit else np.inf, number)).view(np.float64)
+                # Without the idle abs, LLVM makes this a masked store, which is slow on AMD processors.
+                line[column] = lesser(key, abs(line[column]))
+
+
+@kernel(inner=True)
+def _along_row(normal: Vector, allowance: float, level: float, rise: float) -> Vector:
+    """A normal's product with the rays of one row, as factors of (cos azimuth, sin azimuth, 1)."""
+    return normal[0] * level, normal[1] * level, normal[2] * rise + allowance
+
+
+@kernel(inner=True)
+def _trimmed(edge: Vector, start: int, stop: int, column_starts: np.ndarray) -> tuple[int, int]:
+    """A span, less any end that is outside an edge.
+
+    The edge is the line x cos + y sin + offset = 0, and the row is the unit circle. The inside is the arc
+    from one of their crossings to the other.
+    """
+    x, y = edge[0], edge[1]
+    offset = edge[2] + _MARGIN * (abs(x) + abs(y))
+    square = x * x + y * y - offset * offset
+    if square <= 0.0:
+        return start, start if offset < 0.0 else stop
+    half_chord = math.sqrt(square)
+    enters = _bearing(y * half_chord - x * offset, -x * half_chord - y * offset)
+    leaves = _bearing(-y * half_chord - x * offset, x * half_chord - y * offset)
+    first, end = _between(column_starts, enters, leaves)
+    # An arc that wraps leaves a gap, from `end` to `first`. It matters only if it holds an end of the span.
+    unbroken = enters <= leaves
+    trims_start, trims_stop = unbroken | (start >= end), unbroken | (stop <= first)
+    return max(start, first) if trims_start else start, min(stop, end) if trims_stop else stop
 
 
 @kernel(inner=True)

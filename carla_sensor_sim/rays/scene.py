@@ -19,7 +19,7 @@ from carla_sensor_sim.rays.lidar_raster import draw_scan
 from carla_sensor_sim.rays.tracing import trace
 from carla_sensor_sim.rays.tree import MeshTree, mesh_tree
 
-RASTER_FROM_RAYS = 2000
+RASTER_FROM_RAYS = 500
 """Smaller scans are traced. The two ways can differ in the last bit, so timing never makes the choice."""
 
 

@@ -81,6 +81,17 @@ def test_no_ray_slips_through_shared_edges_and_corners(either_path, make, place)
     assert_allclose(distance, 10, rtol=0.005)
 
 
+@pytest.mark.parametrize("place", [(0,) * 6, (5, -3, 2, 20, 33, -70)])
+def test_a_room_is_closed_to_a_dense_scan(either_path, make, place):
+    # Wide spans are trimmed. These run along the room's edges and diagonals, and touch its ceiling's rim.
+    sensor, room = make.pose(*place), make.cube(5)
+    elevations = np.append(np.radians(np.arange(-90, 91, 15)), np.arctan([0.5**0.5, -(0.5**0.5)]))
+    azimuths = np.radians(np.arange(-180, 180, 0.25))
+    scene = RayScene(TriangleMesh(transform_points(sensor, room.triangles), room.tags))
+    expected = 5 / np.abs(make.directions(make.pose(), elevations, azimuths)).max(axis=1)
+    assert_allclose(scene.scan(sensor, elevations, azimuths, 20.0).distance, expected, rtol=FLOAT32)
+
+
 @pytest.mark.parametrize("half, cells", [(1e6, 1), (100, 2), (100, 200)])
 @pytest.mark.parametrize("x, y", [(0, 0), (0.25, 0.25), (1e-13, 0), (0.3, -0.1)])
 def test_a_floor_and_a_ceiling_read_height_over_sine(either_path, make, half, cells, x, y):

@@ -59,7 +59,8 @@ def read_barriers(root: XmlElement, network: Network) -> list[Barrier]:
             if kind not in _TAGS:
                 continue
             tag = _TAGS.get(element.string("subtype", "").lower(), _TAGS[kind])
-            for repeat in element.find_all("repeat") or [None]:
+            repeats: list[XmlElement | None] = [*element.find_all("repeat")]
+            for repeat in repeats or [None]:
                 barrier = _read_barrier(element, repeat, road, tag)
                 start, end = barrier.span
                 pieces += 1 + max(end - start, 0.0) / (barrier.spacing or _METRES_A_PIECE)

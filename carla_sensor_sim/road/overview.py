@@ -89,7 +89,9 @@ def _draw_surfaces(axes: Axes, road_map: Map) -> None:
     for chosen, label, colour in layers:
         if chosen.any():
             outlines = list(mesh.triangles[chosen, :, :2])
-            axes.add_collection(PolyCollection(outlines, color=colour, linewidth=0.3))
+            axes.add_collection(
+                PolyCollection(outlines, color=colour, linewidth=0.3, snap=False, antialiased=False)
+            )
             axes.plot([], [], color=colour, linewidth=6, label=label)
     axes.autoscale_view()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -28,6 +29,7 @@ class LandmarkOrientation(IntEnum):
 
 
 _ORIENTATIONS = {"+": LandmarkOrientation.Positive, "-": LandmarkOrientation.Negative}
+_SPEED_SIGN = re.compile(r"speed_(\d{1,3})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,10 @@ def read_landmarks(root: XmlElement, network: Network) -> list[Landmark]:
         for element, road in roads
         for signal in element.find_all("signals/signal")
     ]
+    for element, road in roads:
+        for item in element.find_all("objects/object"):
+            if match := _SPEED_SIGN.match(item.string("name", "")):
+                landmarks.append(_read_speed_sign(item, match[1], road, network))
     by_id = {landmark.id: landmark for landmark in reversed(landmarks)}
     for element, road in roads:
         for reference in element.find_all("signals/signalReference"):
@@ -144,6 +150,16 @@ def _read_signal(element: XmlElement, road: Road, network: Network) -> Landmark:
         orientation=orientation,
         validities=validities,
     )
+
+
+def _read_speed_sign(item: XmlElement, limit: str, road: Road, network: Network) -> Landmark:
+    """CARLA's towns hold their speed limits as objects named like ``Speed_30``, each for its own side."""
+    stated = {"type": "274", "subtype": limit, "value": limit, "text": limit, "unit": "km/h"}
+    stated |= {"country": "OpenDRIVE", "hOffset": item.string("hdg", "0")}
+    sign = _read_signal(dataclasses.replace(item, attributes=item.attributes | stated), road, network)
+    section = road.section_at(sign.s)
+    ids = [lane.id for lane in (section.left if sign.t > section.offset.at(sign.s)[0] else section.right)]
+    return dataclasses.replace(sign, validities=((min(ids), max(ids)),) if ids else ())
 
 
 def _place(element: XmlElement, road: Road) -> tuple[float, float]:

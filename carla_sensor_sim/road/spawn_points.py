@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.road.cubics import SAME_S
 from carla_sensor_sim.road.lane_types import LaneType
 from carla_sensor_sim.road.network import NO_JUNCTION, Lane, Network
 
@@ -28,7 +29,8 @@ def spawn_points(network: Network) -> list[Transform]:
                 places.append((rank, lane, s))
             rank += 1
     if not places:  # A map of short or narrow pieces only.
-        places = [(0, lane, lane.section.start + lane.length / 2) for lane in network.lanes(LaneType.Driving)]
+        lanes = (lane for lane in network.lanes(LaneType.Driving) if lane.length > SAME_S)
+        places = [(0, lane, lane.section.start + lane.length / 2) for lane in lanes]
     poses = [lane.pose(s) for _, lane, s in sorted(places, key=lambda place: place[0])]
     for pose in poses:
         pose.location.z += _HEIGHT

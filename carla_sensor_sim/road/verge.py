@@ -17,16 +17,19 @@ from carla_sensor_sim.wire.labels import CityObjectLabel
 
 WIDTH = 15.0
 DEPTH = 0.02
-_JUNCTION_WIDTH = 5.0
+_PAVED_OVER_WIDTH = 2.0
+"""Inside a junction most edges have another road beside them, and only cracks are left to fill."""
 _TUCK = 0.2
 """It starts this far under the road's edge, and so needs fewer corners than the edge has."""
 _DEEPEST_SINKING = 1.0
 
 
 def verge_mesh(sections: list[SampledSection], surface: TriangleMesh) -> TriangleMesh:
-    strips = [lines for sampled in sections for lines in _strips(sampled)]
-    if not strips:
+    if not sections:
         return TriangleMesh.joined([])
+    lefts = [_leftward(sampled.section, sampled.s) for sampled in sections]
+    widths = _widths(sections, lefts, surface)
+    strips = [lines for parts in zip(sections, lefts, widths, strict=True) for lines in _strips(*parts)]
     points = np.concatenate([line for lines in strips for line in lines])
     points[:, 2] -= DEPTH
     faces, first = [], 0
@@ -44,13 +47,31 @@ def verge_mesh(sections: list[SampledSection], surface: TriangleMesh) -> Triangl
     return without_slivers(TriangleMesh.tagged(points[corners[kept]], CityObjectLabel.Terrain))
 
 
-def _strips(sampled: SampledSection) -> list[tuple[np.ndarray, np.ndarray]]:
+def _widths(sections: list[SampledSection], lefts: list[np.ndarray], surface: TriangleMesh) -> np.ndarray:
+    """(N, 2) metres, to the right and to the left of each section."""
+    widths = np.full((len(sections), 2), WIDTH)
+    rows = [row for row, sampled in enumerate(sections) if sampled.section.road.junction_id != NO_JUNCTION]
+    beside = []
+    for row in rows:
+        middle = slice((len(lefts[row]) - 1) // 2, len(lefts[row]) // 2 + 1)
+        edges, left = sections[row].borders[middle].mean(axis=0), lefts[row][middle].mean(axis=0)
+        beside += [edges[0] - 1.5 * left, edges[-1] + 1.5 * left]
+    probes = np.reshape(beside, (-1, 1, 3)) + np.array([[0.0, 0.0, 1.0], [0.1, 0.0, 1.0], [0.0, 0.1, 1.0]])
+    is_paved = height_over(probes, surface.triangles, 0.0).reshape(-1, 2) > 0
+    widths[rows] = np.where(is_paved, _PAVED_OVER_WIDTH, WIDTH)
+    return widths
+
+
+def _strips(
+    sampled: SampledSection, left: np.ndarray, widths: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
     """The inner and outer (N, 3) lines of the strips on each side, and beyond each end that leads nowhere."""
     section = sampled.section
-    width = WIDTH if section.road.junction_id == NO_JUNCTION else _JUNCTION_WIDTH
-    left = _leftward(section, sampled.s)
     strips, outlines = [], []
-    for edge, outward in ((sampled.borders[:, 0], -left), (sampled.borders[:, -1], left)):
+    for edge, outward, width in (
+        (sampled.borders[:, 0], -left, widths[0]),
+        (sampled.borders[:, -1], left, widths[1]),
+    ):
         inner, outer = edge - _TUCK * outward, edge + width * outward
         rows = _corners(edge)
         strips.append((_lengthened(inner[rows]), _lengthened(outer[rows])))
@@ -63,7 +84,7 @@ def _strips(sampled: SampledSection) -> list[tuple[np.ndarray, np.ndarray]]:
             (far_right, right_edge), (far_left, left_edge) = outlines
             across = np.array([far_right[row], right_edge[row], left_edge[row], far_left[row]])
             onward = sign * np.array([-left[row, 1], left[row, 0], 0.0])
-            strips.append((across, across + width * onward))
+            strips.append((across, across + widths.max() * onward))
     return strips
 
 

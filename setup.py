@@ -46,6 +46,7 @@ setup(
         "msgpack>=1.0",
         "numba>=0.55",
         "numpy>=1.21",
+        "pillow>=9.0",
         "pyproj>=3.3",
         "PyYAML>=5.4",
         "scipy>=1.8",

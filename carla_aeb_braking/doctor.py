@@ -23,6 +23,7 @@ LIBRARIES = {
     "yaml": "PyYAML",
     "matplotlib": "matplotlib",
     "msgpack": "msgpack",
+    "PIL": "pillow",
     "pyproj": "pyproj",
 }
 INTERFACES = (

@@ -13,6 +13,8 @@ from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
 PARAMETER_FORMAT = 1
 BRIDGE_NODE = "aeb_bridge_node"
 CONTROLLER_NODE = "aeb_controller_node"
+# ROS gives these to every node, and `ros2 param dump` writes them. They change nothing here.
+_EVERY_NODES_PARAMETERS = ("use_sim_time", "start_type_description_service")
 _ORDERED_PAIRS = (
     ("brake_enter", "brake_exit"),
     ("warn_enter", "warn_exit"),
@@ -81,7 +83,8 @@ def load_parameters(path: str | Path | None) -> AebParameters:
                     f"differs from line {merged[name].line}; both nodes must have the same value"
                 )
             merged[name] = value
-    merged.pop("use_sim_time", None)  # Time always comes from the simulation's messages.
+    for name in _EVERY_NODES_PARAMETERS:
+        merged.pop(name, None)
     return read_settings(AebParameters, replace(document, data=merged))
 
 

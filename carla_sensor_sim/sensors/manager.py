@@ -9,7 +9,7 @@ from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError, suggestion
 from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.sensors.attributes import attribute_error, read_description
-from carla_sensor_sim.sensors.registry import SENSOR_TYPES
+from carla_sensor_sim.sensors.registry import SENSOR_TYPES, sensor_type
 from carla_sensor_sim.sensors.sensor import Sensor, Turn
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.world.actors import Actor
@@ -32,7 +32,7 @@ class _Listener:
         self._blueprint = blueprint.copy()
         self._period_ns = round(read_description(TickDescription, blueprint).sensor_tick * _NANOSECONDS)
         self._waited_ns = self._waited_steps = 0
-        self.sensor: Sensor = SENSOR_TYPES[blueprint.id](blueprint)
+        self.sensor: Sensor = sensor_type(blueprint.id)(blueprint)
         # The same rule as in `interval_after`, solved for the number of steps.
         self._checked(step_ns * max(1, -(-2 * self._period_ns // (2 * step_ns + 1))))
 

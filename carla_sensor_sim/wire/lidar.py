@@ -8,27 +8,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from carla_sensor_sim.wire.record import Record
+from carla_sensor_sim.wire.record import ArrayRecord
 
 _START = struct.Struct("<fI")
 _COUNT_SIZE = 4
 _POINT_SIZE = 16
 
 
+SEMANTIC_POINT = np.dtype(
+    [
+        ("x", "<f4"),
+        ("y", "<f4"),
+        ("z", "<f4"),
+        ("cos_inc_angle", "<f4"),
+        ("object_idx", "<u4"),
+        ("object_tag", "<u4"),
+    ]
+)
+
+
 @dataclass(frozen=True, eq=False)
-class LidarScan(Record):
+class Scan(ArrayRecord):
     horizontal_angle: float
     """Radians: where the next scan starts."""
     channel_counts: np.ndarray
     """(C,) uint32: the points of each channel, from the top one down."""
     points: np.ndarray
-    """(N, 4) float32, channel by channel: x forward, y right, z up in metres from the sensor, intensity."""
 
     def __len__(self) -> int:
         return len(self.points)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, LidarScan) and self.to_bytes() == other.to_bytes()
 
     @property
     def channels(self) -> int:
@@ -41,6 +49,10 @@ class LidarScan(Record):
     def prefix_size(self) -> int:
         return _START.size + _COUNT_SIZE * self.channels
 
+
+class LidarScan(Scan):
+    """``points`` is (N, 4) float32, by channel: x forward, y right, z up in metres, and intensity."""
+
     @classmethod
     def from_bytes(cls, raw_data: bytes) -> LidarScan:
         angle, counts, records = split_scan(raw_data, _POINT_SIZE)
@@ -48,6 +60,19 @@ class LidarScan(Record):
 
     def to_bytes(self) -> bytes:
         return join_scan(self.horizontal_angle, self.channel_counts, np.ascontiguousarray(self.points, "<f4"))
+
+
+class SemanticLidarScan(Scan):
+    """``points`` is (N,) `SEMANTIC_POINT`, by channel: x forward, y right and z up in metres."""
+
+    @classmethod
+    def from_bytes(cls, raw_data: bytes) -> SemanticLidarScan:
+        angle, counts, records = split_scan(raw_data, SEMANTIC_POINT.itemsize)
+        return cls(angle, counts, np.frombuffer(records, SEMANTIC_POINT))
+
+    def to_bytes(self) -> bytes:
+        records = np.ascontiguousarray(self.points, SEMANTIC_POINT)
+        return join_scan(self.horizontal_angle, self.channel_counts, records)
 
 
 def join_scan(horizontal_angle: float, channel_counts: np.ndarray, records: np.ndarray) -> bytes:

@@ -3,16 +3,44 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.wire.encounters import CollisionEvent, LaneInvasionEvent, ObstacleEvent
 from carla_sensor_sim.wire.header import HEADER_SIZE, decode_header, encode_header
+from carla_sensor_sim.wire.images import DvsEvents, Image, OpticalFlow
 from carla_sensor_sim.wire.kinds import SensorKind
-from carla_sensor_sim.wire.lidar import LidarScan
+from carla_sensor_sim.wire.lidar import LidarScan, SemanticLidarScan
+from carla_sensor_sim.wire.navigation import GnssFix, ImuReading
+from carla_sensor_sim.wire.pictures import ColorConverter, rgba_picture
+from carla_sensor_sim.wire.radar import RadarScan
 from carla_sensor_sim.wire.record import Record, SameRecord
+from carla_sensor_sim.wire.saving import save_record
 
 RECORD_TYPES: dict[SensorKind, type[Record]] = {
+    SensorKind.COLLISION: CollisionEvent,
+    SensorKind.DEPTH: Image,
+    SensorKind.NORMALS: Image,
+    SensorKind.DVS: DvsEvents,
+    SensorKind.GNSS: GnssFix,
+    SensorKind.IMU: ImuReading,
+    SensorKind.LANE_INVASION: LaneInvasionEvent,
+    SensorKind.OBSTACLE: ObstacleEvent,
+    SensorKind.OPTICAL_FLOW: OpticalFlow,
+    SensorKind.RADAR: RadarScan,
+    SensorKind.SEMANTIC_LIDAR: SemanticLidarScan,
     SensorKind.LIDAR: LidarScan,
+    SensorKind.RGB: Image,
+    SensorKind.SEMANTIC_SEGMENTATION: Image,
+    SensorKind.INSTANCE_SEGMENTATION: Image,
+    SensorKind.RGB_FISHEYE: Image,
+    SensorKind.DEPTH_FISHEYE: Image,
+    SensorKind.INSTANCE_SEGMENTATION_FISHEYE: Image,
+    SensorKind.SEMANTIC_SEGMENTATION_FISHEYE: Image,
+    SensorKind.HSS_LIDAR: LidarScan,
 }
 
 
@@ -28,6 +56,8 @@ class SensorMeasurement:
     """`prefix`, then `records`."""
     sensor_id: int = field(default=0, compare=False)
     """The sensor's actor id, or 0 if unknown: the bytes do not carry it."""
+    known_record: Record | None = field(default=None, compare=False, repr=False)
+    """For the one record that says more than its bytes do: a lane invasion's."""
     kind: SensorKind = field(init=False, compare=False)
     frame: int = field(init=False, compare=False)
     timestamp: float = field(init=False, compare=False)
@@ -38,12 +68,12 @@ class SensorMeasurement:
         kind, frame, timestamp, _ = decode_header(self.header)
         if kind not in RECORD_TYPES:
             raise ValueError(f"this release cannot decode a measurement of kind {kind.name}")
-        record = RECORD_TYPES[kind].from_bytes(self.raw_data)
+        record = self.known_record or RECORD_TYPES[kind].from_bytes(self.raw_data)
         vars(self).update(kind=kind, frame=frame, timestamp=timestamp, _record=record)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The record's arrays are views of raw_data; pickling them would double the size.
-        return type(self), (self.header, self.raw_data, self.sensor_id)
+        return type(self), (self.header, self.raw_data, self.sensor_id, self.known_record)
 
     @classmethod
     def of(
@@ -89,6 +119,59 @@ class SensorMeasurement:
     def lidar(self) -> LidarScan:
         """Its arrays are read-only views of ``raw_data``."""
         return self._record_as(LidarScan)
+
+    @property
+    def semantic_lidar(self) -> SemanticLidarScan:
+        return self._record_as(SemanticLidarScan)
+
+    @property
+    def radar(self) -> RadarScan:
+        return self._record_as(RadarScan)
+
+    @property
+    def pixels(self) -> Image:
+        return self._record_as(Image)
+
+    @property
+    def flow(self) -> OpticalFlow:
+        return self._record_as(OpticalFlow)
+
+    @property
+    def events(self) -> DvsEvents:
+        return self._record_as(DvsEvents)
+
+    @property
+    def imu(self) -> ImuReading:
+        return self._record_as(ImuReading)
+
+    @property
+    def gnss(self) -> GnssFix:
+        return self._record_as(GnssFix)
+
+    @property
+    def collision(self) -> CollisionEvent:
+        return self._record_as(CollisionEvent)
+
+    @property
+    def obstacle(self) -> ObstacleEvent:
+        return self._record_as(ObstacleEvent)
+
+    @property
+    def lane_invasion(self) -> LaneInvasionEvent:
+        return self._record_as(LaneInvasionEvent)
+
+    @property
+    def record(self) -> Record:
+        """Whichever of the records above this measurement holds."""
+        return self._record
+
+    def image(self, color_converter: ColorConverter | None = None) -> np.ndarray:
+        """A camera's picture, as (height, width, 4) uint8 RGBA."""
+        return rgba_picture(self._record, color_converter)
+
+    def save_to_disk(self, path: str | Path, color_converter: ColorConverter | None = None) -> Path:
+        """Writes a picture as PNG or a point cloud as PLY, and returns the file's path."""
+        return save_record(self._record, Path(path), color_converter)
 
     def _record_as(self, wanted: type[SameRecord]) -> SameRecord:
         if not isinstance(self._record, wanted):

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from typing import TypeVar
+
+import numpy as np
 
 SameRecord = TypeVar("SameRecord", bound="Record")
 
@@ -24,3 +27,24 @@ class Record(ABC):
     def prefix_size(self) -> int:
         """The bytes at the start of ``raw_data`` that CARLA's client keeps from its users."""
         return 0
+
+
+class ArrayRecord(Record):
+    """Arrays have no single truth value, so these records compare by their bytes."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self.to_bytes() == other.to_bytes()
+
+
+def exact_array(records: memoryview, dtype: str, shape: tuple[int, ...], what: str) -> np.ndarray:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if len(records) != size:
+        cause = "truncated" if len(records) < size else "oversized"
+        raise ValueError(f"{cause}: the {what} takes {size} bytes, not {len(records)}")
+    return np.frombuffer(records, dtype).reshape(shape)
+
+
+def whole_records(records: bytes | memoryview, dtype: np.dtype, what: str) -> np.ndarray:
+    if len(records) % dtype.itemsize:
+        raise ValueError(f"truncated: {what} take {dtype.itemsize} bytes each, and there are {len(records)}")
+    return np.frombuffer(records, dtype)

@@ -134,8 +134,12 @@ def test_with_respawn_a_dead_node_rejoins(probe, start, how):
     started = start(how, "repeat", "respawn")
     probe.until(lambda: len(decisions) > 10)
     kill_controller(probe.namespace)
-    decisions.clear()
-    probe.until(lambda: any(json.loads(message.data)["sequence"] == 5 for message in decisions))
+
+    def decisions_since_restart():
+        newest = json.loads(decisions[-1].data)
+        return newest["sequence"] if newest["sequence"] < newest["frame"] or newest["episode"] > 1 else 0
+
+    probe.until(lambda: decisions_since_restart() > 10)
     assert not started.has_ended()
 
 

@@ -16,7 +16,9 @@ def test_every_sensor_in_the_library_measures(world, manager):
     assert {blueprint.id for blueprint in blueprints} == set(SENSOR_TYPES)
     for blueprint in blueprints:
         manager.spawn_sensor(world, blueprint, Transform())
-    assert {measurement.kind for measurement in manager.tick(world)} == set(RECORD_TYPES)
+    on_events = {"COLLISION", "DVS", "LANE_INVASION", "OBSTACLE", "V2X", "V2X_CUSTOM"}
+    kinds = {measurement.kind.name for measurement in manager.tick(world)}
+    assert kinds | on_events == {kind.name for kind in RECORD_TYPES}
 
 
 def test_the_lidars_defaults_are_carlas(lidar):

@@ -6,7 +6,6 @@ import pytest
 
 import carla_sensor_sim
 from carla_sensor_sim import InputError, Location, SpawnError, Transform, Vector3D, WorldSettings
-from carla_sensor_sim.sensors.registry import SENSOR_TYPES
 from carla_sensor_sim.sensors.sensor import Sensor
 
 ROOF = Transform(Location(z=2))
@@ -159,7 +158,7 @@ def test_a_new_kind_of_sensor_is_called_around_the_worlds_tick(monkeypatch, worl
             calls.append(("measure", turn.world.frame, turn.interval, len(all_turns)))
             return []
 
-    monkeypatch.setitem(SENSOR_TYPES, lidar().id, Probe)
+    monkeypatch.setattr("carla_sensor_sim.sensors.manager.sensor_type", lambda _: Probe)
     manager.spawn_sensor(world, lidar(sensor_tick=0.1), ROOF)
     assert heard(manager, world) + heard(manager, world) == []
     assert calls == [("start", 0), ("prepare", 1), ("measure", 2, 0.1, 1)]

@@ -27,6 +27,10 @@ class Sensor(ABC):
     def __init__(self, blueprint: ActorBlueprint) -> None:
         """Reads and checks the attributes. The actor does not exist yet."""
 
+    def check_world(self, world: World) -> None:
+        """Raises an `InputError`, and changes nothing, if the sensor cannot work in this world."""
+        return
+
     def check_interval(self, seconds: float) -> None:
         """Raises a `SettingError`, and changes nothing, if a measurement this long would be too large."""
         return

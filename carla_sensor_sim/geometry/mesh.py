@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,21 +18,29 @@ class TriangleMesh:
     """(N, 3, 3) float64: triangle, corner, xyz, in metres in CARLA's frame."""
     tags: np.ndarray
     """(N,) uint8: each triangle's `CityObjectLabel`."""
+    materials: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    """(N,) uint8: each triangle's `Material`. Left out, all are 0, which colours a triangle by its tag."""
+
+    def __post_init__(self) -> None:
+        if not len(self.materials):
+            object.__setattr__(self, "materials", np.zeros(len(self.triangles), np.uint8))
 
     def __len__(self) -> int:
         return len(self.triangles)
 
     @classmethod
-    def tagged(cls, triangles: np.ndarray, tag: int) -> TriangleMesh:
+    def tagged(cls, triangles: np.ndarray, tag: int, material: int = 0) -> TriangleMesh:
         corners = np.ascontiguousarray(triangles, dtype=np.float64).reshape(-1, 3, 3)
-        return cls(corners, np.full(len(corners), tag, np.uint8))
+        return cls(corners, np.full(len(corners), tag, np.uint8), np.full(len(corners), material, np.uint8))
 
     @classmethod
     def joined(cls, meshes: Iterable[TriangleMesh]) -> TriangleMesh:
         parts = [cls.tagged(np.empty((0, 3, 3)), 0), *meshes]
         return cls(
-            np.concatenate([part.triangles for part in parts]), np.concatenate([part.tags for part in parts])
+            np.concatenate([part.triangles for part in parts]),
+            np.concatenate([part.tags for part in parts]),
+            np.concatenate([part.materials for part in parts]),
         )
 
     def placed(self, pose: Transform) -> TriangleMesh:
-        return TriangleMesh(transform_points(pose.matrix(), self.triangles), self.tags)
+        return TriangleMesh(transform_points(pose.matrix(), self.triangles), self.tags, self.materials)

@@ -7,6 +7,7 @@ import math
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+from carla_sensor_sim.geometry.materials import COLORS, Material
 from carla_sensor_sim.geometry.transform import BoundingBox, Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
@@ -53,6 +54,8 @@ class Actor:
         self._world = world
         self._mount = transform.copy()
         self._teleports = 0
+        color = self.attributes.get("color")
+        self._paint = bytes(map(int, color.split(","))) if color else COLORS[Material.PAINT].tobytes()
 
     def __repr__(self) -> str:
         return f"Actor(id={self.id}, type={self.type_id})"
@@ -116,6 +119,10 @@ class Actor:
 
     def _teleport(self, transform: Transform) -> None:
         self._mount = transform.copy()
+
+    def _lit_bulb(self) -> int:
+        """The `Material` of this actor's bulb that is lit, or 0."""
+        return 0
 
     def _retire(self) -> None:
         self.is_alive = False

@@ -93,7 +93,8 @@ _CHILDREN = {
 WALKERS = {f"walker.pedestrian.{number:04}": _CHILDREN.get(number, _ADULT) for number in range(1, 53)}
 
 MODELS = VEHICLES_0_9_16 | VEHICLES_0_10 | WALKERS
-_PAINTS = ("17,37,103", "180,20,20", "235,235,235", "30,30,30", "130,135,140")
+# The red is too dark to be taken for a stop light.
+_PAINTS = ("17,37,103", "108,14,20", "235,235,235", "30,30,30", "130,135,140")
 
 
 def model_blueprints() -> list[ActorBlueprint]:

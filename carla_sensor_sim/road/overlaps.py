@@ -41,7 +41,7 @@ def height_over(upper: np.ndarray, lower: np.ndarray, clearance: float) -> np.nd
 
     splits = np.flatnonzero(np.diff(np.cumsum(counts) // _PAIRS_AT_ONCE)) + 1
     for batch in np.split(np.arange(len(counts)), splits):
-        entries, steps = _runs(counts[batch])
+        entries, steps = runs(counts[batch])
         a, b = upper_owners[batch][entries], lower_owners[firsts[batch][entries] + steps]
         for axis in (0, 1):
             near = (upper_low[a, axis] < lower_high[b, axis]) & (lower_low[b, axis] < upper_high[a, axis])
@@ -61,7 +61,7 @@ def height_over(upper: np.ndarray, lower: np.ndarray, clearance: float) -> np.nd
     return needed
 
 
-def _runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these lengths laid end to end: each item's run, and its place in that run."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners]
@@ -71,7 +71,7 @@ def _cells(low: np.ndarray, high: np.ndarray, cell: float) -> tuple[np.ndarray, 
     """A number for each grid cell that each box touches, and the box's row."""
     first = np.floor(low[:, :2] / cell).astype(np.int64)
     spans = np.floor(high[:, :2] / cell).astype(np.int64) - first + 1
-    owners, places = _runs(spans[:, 0] * spans[:, 1])
+    owners, places = runs(spans[:, 0] * spans[:, 1])
     column, row = np.divmod(places, spans[owners, 1])
     return (first[owners, 0] + column) * (1 << 31) + first[owners, 1] + row, owners
 

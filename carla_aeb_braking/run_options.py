@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 
 from carla_aeb_braking.policies.parameters import AebParameters, load_parameters
 from carla_sensor_sim.inputs.settings import SettingError, setting
-from carla_sensor_sim.scenario.scene import SceneChoice
+from carla_sensor_sim.scenario.choice import SceneChoice
 
 
 @dataclass(frozen=True)

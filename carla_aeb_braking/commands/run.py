@@ -10,14 +10,13 @@ from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.run_files import CSV_NAME, PLOT_NAME, RunRecord, staged
 from carla_aeb_braking.evaluation.summary import EXIT_STATUS
 from carla_aeb_braking.run_options import RunOptions
-from carla_sensor_sim.scenario.stage import Stage, map_for
 
 
 def run_in_process(
     options: RunOptions, out: Path, csv_name: str = CSV_NAME, plot_name: str = PLOT_NAME
 ) -> int:
     record = RunRecord(options.choice(), options.parameters())
-    stage = Stage(record.scene, map_for(record.scene, options.town), options.seed)
+    stage = options.stage_maker()()
     with staged(out) as folder:
         for row in play(stage, record.parameters):
             record.add(row)

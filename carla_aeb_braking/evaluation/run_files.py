@@ -14,7 +14,7 @@ from carla_aeb_braking.evaluation.summary import Summary
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.trace import TraceRow
-from carla_sensor_sim.scenario.scene import SceneChoice
+from carla_sensor_sim.scenario.choice import SceneChoice
 
 SUMMARY_FORMAT = 1
 CSV_NAME, PLOT_NAME = "trace.csv", "plot.png"

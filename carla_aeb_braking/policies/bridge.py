@@ -8,7 +8,7 @@ from carla_aeb_braking.aeb_core import CRUISE
 from carla_aeb_braking.policies.arbiter import arbitrate
 from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
 from carla_aeb_braking.policies.parameters import AebParameters
-from carla_sensor_sim.messages.lockstep import Command, Status, Tick
+from carla_sensor_sim.messages.lockstep import Command, FiredSensor, Status, Tick
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 
@@ -27,8 +27,11 @@ class Bridge:
         self._brake = 0.0
         self._held_brake = 0.0
 
-    def wants(self, sensor_kind: int) -> bool:
-        return sensor_kind in self._policy.sensor_kinds
+    def wanted(self, tick: Tick) -> list[FiredSensor]:
+        """Those of the tick's sensors that the policy reads."""
+        return [
+            sensor for sensor in tick.sensors if sensor.kind in self._policy.sensor_kinds and not sensor.fixed
+        ]
 
     def perceive(
         self,
@@ -45,9 +48,8 @@ class Bridge:
         if odometry is None or not odometry.is_finite():
             situation = Situation(None, faults=(*faults, "no valid odometry"))
         else:
-            wanted = [
-                (role, measurement) for role, measurement in measurements if self.wants(measurement.kind)
-            ]
+            roles = {sensor.role for sensor in self.wanted(tick)}
+            wanted = [(role, measurement) for role, measurement in measurements if role in roles]
             situation = self._policy.perceive(Observation(tick.time_s, tick.ego, odometry, wanted))
             if faults:
                 situation = replace(situation, gap_m=None, faults=(*faults, *situation.faults))

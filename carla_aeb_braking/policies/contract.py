@@ -35,7 +35,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Situation(Settings):
-    gap_m: float | None = setting(MISSING, "From the front bumper. Null only with a fault.", low=0)
+    gap_m: float | None = setting(MISSING, "From the front bumper. Null while it is unknown.", low=0)
     ego_speed_mps: float = setting(0.0, "Forward speed.")
     closing_mps: float = setting(0.0, "Positive on approach.")
     tracks: tuple[Track, ...] = setting((), "The objects that the policy follows.")
@@ -75,4 +75,4 @@ class Policy(ABC):
 
     @abstractmethod
     def decide(self, situation: Situation) -> Decision:
-        """Called only while armed, and never with a fault."""
+        """Called only while armed, and never with a fault or an unknown gap."""

@@ -80,6 +80,10 @@ class ScanFusion:
         self.lidar_ahead_m = 0.0
         """Where the lidar is mounted, ahead of the ego's origin."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._scans
+
     def add(self, scan: SensorMeasurement, ego_pose: Transform, ego_speed: float) -> bool:
         """False, and keeps nothing, if the scan shows nothing beyond the car: the lidar is blocked."""
         assert scan.lidar is not None

@@ -19,7 +19,7 @@ class HysteresisPolicy(Policy):
         self._fusion: ScanFusion | None = None
         self._closing = ClosingFilter()
         self._lidar_role: str | None = None
-        self._good_scan_s: float | None = None
+        self._fresh_at_s: float | None = None
         self._blocked = False
 
     def perceive(self, observation: Observation) -> Situation:
@@ -30,10 +30,14 @@ class HysteresisPolicy(Policy):
             if role == self._lidar_role:
                 self._blocked = not fusion.add(scan, pose, speed)
                 if not self._blocked:
-                    self._good_scan_s = observation.time_s
-        if self._good_scan_s is None or observation.time_s - self._good_scan_s > STALE_AFTER_S:
+                    self._fresh_at_s = observation.time_s
+        if self._fresh_at_s is None:
+            self._fresh_at_s = observation.time_s
+        if observation.time_s - self._fresh_at_s > STALE_AFTER_S or (self._blocked and fusion.is_empty):
             fault = "the lidar sees nothing beyond the car" if self._blocked else "no recent lidar scan"
             return Situation(None, speed, faults=(fault,))
+        if fusion.is_empty:  # A lidar with a sensor_tick has yet to send its first scan.
+            return Situation(None, speed)
 
         sighting = fusion.nearest(pose)
         if sighting is None:

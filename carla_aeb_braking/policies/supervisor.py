@@ -33,9 +33,9 @@ class Supervisor:
             if situation.episode != episode or situation.frame < frame:
                 self._start_over("a new episode")
             self._at = situation.episode, situation.frame
-        faults = situation.faults or (("no gap",) if situation.gap_m is None else ())
-        if faults:
-            decision = self._cautious(faults)
+        faults = situation.faults
+        if faults or situation.gap_m is None:
+            decision = self._cautious(faults or ("the gap is not known yet",))
         elif self._armed:
             decision = self._policy.decide(situation)
         else:

@@ -21,7 +21,7 @@ from carla_aeb_braking.ros.tick_collector import TickCollector
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.json_messages import from_json, to_json
-from carla_sensor_sim.messages.lockstep import Command, FiredSensor, Tick
+from carla_sensor_sim.messages.lockstep import Command, Tick
 from carla_sensor_sim.ros.conversions import odometry_from_message, odometry_message
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
@@ -60,7 +60,9 @@ class AEBBridgeNode(LockstepNode):
             return self._deadline
         self._deadline = math.inf
         if self._gathering:
-            self._given_up_on |= self._collector.missing(self._gathering, self._sensors(self._gathering))
+            self._given_up_on |= self._collector.missing(
+                self._gathering, self._bridge.wanted(self._gathering)
+            )
             self._ask_if_complete()
         elif not self._asked:
             self.report("", ("no tick from the simulation",))
@@ -71,9 +73,6 @@ class AEBBridgeNode(LockstepNode):
             self._publish_plain(self._asked)
             self._deadline = now + _INVITATION_PERIOD_S
         return self._deadline
-
-    def _sensors(self, tick: Tick) -> list[FiredSensor]:
-        return [sensor for sensor in tick.sensors if self._bridge.wants(sensor.kind)]
 
     def _listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         if topic not in self._inputs:
@@ -87,7 +86,7 @@ class AEBBridgeNode(LockstepNode):
             self._collector.add_fault(str(error))
             return
         self._listen(OdometryMessage, lockstep.odometry_topic(tick.ego.role), self._on_odometry)
-        for sensor in self._sensors(tick):
+        for sensor in self._bridge.wanted(tick):
             topic = lockstep.raw_topic(tick.ego.role, sensor.role)
             self._listen(UInt8MultiArray, topic, functools.partial(self._on_raw, sensor.role))
         if self._last_tick and tick.frame <= self._last_tick.frame:
@@ -112,7 +111,7 @@ class AEBBridgeNode(LockstepNode):
         tick = self._gathering
         if tick is None:
             return
-        sensors = self._sensors(tick)
+        sensors = self._bridge.wanted(tick)
         missing = self._collector.missing(tick, sensors)
         if missing - self._given_up_on:
             return

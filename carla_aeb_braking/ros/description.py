@@ -22,11 +22,9 @@ class NodeDescription:
 
 
 def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
-    """Tries the parameters, the scene and its map first, so that a bad one starts nothing."""
-    from carla_sensor_sim.scenario.stage import Stage, map_for  # Listing the launch arguments needs no numba.
-
-    parameters, scene = options.parameters(), options.scene()
-    Stage(scene, map_for(scene, options.town), options.seed).start()
+    """Tries the parameters, the scene, its map and the rig first, so that a bad one starts nothing."""
+    parameters = options.parameters()
+    options.stage_maker()().start()
     aeb = asdict(parameters) | {"use_sim_time": True}
     simulation = asdict(options.choice()) | {
         "real_time_factor": options.real_time_factor,

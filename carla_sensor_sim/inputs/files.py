@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.errors import InputError, suggestion
 
 MEBIBYTE = 1 << 20
 
@@ -18,3 +18,12 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
     if len(data) > max_bytes:
         raise InputError(f"{path}: larger than the limit of {max_bytes // MEBIBYTE} MiB")
     return data
+
+
+def built_in_or_file(name_or_path: str | Path, folder: Path, kind: str) -> Path:
+    """The YAML file of that name in ``folder``, or else the user's own file."""
+    built_in = {path.stem: path for path in folder.glob("*.yaml")}
+    path = built_in.get(str(name_or_path), Path(name_or_path))
+    if not path.suffix and not path.exists():
+        raise InputError(f"{path}: neither a file nor a built-in {kind}; {suggestion(path.name, built_in)}")
+    return path

@@ -64,7 +64,11 @@ class Value:
 
 
 def read_yaml(path: Path) -> Value:
-    return parse_yaml(read_limited(path, MAX_BYTES), str(path))
+    """Reads JSON too, which is YAML but for allowing tabs between values."""
+    document = read_limited(path, MAX_BYTES)
+    return parse_yaml(
+        document.replace(b"\t", b" ") if path.suffix.lower() == ".json" else document, str(path)
+    )
 
 
 def parse_yaml(document: bytes | str, source: str) -> Value:

@@ -10,7 +10,6 @@ import numpy as np
 from carla_sensor_sim.messages.lockstep import Command, Controls, EgoVehicle, FiredSensor, Status, Tick
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.messages.trace import TraceRow
-from carla_sensor_sim.scenario.casting import EGO_ROLE
 from carla_sensor_sim.scenario.stage import Stage, Step
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.world.control import VehicleControl
@@ -30,12 +29,13 @@ class Episode:
         self.over = False
         box = stage.ego.bounding_box
         self._ego = EgoVehicle(
-            EGO_ROLE,
+            stage.sensors.rig.ego_role,
             box.extent.x + box.location.x,
             box.extent.x - box.location.x,
             2 * box.extent.y,
             2 * box.extent.z,
         )
+        self._fixed = {mount.role for mount in stage.sensors.rig.sensors if mount.fixed}
         self._last = Command(number, 0, Controls())
         self._step = stage.start()
         self.outgoing = self._describe(self._step)
@@ -71,7 +71,9 @@ class Episode:
             world.frame,
             world.elapsed_seconds,
             self._ego,
-            tuple(FiredSensor(role, kind, count) for (role, kind), count in fired.items()),
+            tuple(
+                FiredSensor(role, kind, count, role in self._fixed) for (role, kind), count in fired.items()
+            ),
             Controls(driver.throttle, driver.steer, driver.brake, driver.reverse) if driver else None,
             self._last.status.brake,
         )

@@ -10,8 +10,13 @@ TICK_TOPIC = "carla/tick"
 COMMAND_TOPIC = "carla/command"
 
 
+def sensor_topic(parent_role: str, sensor_role: str) -> str:
+    """A sensor that stands in the map has no parent."""
+    return "/".join(filter(None, ("carla", parent_role, sensor_role)))
+
+
 def raw_topic(parent_role: str, sensor_role: str) -> str:
-    return f"carla/{parent_role}/{sensor_role}/raw_data"
+    return sensor_topic(parent_role, sensor_role) + "/raw_data"
 
 
 def odometry_topic(role: str) -> str:
@@ -43,6 +48,8 @@ class FiredSensor:
     kind: int
     """CARLA's registry index, a `SensorKind`."""
     count: int
+    fixed: bool = False
+    """It stands in the map, and not on the ego."""
 
 
 @dataclass(frozen=True)

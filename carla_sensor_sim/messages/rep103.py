@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from carla_sensor_sim.geometry.transform import Rotation
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
 
@@ -45,3 +47,10 @@ def rotation_from_ros(quaternion: Quaternion) -> Rotation:
         Vector3D(-2 * (x * y - z * w), 1 - 2 * (x * x + z * z), -2 * (y * z + x * w)),
         Vector3D(2 * (x * z + y * w), -2 * (y * z - x * w), 1 - 2 * (x * x + y * y)),
     )
+
+
+def points_to_ros(points: np.ndarray) -> np.ndarray:
+    """A copy of a structured array with ``x``, ``y`` and ``z`` fields, with y to the left."""
+    mirrored = points.copy()
+    mirrored["y"] = 0.0 - points["y"]
+    return mirrored

@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 import array
+import functools
+import importlib
+from typing import Any
 
-from builtin_interfaces.msg import Time
 from nav_msgs.msg import Odometry as OdometryMessage
 from std_msgs.msg import MultiArrayDimension, UInt8MultiArray
 
+from carla_sensor_sim.messages.fields import Fields, header
+from carla_sensor_sim.messages.frames import EGO_FRAME, MAP_FRAME
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 
-MAP_FRAME = "map"
-EGO_FRAME = "ego_vehicle"
 _NANOSECONDS = 10**9
 
 
-def stamp(time_ns: int) -> Time:
-    return Time(sec=time_ns // _NANOSECONDS, nanosec=time_ns % _NANOSECONDS)
+@functools.cache
+def message_class(type_name: str) -> Any:
+    package, name = type_name.split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
+
+
+def ros_message(value: Any) -> Any:
+    """The real message for a `Fields`."""
+    if isinstance(value, Fields):
+        return message_class(value.type_name)(**{name: ros_message(item) for name, item in value.items()})
+    if isinstance(value, list):
+        return [ros_message(item) for item in value]
+    return array.array("B", value) if isinstance(value, bytes) else value
 
 
 def raw_message(measurement: SensorMeasurement) -> UInt8MultiArray:
@@ -37,8 +50,9 @@ def raw_message(measurement: SensorMeasurement) -> UInt8MultiArray:
 
 
 def odometry_message(odometry: Odometry) -> OdometryMessage:
-    message = OdometryMessage(child_frame_id=EGO_FRAME)
-    message.header.stamp, message.header.frame_id = stamp(odometry.time_ns), MAP_FRAME
+    message = OdometryMessage(
+        header=ros_message(header(odometry.time_ns, MAP_FRAME)), child_frame_id=EGO_FRAME
+    )
     position, turn, twist = message.pose.pose.position, message.pose.pose.orientation, message.twist.twist
     position.x, position.y, position.z = odometry.position
     turn.x, turn.y, turn.z, turn.w = odometry.orientation

@@ -9,21 +9,21 @@ from pathlib import Path
 
 from nav_msgs.msg import Odometry as OdometryMessage
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import String, UInt8MultiArray
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.settings import setting
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.exchange import Episode
+from carla_sensor_sim.messages.fields import stamp
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command
-from carla_sensor_sim.ros.conversions import odometry_message, raw_message, stamp
+from carla_sensor_sim.ros.conversions import odometry_message, ros_message
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
-from carla_sensor_sim.scenario.casting import EGO_ROLE
-from carla_sensor_sim.scenario.scene import SceneChoice
-from carla_sensor_sim.scenario.stage import Stage, map_for
+from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
+from carla_sensor_sim.scenario.choice import SceneChoice
 
 RESTART_SERVICE = "carla/restart"
 # The bridge may itself be waiting out a silent AEB node, and should get to say so.
@@ -46,8 +46,7 @@ class SimulationNode(LockstepNode):
         self._settings = settings = declare_settings(
             self, SimulationSettings, {"real_time_factor"}, self._retune
         )
-        self._scene = settings.scene()
-        self._map = map_for(self._scene, settings.town)
+        self._new_stage = settings.stage_maker()
         self._episode = self._new_episode(1)
         self._trace = Path(settings.trace_file).open("a", buffering=1) if settings.trace_file else None  # noqa: SIM115
         self._in_flight = False
@@ -56,13 +55,14 @@ class SimulationNode(LockstepNode):
         self._has_met_bridge = False
         self._bridge_is_silent = False
         self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
+        stage = self._episode.stage
+        rig = stage.sensors.rig
         self._odometry = self.create_publisher(
-            OdometryMessage, lockstep.odometry_topic(EGO_ROLE), MEASUREMENTS
+            OdometryMessage, lockstep.odometry_topic(rig.ego_role), MEASUREMENTS
         )
-        self._raw = {
-            role: self.create_publisher(UInt8MultiArray, lockstep.raw_topic(EGO_ROLE, role), MEASUREMENTS)
-            for role in self._episode.stage.roles.values()
-        }
+        self._sensors = SensorPublishers(
+            self, rig, stage.world.get_map(), lambda role, text: self._episode.stage.sensors.send(role, text)
+        )
         self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
         self.create_subscription(String, lockstep.COMMAND_TOPIC, self._on_command, LATCHED)
         self.create_service(Trigger, RESTART_SERVICE, self._on_restart)
@@ -80,18 +80,17 @@ class SimulationNode(LockstepNode):
         self._settings, self._next_tick_at = settings, 0.0
 
     def _new_episode(self, number: int) -> Episode:
-        return Episode(Stage(self._scene, self._map, self._settings.seed), number)
+        return Episode(self._new_stage(), number)
 
     def _publish_tick(self, now: float) -> None:
         outgoing = self._episode.outgoing
-        self._clock_publisher.publish(Clock(clock=stamp(outgoing.odometry.time_ns)))
+        self._clock_publisher.publish(Clock(clock=ros_message(stamp(outgoing.odometry.time_ns))))
         self._odometry.publish(odometry_message(outgoing.odometry))
-        for role, measurement in outgoing.measurements:
-            self._raw[role].publish(raw_message(measurement))
+        self._sensors.publish(self._episode)
         self._tick.publish(String(data=to_json(outgoing.tick)))
         self._in_flight = True
         factor = self._settings.real_time_factor
-        period = self._scene.step_s / factor if factor else 0.0
+        period = self._episode.stage.scene.step_s / factor if factor else 0.0
         # Keeps the beat, but never hurries to make up for a late tick.
         on_the_beat = self._next_tick_at + period
         self._next_tick_at = on_the_beat if on_the_beat > now else now + period

@@ -17,16 +17,15 @@ from carla_sensor_sim.world.blueprint import ActorBlueprint
 from carla_sensor_sim.world.models import MODELS
 from carla_sensor_sim.world.world import SpawnError, World
 
-EGO_ROLE = "hero"
 _SET_DOWN_FROM_M = 1.0
 
 
-def spawn_ego(world: World, ego: Ego) -> tuple[Vehicle, Course]:
+def spawn_ego(world: World, ego: Ego, role: str) -> tuple[Vehicle, Course]:
     start = waypoint_at(world.get_map(), ego.at) if ego.at else cleanest_lane(world)
     if start is None:
         raise ego.place.error(f"map '{world.get_map().name}' has no driving lane to start on")
     course = Course(LanePath(start), 0.0, ego.right_m, ego.speed_kph * KPH)
-    vehicle = _spawn(world, _blueprint(world, ego.blueprint, EGO_ROLE, ego.place), course, start, ego.place)
+    vehicle = _spawn(world, _blueprint(world, ego.blueprint, role, ego.place), course, start, ego.place)
     if not isinstance(vehicle, Vehicle):
         raise ego.place.error(f"blueprint '{ego.blueprint}' is not a vehicle")
     return vehicle, course

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import MISSING, dataclass, field, replace
+from dataclasses import MISSING, dataclass, field
 from pathlib import Path
 
-from carla_sensor_sim.inputs.errors import InputError, suggestion
+from carla_sensor_sim.inputs.errors import suggestion
+from carla_sensor_sim.inputs.files import built_in_or_file
 from carla_sensor_sim.inputs.settings import (
     SettingError,
     Settings,
@@ -137,6 +138,8 @@ class Scene(Settings):
     )
     step_s: float = setting(0.05, "The fixed time step.", low=0.001, high=0.1)
     vehicle_preset: str = setting("road", "The ego's brakes and engine.", choices=tuple(PRESETS))
+    scenery: bool = setting(True, "Buildings and trees beside the road.")
+    scenery_seed: int = setting(0, "Chooses them.", low=0, high=2**32 - 1)
     ego: Ego = field(default_factory=Ego)
     actors: tuple[SceneActor, ...] = setting((), "Everyone else.")
     place: Value = origin()
@@ -163,38 +166,5 @@ class Scene(Settings):
 
 def load_scene(name_or_path: str | Path) -> Scene:
     """A built-in scene by name, or a scene file."""
-    built_in = {path.stem: path for path in BUILT_IN_SCENES.glob("*.yaml")}
-    path = built_in.get(str(name_or_path), Path(name_or_path))
-    if not path.suffix and not path.is_file():
-        raise InputError(f"{path}: neither a file nor a built-in scene; {suggestion(path.name, built_in)}")
+    path = built_in_or_file(name_or_path, BUILT_IN_SCENES, "scene")
     return read_settings(Scene, check_format(read_yaml(path), "scene", SCENE_FORMAT))
-
-
-@dataclass(frozen=True)
-class SceneChoice(Settings):
-    """A scene and what a command line or a launch changes in it. It is all that a run needs to repeat."""
-
-    scenario: str = setting("default", "A built-in scene or a scene file.")
-    town: str | None = setting(None, "A map in place of the scene's.")
-    seed: int = setting(0, "Seeds the sensors' noise.", low=0, high=2**32 - 1)
-    duration: float | None = setting(
-        None, "Simulated seconds, in place of the scene's limit.", above=0, high=MAX_DURATION_S
-    )
-    vehicle_preset: str | None = setting(None, "A preset in place of the scene's.", choices=tuple(PRESETS))
-    gap: float | None = setting(
-        None, "Metres, centre to centre, to the scene's first actor.", above=0, high=MAX_REACH_M
-    )
-
-    def scene(self) -> Scene:
-        scene = load_scene(self.scenario)
-        actors = scene.actors
-        if self.gap is not None:
-            if not actors:
-                raise scene.place.error("has no actor to put at the gap that was asked for")
-            actors = (replace(actors[0], at=None, gap_m=None, ahead_m=self.gap), *actors[1:])
-        return replace(
-            scene,
-            actors=actors,
-            duration_s=self.duration or scene.duration_s,
-            vehicle_preset=self.vehicle_preset or scene.vehicle_preset,
-        )

@@ -13,10 +13,11 @@ from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.scenario.casting import spawn_ego, spawn_scripted
 from carla_sensor_sim.scenario.driver import Driver, forward_speed
 from carla_sensor_sim.scenario.events import Moment, Script
-from carla_sensor_sim.scenario.rig import AEB_RIG, Mount, spawn_rig
+from carla_sensor_sim.scenario.mounted import MountedRig
+from carla_sensor_sim.scenario.rig import Rig
+from carla_sensor_sim.scenario.rig_file import load_rig
 from carla_sensor_sim.scenario.scene import Scene
 from carla_sensor_sim.scenario.truth import Truth
-from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.world.control import VehicleControl
@@ -46,10 +47,17 @@ class Step:
 
 
 class Stage:
-    def __init__(self, scene: Scene, road_map: Map, seed: int = 0, rig: tuple[Mount, ...] = AEB_RIG) -> None:
+    def __init__(self, scene: Scene, road_map: Map, seed: int = 0, rig: Rig | None = None) -> None:
+        rig = rig or load_rig("aeb")
         self.scene = scene
-        self.world = World(road_map, scene.step_s, scene.vehicle_preset)
-        self.ego, ego_course = spawn_ego(self.world, scene.ego)
+        self.world = World(
+            road_map,
+            scene.step_s,
+            scene.vehicle_preset,
+            scenery=scene.scenery,
+            scenery_seed=scene.scenery_seed,
+        )
+        self.ego, ego_course = spawn_ego(self.world, scene.ego, rig.ego_role)
         self._driver = Driver(self.ego, ego_course)
         self._ego_script = Script(self.ego, ego_course, scene.ego.events)
         self._scripts = [
@@ -59,8 +67,7 @@ class Stage:
         self.actors = {
             actor.name: script.owner for actor, script in zip(scene.actors, self._scripts, strict=True)
         }
-        self._manager = SensorManager()
-        self.roles = spawn_rig(rig, self.world, self._manager, self.ego, seed)
+        self.sensors = MountedRig(rig, self.world, self.ego, seed)
         self._stopped_since: float | None = None
         self._fire_events()
 
@@ -76,11 +83,11 @@ class Stage:
         self._driver.course.pass_time(self.scene.step_s)
         for script in self._scripts:
             self._glide(script)
-        measurements = self._manager.tick(self.world)
+        measurements = self.sensors.tick()
         self._driver.catch_up()
         self._fire_events()
         return Step(
-            [(self.roles[measurement.sensor_id], measurement) for measurement in measurements],
+            measurements,
             self._driver.control() if ego.driver else None,
             self._truth(),
         )

@@ -37,7 +37,7 @@ def dependencies(manifest, tag):
 
 def test_rosdep_pip_and_doctor_name_the_same_libraries(manifest, setup_arguments):
     libraries, _ = dependencies(manifest, "exec_depend")
-    assert libraries == set(doctor.LIBRARIES)
+    assert libraries == {module.lower() for module in doctor.LIBRARIES}
     assert names(setup_arguments["install_requires"]) == set(doctor.LIBRARIES.values())
 
 
@@ -56,8 +56,8 @@ def test_the_test_extra_brings_the_test_dependencies(manifest, setup_arguments):
 
 
 def test_all_that_the_source_imports_is_declared(manifest, source_imports):
-    libraries, packages = dependencies(manifest, "exec_depend")
-    declared = {*libraries, *packages, *OPTIONAL, *PACKAGES, *sys.stdlib_module_names}
+    _, packages = dependencies(manifest, "exec_depend")
+    declared = {*doctor.LIBRARIES, *packages, *OPTIONAL, *PACKAGES, *sys.stdlib_module_names}
     undeclared = {
         (module, name)
         for module, imported in source_imports.items()

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.scenario.rig import Rig
 from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES, load_scene
 from carla_sensor_sim.scenario.stage import Stage, map_for
 from carla_sensor_sim.world.control import VehicleControl
@@ -17,7 +18,7 @@ def stage_of(tmp_path):
     def build(text):
         (tmp_path / "mine.yaml").write_text(text if text.startswith("#") else "format: 1\n" + text)
         scene = load_scene(tmp_path / "mine.yaml")
-        return Stage(scene, map_for(scene), rig=())
+        return Stage(scene, map_for(scene), rig=Rig())
 
     return build
 

@@ -1,0 +1,54 @@
+"""What a command line or a launch chooses to play."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from carla_sensor_sim.inputs.settings import Settings, setting
+from carla_sensor_sim.scenario.rig_file import load_rig, with_aeb_lidar
+from carla_sensor_sim.scenario.scene import MAX_DURATION_S, MAX_REACH_M, Scene, load_scene
+from carla_sensor_sim.world.presets import PRESETS
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.scenario.stage import Stage
+
+
+@dataclass(frozen=True)
+class SceneChoice(Settings):
+    """A scene and what a command line or a launch changes in it. It is all that a run needs to repeat."""
+
+    scenario: str = setting("default", "A built-in scene or a scene file.")
+    town: str | None = setting(None, "A map in place of the scene's.")
+    rig: str = setting("aeb", "The sensors: a built-in rig, a rig file or an objects.json.")
+    seed: int = setting(0, "Seeds the sensors' noise.", low=0, high=2**32 - 1)
+    duration: float | None = setting(
+        None, "Simulated seconds, in place of the scene's limit.", above=0, high=MAX_DURATION_S
+    )
+    vehicle_preset: str | None = setting(None, "A preset in place of the scene's.", choices=tuple(PRESETS))
+    gap: float | None = setting(
+        None, "Metres, centre to centre, to the scene's first actor.", above=0, high=MAX_REACH_M
+    )
+
+    def scene(self) -> Scene:
+        scene = load_scene(self.scenario)
+        actors = scene.actors
+        if self.gap is not None:
+            if not actors:
+                raise scene.place.error("has no actor to put at the gap that was asked for")
+            actors = (replace(actors[0], at=None, gap_m=None, ahead_m=self.gap), *actors[1:])
+        return replace(
+            scene,
+            actors=actors,
+            duration_s=self.duration or scene.duration_s,
+            vehicle_preset=self.vehicle_preset or scene.vehicle_preset,
+        )
+
+    def stage_maker(self) -> Callable[[], Stage]:
+        """Reads the files once. Each call of the result starts the scene afresh."""
+        from carla_sensor_sim.scenario.stage import Stage, map_for  # Listing the options needs no numba.
+
+        scene, rig = self.scene(), with_aeb_lidar(load_rig(self.rig))
+        return functools.partial(Stage, scene, map_for(scene, self.town), self.seed, rig)

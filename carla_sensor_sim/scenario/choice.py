@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from carla_sensor_sim.inputs.settings import Settings, setting
-from carla_sensor_sim.scenario.rig_file import load_rig, with_aeb_lidar
+from carla_sensor_sim.scenario.rig_file import load_rig, rig_of, with_aeb_lidar
 from carla_sensor_sim.scenario.scene import MAX_DURATION_S, MAX_REACH_M, Scene, load_scene
 from carla_sensor_sim.world.presets import PRESETS
 
@@ -22,7 +22,7 @@ class SceneChoice(Settings):
 
     scenario: str = setting("default", "A built-in scene or a scene file.")
     town: str | None = setting(None, "A map in place of the scene's.")
-    rig: str = setting("aeb", "The sensors: a built-in rig, a rig file or an objects.json.")
+    rig: str | None = setting(None, "A built-in rig, a rig file or an objects.json, in place of the scene's.")
     seed: int = setting(0, "Seeds the sensors' noise.", low=0, high=2**32 - 1)
     duration: float | None = setting(
         None, "Simulated seconds, in place of the scene's limit.", above=0, high=MAX_DURATION_S
@@ -46,9 +46,12 @@ class SceneChoice(Settings):
             vehicle_preset=self.vehicle_preset or scene.vehicle_preset,
         )
 
+    def chosen_rig(self, fallback: str = "aeb") -> str:
+        return self.rig or rig_of(self.scene()) or fallback
+
     def stage_maker(self) -> Callable[[], Stage]:
         """Reads the files once. Each call of the result starts the scene afresh."""
         from carla_sensor_sim.scenario.stage import Stage, map_for  # Listing the options needs no numba.
 
-        scene, rig = self.scene(), with_aeb_lidar(load_rig(self.rig))
+        scene, rig = self.scene(), with_aeb_lidar(load_rig(self.chosen_rig()))
         return functools.partial(Stage, scene, map_for(scene, self.town), self.seed, rig)

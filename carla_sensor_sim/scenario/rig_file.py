@@ -10,6 +10,7 @@ from carla_sensor_sim.inputs.settings import check_format, read_settings
 from carla_sensor_sim.inputs.yaml_file import read_yaml
 from carla_sensor_sim.scenario.bridge_objects import rig_from_objects
 from carla_sensor_sim.scenario.rig import Rig
+from carla_sensor_sim.scenario.scene import Scene
 
 RIG_FORMAT = 1
 BUILT_IN_RIGS = Path(__file__).parent / "rigs"
@@ -21,6 +22,13 @@ def load_rig(name_or_path: str | Path) -> Rig:
     if "objects" in document.entries():
         return rig_from_objects(document)
     return read_settings(Rig, check_format(document, "rig", RIG_FORMAT))
+
+
+def rig_of(scene: Scene) -> str | None:
+    """The rig that a scene names, as `load_rig` takes it."""
+    if scene.rig is None or scene.rig in {path.stem for path in BUILT_IN_RIGS.iterdir()}:
+        return scene.rig
+    return str(Path(scene.place.source).parent / scene.rig)
 
 
 def with_aeb_lidar(rig: Rig) -> Rig:

@@ -133,6 +133,7 @@ class SceneActor(Settings):
 class Scene(Settings):
     title: str = setting("", "One line for people to read.")
     map: str = setting("straight", "A built-in map, a CARLA town, or a path relative to the scene file.")
+    rig: str | None = setting(None, "A built-in rig, or a path relative to the scene file. Default: `aeb`.")
     duration_s: float = setting(
         30.0, "The scene ends after this long at the latest.", above=0, high=MAX_DURATION_S
     )

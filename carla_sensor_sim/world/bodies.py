@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from carla_sensor_sim.world.models import Model
+from carla_sensor_sim.world.prop_shapes import PROP_SHAPES
 from carla_sensor_sim.world.shapes import SHAPES
+from carla_sensor_sim.world.walls import CLEARANCE
 
 Body = Any
 """One record of `BODY`. Kernels read its fields as attributes, and Python by key."""
@@ -28,6 +30,8 @@ _NUMBERS = (
         "track",
         "gearing",
     ),
+    # The way through a gantry. Other bodies have none.
+    *("half_opening", "headroom"),
     # The commands. Braking is in m/s2, and the gear is 1 or -1.
     *("throttle", "steer", "wanted_braking", "hand_braking", "gear", "walk_vx", "walk_vy"),
     *("goal_x", "goal_y", "goal_yaw_deg", "goal_vx", "goal_vy"),
@@ -51,6 +55,8 @@ BODY = np.dtype(
         ("wheel_rise", np.float64, 4),
         ("id", np.int64),
         ("tag", np.int64),
+        ("wheeled", np.bool_),
+        ("solid", np.bool_),
         ("simulated", np.bool_),
         ("gliding", np.bool_),
         ("parked", np.bool_),
@@ -69,6 +75,11 @@ def new_body(actor_id: int, model: Model) -> np.ndarray:
     rows["wheelbase"] = shape.wheelbase * model.length
     rows["track"] = _TRACK * model.width if shape.wheels > 2 else 0.0
     rows["gearing"], rows["gear"], rows["simulated"], rows["parked"] = shape.gearing, 1.0, True, True
+    rows["half_opening"], rows["headroom"] = shape.opening * model.width / 2, shape.headroom * model.height
+    rows["wheeled"], rows["solid"] = shape.wheels > 0, True
+    if model.shape in PROP_SHAPES and not shape.opening:
+        # It rests on its corners as a car does on its wheels.
+        rows["wheelbase"], rows["track"], rows["solid"] = model.length, model.width, model.height >= CLEARANCE
     return rows
 
 

@@ -10,12 +10,11 @@ import numpy as np
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.world.bodies import Body
 from carla_sensor_sim.world.sweep import TOUCHING, Meeting, Rectangle, meet, outline, reach, touch_point
-from carla_sensor_sim.world.walls import MAX_HALF_LENGTH, Walls
+from carla_sensor_sim.world.walls import CLEARANCE, MAX_HALF_LENGTH, Walls
 
 RESTITUTION = 0.1
 _BOUNCE_SPEED = 0.5  # m/s. A slower touch does not bounce, so that a steady push is a steady contact.
 _SCRAPE_FRICTION = 0.3
-_CLEARANCE = 0.2  # Metres. A body passes over what is lower.
 _GRAZE = 0.05  # Metres.
 
 
@@ -36,7 +35,7 @@ class Touch(NamedTuple):
 @kernel(inner=True)
 def is_free(body: Body) -> bool:
     """Whether forces move a body. If not, its mass is as good as infinite."""
-    return body.simulated and not body.gliding
+    return body.simulated and not body.gliding and body.half_opening == 0.0
 
 
 @kernel(inner=True)
@@ -49,6 +48,34 @@ def bound(body: Body) -> None:
 @kernel(inner=True)
 def _level_with(first: Body, second: Body) -> bool:
     return first.z < second.z + second.height and second.z < first.z + first.height
+
+
+@kernel(inner=True)
+def _meet_gantry(body: Body, gantry: Body, moved_x: float, moved_y: float) -> Meeting:
+    """Only the posts stand in the way of a body that is low enough."""
+    if body.z + body.height > gantry.z + gantry.headroom:
+        return meet(outline(body), outline(gantry), moved_x, moved_y)
+    half_post = (gantry.half_width - gantry.half_opening) / 2
+    best = Meeting(0.0, 0.0, 0.0, 0.0)
+    for aside in (half_post - gantry.half_width, gantry.half_width - half_post):
+        x, y = gantry.x - aside * gantry.sin_yaw, gantry.y + aside * gantry.cos_yaw
+        post = Rectangle(x, y, gantry.cos_yaw, gantry.sin_yaw, gantry.half_length, half_post)
+        meeting = meet(outline(body), post, moved_x, moved_y)
+        if meeting.depth > best.depth:
+            best = meeting
+    return best
+
+
+@kernel(inner=True)
+def _meet_bodies(first: Body, second: Body, moved_x: float, moved_y: float) -> Meeting:
+    if not (first.solid and second.solid and _level_with(first, second)):
+        return Meeting(0.0, 0.0, 0.0, 0.0)
+    if second.half_opening > 0.0:
+        return _meet_gantry(first, second, moved_x, moved_y)
+    if first.half_opening > 0.0:
+        meeting = _meet_gantry(second, first, -moved_x, -moved_y)
+        return Meeting(meeting.time, -meeting.normal_x, -meeting.normal_y, meeting.depth)
+    return meet(outline(first), outline(second), moved_x, moved_y)
 
 
 @kernel(inner=True)
@@ -148,8 +175,8 @@ def collide_bodies(bodies: np.ndarray, order: np.ndarray, along_x: bool, touches
             first, second = (body, other) if body.id < other.id else (other, body)
             moved_x = (first.x - first.last_x) - (second.x - second.last_x)
             moved_y = (first.y - first.last_y) - (second.y - second.last_y)
-            meeting = meet(outline(first), outline(second), moved_x, moved_y)
-            if meeting.depth > 0.0 and _level_with(first, second):
+            meeting = _meet_bodies(first, second, moved_x, moved_y)
+            if meeting.depth > 0.0:
                 touches.append(_resolve_pair(first, second, meeting))
 
 
@@ -157,7 +184,7 @@ def collide_bodies(bodies: np.ndarray, order: np.ndarray, along_x: bool, touches
 def _meet_wall(body: Body, wall: Any, shape: Rectangle) -> Meeting:
     ahead = (wall.x - body.x) * body.cos_yaw + (wall.y - body.y) * body.sin_yaw
     floor = body.z + max(-body.half_length, min(body.half_length, ahead)) * body.ground_pitch
-    if wall.top < floor + _CLEARANCE or wall.bottom > floor + body.height:
+    if wall.top < floor + CLEARANCE or wall.bottom > floor + body.height:
         return Meeting(0.0, 0.0, 0.0, 0.0)
     meeting = meet(outline(body), shape, body.x - body.last_x, body.y - body.last_y)
     if meeting.depth == 0.0:
@@ -204,6 +231,8 @@ def _first_wall(body: Body, walls: Walls) -> tuple[int, Meeting]:
     left, right = _cell_span(body.low_x - walls.low_x, body.high_x - walls.low_x, walls.cell, walls.columns)
     near, far = _cell_span(body.low_y - walls.low_y, body.high_y - walls.low_y, walls.cell, walls.rows)
     found, first = -1, Meeting(math.inf, 0.0, 0.0, 0.0)
+    if body.half_opening > 0.0 or not body.solid:  # A gantry spans rails and trees.
+        return found, first
     for row in range(near, far):
         for index in range(
             walls.starts[row * walls.columns + left], walls.starts[row * walls.columns + right]
@@ -242,7 +271,7 @@ def collide_walls(bodies: np.ndarray, walls: Walls, touches: list[Touch]) -> Non
 def obstruction(body: Body, bodies: np.ndarray, walls: Walls) -> int:
     """The id of an actor that a new body overlaps, 0 for the map, or -1 where there is room."""
     for other in bodies:
-        if _level_with(body, other) and meet(outline(body), outline(other), 0.0, 0.0).depth > 0.0:
+        if _meet_bodies(body, other, 0.0, 0.0).depth > 0.0:
             return other.id
     bound(body)
     return 0 if _first_wall(body, walls)[0] >= 0 else -1

@@ -1,4 +1,4 @@
-"""CARLA's vehicles and walkers: their sizes, masses and blueprints.
+"""CARLA's vehicles, walkers and props: their sizes, masses and blueprints.
 
 The sizes were recorded from CARLA servers by Scenic (BerkeleyLearnVerify/Scenic), and the masses on
 CARLA 0.9.12 by MVAdapt (hae-sung-oh/MVAdapt).
@@ -6,10 +6,15 @@ CARLA 0.9.12 by MVAdapt (hae-sung-oh/MVAdapt).
 
 from __future__ import annotations
 
+import dataclasses
 from dataclasses import dataclass
 
+from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.world.blueprint import ActorAttribute, ActorAttributeType, ActorBlueprint
 from carla_sensor_sim.world.shapes import SHAPES
+
+MIN_SIZE, MAX_SIZE = 0.01, 100.0
+SIDES = ("length", "width", "height")
 
 
 @dataclass(frozen=True)
@@ -92,16 +97,70 @@ _CHILDREN = {
 }
 WALKERS = {f"walker.pedestrian.{number:04}": _CHILDREN.get(number, _ADULT) for number in range(1, 53)}
 
-MODELS = VEHICLES_0_9_16 | VEHICLES_0_10 | WALKERS
+# The props' masses are estimated.
+PROPS = {
+    "static.prop.barrel": Model("barrel", 0.460, 0.471, 0.807, 30),
+    "static.prop.bench01": Model("bench", 1.544, 0.736, 0.970, 50),
+    "static.prop.bin": Model("bin", 0.548, 0.638, 1.059, 20),
+    "static.prop.box01": Model("box", 0.652, 0.652, 0.692, 5),
+    "static.prop.box02": Model("box", 0.649, 0.649, 0.649, 5),
+    "static.prop.box03": Model("box", 0.661, 0.670, 0.649, 5),
+    "static.prop.clothcontainer": Model("bin", 1.239, 1.887, 1.810, 300),
+    "static.prop.constructioncone": Model("cone", 0.344, 0.344, 0.586, 3),
+    "static.prop.container": Model("bin", 1.932, 1.012, 1.714, 200),
+    "static.prop.glasscontainer": Model("bin", 1.955, 2.009, 1.788, 600),
+    "static.prop.ironplank": Model("plate", 1.452, 1.174, 0.021, 280),
+    "static.prop.streetbarrier": Model("barrier", 1.215, 0.372, 1.069, 25),
+    "static.prop.trafficcone01": Model("drum", 0.883, 0.882, 1.133, 15),
+    "static.prop.trafficcone02": Model("cone", 0.456, 0.395, 1.183, 7),
+    "static.prop.trafficwarning": Model("warning", 2.373, 2.871, 3.570, 700),
+    "static.prop.vendingmachine": Model("cabinet", 0.873, 1.102, 2.108, 250),
+    "static.prop.warningaccident": Model("roadworks", 1.305, 1.055, 1.860, 15),
+    "static.prop.warningconstruction": Model("roadworks", 1.305, 1.055, 1.860, 15),
+    # CARLA has none of these. The plate is that of FMVSS No. 127.
+    "static.prop.box": Model("box", 1.0, 1.0, 1.0, 50),
+    "static.prop.signgantry": Model("gantry", 0.5, 24.0, 7.0, 8000),
+    "static.prop.trenchplate": Model("plate", 3.7, 2.4, 0.025, 1740),
+}
+
+MODELS = VEHICLES_0_9_16 | VEHICLES_0_10 | WALKERS | PROPS
 # The red is too dark to be taken for a stop light.
 _PAINTS = ("17,37,103", "108,14,20", "235,235,235", "30,30,30", "130,135,140")
 
 
 def model_blueprints() -> list[ActorBlueprint]:
+    return [ActorBlueprint(id, [_text("ros_name", id), *_attributes(id), *_sizes(id)]) for id in MODELS]
+
+
+def model_of(blueprint: ActorBlueprint) -> Model:
+    """The blueprint's model, at the size that its attributes give."""
+    length, width, height = (_side(blueprint.get_attribute(side)) for side in SIDES)
+    return dataclasses.replace(MODELS[blueprint.id], length=length, width=width, height=height)
+
+
+def _side(attribute: ActorAttribute) -> float:
+    # Not `as_float`, which would take "1,8" for 1.
+    try:
+        if MIN_SIZE <= (metres := float(attribute.value)) <= MAX_SIZE:
+            return metres
+    except ValueError:
+        pass
+    raise InputError(
+        f"attribute '{attribute.id}' must be a number of metres from {MIN_SIZE:g} to {MAX_SIZE:g}, "
+        f"not {quoted(attribute.value)}"
+    )
+
+
+def _sizes(id: str) -> list[ActorAttribute]:
     return [
-        ActorBlueprint(id, [_text("ros_name", id), *(_walker(model) if id in WALKERS else _vehicle(model))])
-        for id, model in MODELS.items()
+        ActorAttribute(side, ActorAttributeType.Float, (str(getattr(MODELS[id], side)),)) for side in SIDES
     ]
+
+
+def _attributes(id: str) -> list[ActorAttribute]:
+    if id in PROPS:
+        return [_text("role_name", "prop")]
+    return _walker(MODELS[id]) if id in WALKERS else _vehicle(MODELS[id])
 
 
 def _text(id: str, *values: str, is_modifiable: bool = True) -> ActorAttribute:

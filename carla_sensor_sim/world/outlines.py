@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from carla_sensor_sim.world.actors import Actor
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.world.actors import Actor, BodyActor
 from carla_sensor_sim.world.stance import height_reached
+from carla_sensor_sim.world.walls import CLEARANCE
 
 Point = tuple[float, float]
 _CORNERS = ((1, 1), (-1, 1), (-1, -1), (1, -1))
@@ -21,59 +23,99 @@ class Pose(NamedTuple):
     yaw: float
 
 
+class _Block(NamedTuple):
+    """An actor's box, or a post or the beam of a gantry."""
+
+    pose: Pose
+    half: Vector3D
+    base: float
+    """How far above its actor's feet it begins."""
+
+
 def distance_between(a: Actor, b: Actor) -> float:
     """The shortest distance between two outlines, 0 where they overlap.
 
-    Where the two are on different levels, as on a bridge and under it, the clear height counts too.
+    Where one clears the other, as on a bridge, over a plate or under a gantry, the clear height counts too.
     """
-    a_pose, b_pose = _pose(a), _pose(b)
-    nearest, apart = math.inf, False
-    for actor, corners in ((a, _corners(b, b_pose, a_pose)), (b, _corners(a, a_pose, b_pose))):
-        half = actor.bounding_box.extent
-        xs, ys = zip(*corners, strict=True)
-        apart |= min(xs) > half.x or max(xs) < -half.x or min(ys) > half.y or max(ys) < -half.y
-        for x, y in corners:
-            nearest = min(nearest, math.hypot(max(0.0, abs(x) - half.x), max(0.0, abs(y) - half.y)))
-    return math.hypot(nearest if apart else 0.0, _clear_height(a, a_pose, b, b_pose))
+    return min(
+        math.hypot(_level_distance(one, other), _clear_height(a, one, b, other))
+        for one in _blocks(a)
+        for other in _blocks(b)
+    )
 
 
 def gap_ahead(ego: Actor, other: Actor) -> float | None:
     """From the ego's front bumper, along its heading, to the part of the other within the ego's width.
 
-    It is 0 where that part straddles the bumper, and None where none is ahead on the ego's level.
+    It is 0 where that part straddles the bumper, and None where none is ahead that the ego could touch.
     """
-    ego_pose, other_pose, half = _pose(ego), _pose(other), ego.bounding_box.extent
-    corners = _corners(other, other_pose, ego_pose)
+    own = _box(ego)
+    gaps = [
+        gap
+        for block in _blocks(other)
+        if (gap := _gap(own, block)) is not None and _clear_height(ego, own, other, block) == 0.0
+    ]
+    return min(gaps, default=None)
+
+
+def _level_distance(a: _Block, b: _Block) -> float:
+    nearest, apart = math.inf, False
+    for half, corners in ((a.half, _corners(b, a.pose)), (b.half, _corners(a, b.pose))):
+        xs, ys = zip(*corners, strict=True)
+        apart |= min(xs) > half.x or max(xs) < -half.x or min(ys) > half.y or max(ys) < -half.y
+        for x, y in corners:
+            nearest = min(nearest, math.hypot(max(0.0, abs(x) - half.x), max(0.0, abs(y) - half.y)))
+    return nearest if apart else 0.0
+
+
+def _gap(ego: _Block, other: _Block) -> float | None:
+    corners, half = _corners(other, ego.pose), ego.half
     reaches = [x for x, y in corners if abs(y) <= half.y]
     for (x0, y0), (x1, y1) in zip(corners, corners[1:] + corners[:1], strict=True):
         for side in (-half.y, half.y):
             if (y0 < side) != (y1 < side):
                 reaches.append(x0 + (x1 - x0) * (side - y0) / (y1 - y0))
-    if not reaches or max(reaches) < half.x or _clear_height(ego, ego_pose, other, other_pose) > 0.0:
-        return None
-    return max(0.0, min(reaches) - half.x)
+    return max(0.0, min(reaches) - half.x) if reaches and max(reaches) >= half.x else None
 
 
-def _clear_height(a: Actor, a_pose: Pose, b: Actor, b_pose: Pose) -> float:
-    """0 for two actors on one road, however it climbs. Otherwise the air between their levels."""
-    a_half, b_half = a.bounding_box.extent.z, b.bounding_box.extent.z
-    if abs(a_pose.z - b_pose.z) <= a_half + b_half:
-        return 0.0
-    floor = height_reached(
-        a.get_world().rays.ground, a_pose.x, a_pose.y, a_pose.z - a_half, b_pose.x, b_pose.y
-    )
-    return max(0.0, abs(floor + a_half - b_pose.z) - a_half - b_half)
+def _clear_height(a: Actor, one: _Block, b: Actor, other: _Block) -> float:
+    """0 for two blocks on one road, however it climbs. Otherwise the air between their levels."""
+    rise, reach = other.pose.z - one.pose.z, one.half.z + other.half.z
+    if abs(rise) > reach or one.base or other.base:
+        feet = one.pose.z - one.half.z - one.base
+        ground = a.get_world().rays.ground
+        rise -= height_reached(ground, one.pose.x, one.pose.y, feet, other.pose.x, other.pose.y) - feet
+    lowest = min(actor.bounding_box.extent.z * 2 if _is_flat(actor) else CLEARANCE for actor in (a, b))
+    return max(CLEARANCE - lowest, abs(rise) - reach)
 
 
-def _pose(actor: Actor) -> Pose:
-    pose = actor.get_transform()
+def _is_flat(actor: Actor) -> bool:
+    return isinstance(actor, BodyActor) and not actor._body["solid"]
+
+
+def _box(actor: Actor) -> _Block:
+    pose, box = actor.get_transform(), actor.bounding_box
     x, y, z = pose.location
-    return Pose(x, y, z + actor.bounding_box.location.z, math.radians(pose.rotation.yaw))
+    return _Block(Pose(x, y, z + box.location.z, math.radians(pose.rotation.yaw)), box.extent, 0.0)
 
 
-def _corners(actor: Actor, pose: Pose, frame: Pose) -> list[Point]:
-    """An actor's corners in turn, ahead of another pose and to the right of it."""
-    east, south, half = pose.x - frame.x, pose.y - frame.y, actor.bounding_box.extent
+def _blocks(actor: Actor) -> list[_Block]:
+    pose, half, _ = box = _box(actor)
+    if not isinstance(actor, BodyActor) or not actor._body["half_opening"]:
+        return [box]
+    headroom, half_post = float(actor._body["headroom"]), (half.y - float(actor._body["half_opening"])) / 2
+    beam = Vector3D(half.x, half.y, half.z - headroom / 2)
+    blocks = [_Block(pose._replace(z=pose.z + headroom / 2), beam, headroom)]
+    for aside in (half_post - half.y, half.y - half_post):
+        middle = pose._replace(x=pose.x - aside * math.sin(pose.yaw), y=pose.y + aside * math.cos(pose.yaw))
+        blocks.append(_Block(middle, Vector3D(half.x, half_post, half.z), 0.0))
+    return blocks
+
+
+def _corners(block: _Block, frame: Pose) -> list[Point]:
+    """A block's corners in turn, ahead of another pose and to the right of it."""
+    pose, half, _ = block
+    east, south = pose.x - frame.x, pose.y - frame.y
     cos, sin = math.cos(frame.yaw), math.sin(frame.yaw)
     x, y = east * cos + south * sin, south * cos - east * sin
     cos, sin = math.cos(pose.yaw - frame.yaw), math.sin(pose.yaw - frame.yaw)

@@ -1,18 +1,20 @@
-"""The meshes of vehicles and walkers: a few convex parts each, stretched to fill a box exactly."""
+"""The meshes of vehicles, walkers and props: a few convex parts each, stretched to fill a box exactly."""
 
 from __future__ import annotations
 
 import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
+from carla_sensor_sim.geometry.materials import Material
 from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.wire.labels import CityObjectLabel as Label
+from carla_sensor_sim.world.parts import Part, Shape, block
+from carla_sensor_sim.world.prop_shapes import PROP_SHAPES
+from carla_sensor_sim.world.solids import lathe
 
-Profile = tuple[tuple[float, float], ...]
 _DIAGONAL = math.sqrt(0.5)
 _QUARTERS = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))
 _OCTAGON = tuple(
@@ -20,99 +22,86 @@ _OCTAGON = tuple(
 )
 
 
-@dataclass(frozen=True)
-class Part:
-    """A convex side view drawn out sideways, in shares of the box.
-
-    x runs from -0.5 at the tail to 0.5 at the nose, y from -0.5 to 0.5, and z from 0 on the ground to 1.
-    """
-
-    profile: Profile
-    width: float
-    top_width: float | None = None
-    apart: float = 0.0
-    """Where this is not 0 the part is a pair, whose middles lie this far from the box's."""
-    tag: Label | None = None
-
-
-@dataclass(frozen=True)
-class Shape:
-    tag: Label
-    parts: tuple[Part, ...]
-    wheels: int = 0
-    wheelbase: float = 0.0
-    """A share of the length."""
-    wheel_radius: float = 0.0
-    """A share of the height."""
-    tyre_width: float = 0.12
-    """A share of the width."""
-    gearing: float = 1.0
-    """How many times lower the top speed is than a car's."""
-
-    @property
-    def origin_height(self) -> float:
-        """A share of the height. A vehicle's origin is on the ground, and a walker's in its middle."""
-        return 0.0 if self.wheels else 0.5
-
-    @property
-    def tags(self) -> list[int]:
-        return sorted({int(part.tag or self.tag) for part in self.parts})
-
-
-def _block(tail: float, nose: float, bottom: float, top: float) -> Profile:
-    return ((tail, bottom), (nose, bottom), (nose, top), (tail, top))
-
-
 def _rider(seat: float) -> tuple[Part, ...]:
     """Legs, torso, arms out to the handlebar, and head."""
+    legs = ((-0.06, 0.18), (0.03, 0.18), (0.06, seat), (-0.2, seat))
     return (
-        Part(((-0.06, 0.18), (0.03, 0.18), (0.06, seat), (-0.2, seat)), 0.2, apart=0.24, tag=Label.Rider),
+        Part(legs, 0.2, apart=0.24, tag=Label.Rider, material=Material.DARK_CLOTH),
         Part(((-0.22, seat), (-0.06, seat), (0.04, 0.85), (-0.09, 0.86)), 0.5, 0.62, tag=Label.Rider),
         Part(((0.2, 0.62), (0.25, 0.64), (0.02, 0.84), (-0.04, 0.8)), 0.14, apart=0.38, tag=Label.Rider),
-        Part(_block(-0.05, 0.06, 0.86, 1.0), 0.28, tag=Label.Rider),
-        Part(_block(0.21, 0.24, 0.61, 0.63), 1.0),
+        Part(block(-0.05, 0.06, 0.86, 1.0), 0.28, tag=Label.Rider, material=Material.SKIN),
+        Part(block(0.21, 0.24, 0.61, 0.63), 1.0, material=Material.STEEL),
     )
 
 
 _CAR_BODY = ((-0.47, 0.13), (0.47, 0.13), (0.5, 0.22), (0.5, 0.48), (0.22, 0.63), (-0.5, 0.63), (-0.5, 0.22))
 _CAR_CABIN = ((-0.4, 0.63), (0.22, 0.63), (0.06, 1.0), (-0.25, 1.0))
 _VAN_BODY = ((-0.5, 0.1), (0.5, 0.1), (0.5, 0.38), (0.36, 0.5), (-0.5, 0.5))
-_VAN_CABIN = ((-0.5, 0.5), (0.36, 0.5), (0.23, 1.0), (-0.5, 1.0))
-_TRUCK_CAB = ((0.24, 0.12), (0.5, 0.12), (0.5, 0.5), (0.46, 0.82), (0.24, 0.82))
-_BUS_BODY = ((-0.5, 0.09), (0.5, 0.09), (0.5, 0.5), (0.47, 0.95), (0.44, 1.0), (-0.48, 1.0), (-0.5, 0.95))
+_VAN_CABIN = ((0.12, 0.5), (0.36, 0.5), (0.23, 1.0), (0.12, 1.0))
+_TRUCK_CABIN = ((0.24, 0.5), (0.5, 0.5), (0.46, 0.82), (0.24, 0.82))
+_BUS_WINDOWS = ((-0.5, 0.5), (0.5, 0.5), (0.48, 0.8), (-0.5, 0.8))
+_BUS_ROOF = ((-0.5, 0.8), (0.48, 0.8), (0.47, 0.95), (0.44, 1.0), (-0.48, 1.0), (-0.5, 0.95))
+_SHOES = ((-0.5, 0.0), (0.5, 0.0), (0.1, 0.05), (-0.4, 0.05))
+_LEGS = ((-0.4, 0.05), (0.1, 0.05), (0.3, 0.48), (-0.35, 0.48))
+_HEAD = ((-0.15, 0.85), (0.2, 0.85), (0.3, 0.95), (0.1, 1.0), (-0.15, 1.0), (-0.28, 0.94))
 _ENGINE = ((-0.2, 0.12), (0.15, 0.12), (0.33, 0.5), (0.24, 0.62), (-0.45, 0.5))
 _FRAME = ((-0.08, 0.18), (-0.03, 0.18), (0.24, 0.55), (0.23, 0.61), (-0.16, 0.54))
 
 SHAPES = {
-    "car": Shape(Label.Car, (Part(_CAR_BODY, 0.99), Part(_CAR_CABIN, 0.92, 0.7)), 4, 0.6, 0.22),
+    "car": Shape(
+        Label.Car, (Part(_CAR_BODY, 0.99), Part(_CAR_CABIN, 0.92, 0.7, material=Material.GLASS)), 4, 0.6, 0.22
+    ),
     # CARLA's vans carry the car tag.
     "van": Shape(
-        Label.Car, (Part(_VAN_BODY, 0.99), Part(_VAN_CABIN, 0.99, 0.86)), 4, 0.62, 0.15, gearing=1.2
+        Label.Car,
+        (
+            Part(_VAN_BODY, 0.99),
+            Part(block(-0.5, 0.12, 0.5, 1.0), 0.99, 0.86),
+            Part(_VAN_CABIN, 0.99, 0.86, material=Material.GLASS),
+        ),
+        wheels=4,
+        wheelbase=0.62,
+        wheel_radius=0.15,
+        gearing=1.2,
     ),
     "truck": Shape(
         Label.Truck,
         (
-            Part(_TRUCK_CAB, 0.94),
-            Part(_block(-0.5, 0.22, 0.3, 1.0), 1.0),
-            Part(_block(-0.5, 0.24, 0.13, 0.3), 0.7),
+            Part(block(0.24, 0.5, 0.12, 0.5), 0.94),
+            Part(_TRUCK_CABIN, 0.94, material=Material.GLASS),
+            Part(block(-0.5, 0.22, 0.3, 1.0), 1.0, material=Material.WHITE),
+            Part(block(-0.5, 0.24, 0.13, 0.3), 0.7, material=Material.SLATE),
         ),
         wheels=4,
         wheelbase=0.62,
         wheel_radius=0.14,
         gearing=1.8,
     ),
-    "bus": Shape(Label.Bus, (Part(_BUS_BODY, 0.99),), 4, 0.58, 0.13, gearing=1.8),
+    "bus": Shape(
+        Label.Bus,
+        (
+            Part(block(-0.5, 0.5, 0.09, 0.5), 0.99),
+            Part(_BUS_WINDOWS, 0.99, material=Material.GLASS),
+            Part(_BUS_ROOF, 0.99),
+        ),
+        wheels=4,
+        wheelbase=0.58,
+        wheel_radius=0.13,
+        gearing=1.8,
+    ),
     "motorcycle": Shape(Label.Motorcycle, (Part(_ENGINE, 0.36), *_rider(0.52)), 2, 0.7, 0.2, 0.18),
     "bicycle": Shape(Label.Bicycle, (Part(_FRAME, 0.06), *_rider(0.55)), 2, 0.6, 0.2, 0.07, gearing=5.0),
     "walker": Shape(
         Label.Pedestrians,
         (
-            Part(((-0.5, 0.0), (0.5, 0.0), (0.1, 0.05), (-0.4, 0.05)), 0.3, apart=0.2),
-            Part(((-0.4, 0.05), (0.1, 0.05), (0.3, 0.48), (-0.35, 0.48)), 0.28, 0.38, apart=0.2),
+            Part(_SHOES, 0.3, apart=0.2, material=Material.BLACK),
+            Part(_LEGS, 0.28, 0.38, apart=0.2, material=Material.DARK_CLOTH),
             Part(((-0.38, 0.48), (0.32, 0.48), (0.4, 0.76), (0.2, 0.85), (-0.38, 0.85)), 0.8, 1.0),
-            Part(((-0.15, 0.85), (0.2, 0.85), (0.3, 0.95), (0.1, 1.0), (-0.15, 1.0), (-0.28, 0.94)), 0.45),
+            Part(_HEAD, 0.45, material=Material.SKIN),
         ),
+        origin_height=0.5,
     ),
+    **PROP_SHAPES,
 }
 
 
@@ -121,11 +110,15 @@ def shape_mesh(name: str, length: float, width: float, height: float) -> Triangl
     """A shape at its real size, in its actor's frame."""
     shape, size = SHAPES[name], np.array([length, width, height])
     origin = np.array([0.0, 0.0, shape.origin_height])
-    return TriangleMesh.joined(
-        TriangleMesh.tagged((_prism(part, middle) - origin) * size, part.tag or shape.tag)
-        for part in (*shape.parts, *_wheels(shape, height / length))
-        for middle in ((-part.apart, part.apart) if part.apart else (0.0,))
-    )
+    meshes = []
+    for part in (*shape.parts, *_wheels(shape, height / length)):
+        for middle in (-part.apart, part.apart) if part.apart else (part.aside,):
+            shares = _turned(part) if part.is_round else _prism(part, middle)
+            mesh = TriangleMesh.tagged((shares - origin) * size, part.tag or shape.tag, part.material)
+            if part.material is Material.GLASS:
+                mesh.materials[shares[:, :, 2].min(axis=1) == shares[:, :, 2].max()] = Material.PAINT
+            meshes.append(mesh)
+    return TriangleMesh.joined(meshes)
 
 
 def _wheels(shape: Shape, height_per_length: float) -> Iterator[Part]:
@@ -139,7 +132,13 @@ def _wheels(shape: Shape, height_per_length: float) -> Iterator[Part]:
     )
     for middle in (-axle, axle):
         profile = tuple((middle + x * reach, radius + z * radius) for x, z in _OCTAGON)
-        yield Part(profile, shape.tyre_width, apart=apart)
+        yield Part(profile, shape.tyre_width, apart=apart, material=Material.TYRE)
+
+
+def _turned(part: Part) -> np.ndarray:
+    """(N, 3, 3) float64: a round part with its lid, in shares of the box."""
+    bottom, top = min(z for _, z in part.profile), max(z for _, z in part.profile)
+    return lathe([(part.width / 2, bottom), ((part.top_width or part.width) / 2, top), (0.0, top)], 8)
 
 
 def _prism(part: Part, middle: float) -> np.ndarray:

@@ -33,10 +33,10 @@ def _glide(body: Body, step: float, substeps_left: int) -> None:
 @kernel(inner=True)
 def _move(body: Body, step: float, grip: float, brake_lag: float) -> None:
     last_yaw_rate = body.yaw_rate
-    if body.wheelbase > 0.0:
+    if body.wheeled:
         drive(body, step, grip, brake_lag)
     else:
-        walk(body, step)
+        walk(body, step)  # A prop has nowhere to walk to, so it slides to rest.
     body.x += step * (body.last_vx + body.vx) / 2
     body.y += step * (body.last_vy + body.vy) / 2
     if body.yaw_rate != 0.0:

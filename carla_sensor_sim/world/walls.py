@@ -10,6 +10,8 @@ from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.wire.labels import CityObjectLabel as Label
 
 MAX_HALF_LENGTH = 2.0
+CLEARANCE = 0.2
+"""Metres. A body passes over a wall or a prop that is lower."""
 _CELL = 8.0
 _MAX_CELLS_A_SIDE = 1024
 _FLOORS = (Label.Roads, Label.Sidewalks, Label.RoadLines, Label.Ground, Label.Terrain, Label.RailTrack)

@@ -12,11 +12,11 @@ from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.rays.scene import RayScene
-from carla_sensor_sim.world.actors import Actor, ActorList, Vehicle, Walker, check_pose
+from carla_sensor_sim.world.actors import Actor, ActorList, BodyActor, Vehicle, Walker, check_pose
 from carla_sensor_sim.world.blueprint import ActorBlueprint, BlueprintLibrary
 from carla_sensor_sim.world.bodies import new_body
 from carla_sensor_sim.world.contacts import Contact
-from carla_sensor_sim.world.models import MODELS, WALKERS, Model, model_blueprints
+from carla_sensor_sim.world.models import MODELS, PROPS, SIDES, WALKERS, model_blueprints, model_of
 from carla_sensor_sim.world.physics import Physics
 from carla_sensor_sim.world.presets import GRAVITY, PRESETS
 from carla_sensor_sim.world.sensor_blueprints import sensor_blueprints
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from carla_sensor_sim.road.map import Map
 
 MIN_STEP, MAX_STEP = 1e-6, 10.0
-MIN_SIZE, MAX_SIZE = 0.01, 100.0
 _SPECTATOR_ID = 1
 
 
@@ -50,7 +49,12 @@ def _library() -> BlueprintLibrary:
 
 class World:
     def __init__(
-        self, map: Map, fixed_delta_seconds: float | None = 0.05, vehicle_preset: str = "road"
+        self,
+        map: Map,
+        fixed_delta_seconds: float | None = 0.05,
+        vehicle_preset: str = "road",
+        scenery: bool = True,
+        scenery_seed: int = 0,
     ) -> None:
         if vehicle_preset not in PRESETS:
             raise InputError(
@@ -136,10 +140,10 @@ class World:
         *,
         size: Vector3D | None = None,
     ) -> Actor:
-        """Adds an actor, or raises `SpawnError`. A vehicle or walker is set down on the ground.
+        """Adds an actor, or raises `SpawnError`. A vehicle, walker or prop is set down on the ground.
 
-        With ``attach_to`` the pose is in that actor's frame. ``size`` stretches a vehicle or walker to
-        another length, width and height.
+        With ``attach_to`` the pose is in that actor's frame. ``size`` is short for setting the attributes
+        ``length``, ``width`` and ``height``.
         """
         try:
             check_pose(transform)
@@ -153,9 +157,9 @@ class World:
                 raise _refusal(blueprint, "it has no body to give a size")
             actor = Actor(self, self._next_id, blueprint, transform, attach_to)
         elif attach_to is None:
-            actor = self._spawn_body(blueprint, transform, _sized_model(blueprint, size))
+            actor = self._spawn_body(blueprint, transform, size)
         else:
-            raise _refusal(blueprint, "a vehicle or walker cannot be attached to another actor")
+            raise _refusal(blueprint, "a vehicle, walker or prop cannot be attached to another actor")
         self._actors[actor.id] = actor
         self._next_id += 1
         return actor
@@ -168,7 +172,15 @@ class World:
         except SpawnError:
             return None
 
-    def _spawn_body(self, blueprint: ActorBlueprint, transform: Transform, model: Model) -> Actor:
+    def _spawn_body(self, blueprint: ActorBlueprint, transform: Transform, size: Vector3D | None) -> Actor:
+        if size is not None:
+            blueprint = blueprint.copy()
+            for side, metres in zip(SIDES, size, strict=True):
+                blueprint.set_attribute(side, str(metres))
+        try:
+            model = model_of(blueprint)
+        except InputError as error:
+            raise _refusal(blueprint, str(error)) from None
         rows = new_body(self._next_id, model)
         self._physics.place(rows[0], transform)
         if (other_id := self._physics.obstruction(rows[0])) is not None:
@@ -177,7 +189,8 @@ class World:
                 blueprint, f"collision at spawn position x={place.x:.2f}, y={place.y:.2f} with {other}"
             )
         self._physics.add(rows, shape_mesh(model.shape, model.length, model.width, model.height))
-        return (Walker if blueprint.id in WALKERS else Vehicle)(self, self._next_id, blueprint, model)
+        kind = BodyActor if blueprint.id in PROPS else Walker if blueprint.id in WALKERS else Vehicle
+        return kind(self, self._next_id, blueprint, model)
 
     def _destroy(self, actor: Actor) -> bool:
         if not actor.is_alive or actor.id == _SPECTATOR_ID:
@@ -188,15 +201,6 @@ class World:
                 other._retire()
                 del self._actors[other.id]
         return True
-
-
-def _sized_model(blueprint: ActorBlueprint, size: Vector3D | None) -> Model:
-    model = MODELS[blueprint.id]
-    if size is None:
-        return model
-    if not all(MIN_SIZE <= side <= MAX_SIZE for side in size):
-        raise _refusal(blueprint, f"each side must be from {MIN_SIZE:g} to {MAX_SIZE:g} m, not {size}")
-    return dataclasses.replace(model, length=size.x, width=size.y, height=size.z)
 
 
 def _refusal(blueprint: ActorBlueprint, cause: str) -> SpawnError:

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
-from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.world.blueprint import ActorAttribute, ActorAttributeType
 from carla_sensor_sim.world.models import MODELS
 from carla_sensor_sim.world.shapes import shape_mesh
+from carla_sensor_sim.world.world import SpawnError
 
 
 @pytest.fixture
@@ -70,7 +72,7 @@ def test_every_mesh_fills_its_box_exactly(build):
         assert mesh.triangles.max(axis=(0, 1)) == pytest.approx(box.max(axis=0), abs=1e-9), name
         assert actor.get_location().z + box[:, 2].min() == pytest.approx(0), name
         assert sorted(set(mesh.tags)) == actor.semantic_tags
-        assert 80 <= len(mesh) <= 160
+        assert len(mesh) <= 250
 
 
 @pytest.mark.parametrize(
@@ -116,3 +118,27 @@ def test_a_stretched_body_is_seen_at_its_own_size(build):
     world = build.world()
     build.spawn(world, x=10, size=Vector3D(4.0, 1.7, 1.4))
     assert world.rays.cast(np.array([0, 0, 0.5]), np.array([[1.0, 0, 0]]), 20).distance[0] == pytest.approx(8)
+
+
+@pytest.mark.parametrize("name", ["vehicle.audi.tt", "walker.pedestrian.0001", "static.prop.box"])
+def test_size_attributes_set_the_box_the_mesh_and_the_outline(build, name):
+    world = build.world()
+    blueprint = world.get_blueprint_library().find(name)
+    assert blueprint.get_attribute("length").as_float() == MODELS[name].length
+    for side, text in (("length", "3"), ("width", " 1.25"), ("height", "1.5")):
+        blueprint.set_attribute(side, text)
+    actor = world.spawn_actor(blueprint, Transform(Location(10, 0, 1)))
+    assert tuple(actor.bounding_box.extent) == (1.5, 0.625, 0.75)
+    corners = world.rays.merged().triangles[2:]
+    assert corners.min(axis=(0, 1)) == pytest.approx((8.5, -0.625, 0))
+    assert corners.max(axis=(0, 1)) == pytest.approx((11.5, 0.625, 1.5))
+    assert world.try_spawn_actor(blueprint, Transform(Location(12.99, 0, 1))) is None
+    assert world.try_spawn_actor(blueprint, Transform(Location(13.01, 0, 1)))
+
+
+@pytest.mark.parametrize("text", ["0", "-1", "1,8", "nan", "101", ""])
+def test_a_bad_size_is_refused_by_name(build, library, text):
+    blueprint = library.find("static.prop.box")
+    blueprint.set_attribute("height", text)
+    with pytest.raises(SpawnError, match=r"static\.prop\.box: attribute 'height' must be a number of metres"):
+        build.world().spawn_actor(blueprint, Transform())

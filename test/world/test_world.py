@@ -55,7 +55,7 @@ def test_a_tick_needs_a_step_and_a_preset_must_exist(build):
         ({"x": 20, "y": 9.5}, "collision .* the map"),
         ({"x": math.nan}, "finite"),
         ({"x": 20, "yaw": math.inf}, "finite"),
-        ({"x": 20, "size": Vector3D(4, 0, 1)}, "each side"),
+        ({"x": 20, "size": Vector3D(4, 0, 1)}, "'width' must be a number of metres"),
     ],
 )
 def test_a_failed_spawn_changes_nothing_and_uses_no_id(build, options, cause):

@@ -1,0 +1,167 @@
+"""What the page needs to show a run again, from any source: a simulated scene or a recorded drive.
+
+Places are in one fixed frame with ROS's axes: metres, y to the left of x, and yaw anticlockwise in radians.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import math
+import zlib
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from carla_aeb_braking.aeb_core import CRUISE
+
+FORMAT = 1
+MAX_MOMENTS = 1200
+"""Of each kind: calm ones, those of an intervention, and those on either side of a change."""
+LEAD_UP = 60
+"""How many moments before a change count as part of the intervention."""
+_LARGEST = 1e12
+
+
+class Outline(NamedTuple):
+    """A box from above, placed by its middle."""
+
+    name: str
+    """The same in every moment that shows this thing."""
+    kind: str
+    """vehicle, person or object."""
+    x: float
+    y: float
+    yaw: float
+    length: float
+    width: float
+
+
+class Moment(NamedTuple):
+    time_s: float
+    ego: Outline
+    others: Sequence[Outline]
+    speed_mps: float
+    state: str
+    reason: str = ""
+    demand: float = 0.0
+    """The policy's brake pedal, from 0 to 1."""
+    brake: float | None = None
+    """The pedal that the car got, which may be the driver's."""
+    measured_gap_m: float | None = None
+    true_gap_m: float | None = None
+    contact_with: str | None = None
+
+
+class Shape(NamedTuple):
+    kind: str
+    """An area (road, sidewalk) or a line (solid, broken, barrier)."""
+    points: np.ndarray
+    """(N, 2) float64."""
+
+
+class _Thinned:
+    """Every n-th of what it is offered, with n doubled whenever it is full."""
+
+    def __init__(self) -> None:
+        self.kept: list[tuple[int, Moment]] = []
+        self._offered, self._stride, self._newest = 0, 1, -1
+
+    def offer(self, numbered: Iterable[tuple[int, Moment]]) -> None:
+        for number, moment in numbered:
+            if number <= self._newest:
+                continue
+            if self._offered % self._stride == 0:
+                self.kept.append((number, moment))
+            self._offered, self._newest = self._offered + 1, number
+            if len(self.kept) > MAX_MOMENTS:
+                self.kept, self._stride = self.kept[::2], 2 * self._stride
+
+
+class Recording:
+    """Its size has a limit. A long drive loses its calm stretches first, so a brief braking stays whole."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self._recent: deque[tuple[int, Moment]] = deque(maxlen=LEAD_UP + 1)
+        self._calm, self._eventful, self._changes = _Thinned(), _Thinned(), _Thinned()
+
+    def add(self, moment: Moment) -> None:
+        recent, numbered = self._recent, (self._count, moment)
+        changed = bool(recent) and _phase(recent[-1][1]) != _phase(moment)
+        recent.append(numbered)
+        self._count += 1
+        self._calm.offer([numbered])
+        if changed:
+            self._changes.offer([recent[-2], numbered])
+            self._eventful.offer(recent)
+        elif moment.state not in (CRUISE, "") or moment.demand > 0:
+            self._eventful.offer([numbered])
+
+    def moments(self) -> list[Moment]:
+        kept = dict([*self._calm.kept, *self._eventful.kept, *self._changes.kept, *self._recent])
+        return [kept[number] for number in sorted(kept)]
+
+    def encoded(self, ground: Iterable[Shape] = ()) -> str:
+        """The format's number, a colon, and deflated JSON in base 64. playback.js reads it."""
+        moments = self.moments()
+        tracks: dict[tuple[str, str], list[tuple[int, Outline]]] = defaultdict(list)
+        for index, moment in enumerate(moments):
+            for other in moment.others:
+                tracks[other.name, other.kind].append((index, other))
+        document = {
+            "ticks": self._count,
+            "time": _steps([moment.time_s for moment in moments], 1000),
+            "speed": _steps([moment.speed_mps for moment in moments], 1000),
+            **{
+                name: _steps([getattr(moment, name) for moment in moments], 100)
+                for name in ("demand", "brake", "measured_gap_m", "true_gap_m")
+            },
+            **{
+                name: _changes([getattr(moment, name) for moment in moments])
+                for name in ("state", "reason", "contact_with")
+            },
+            "ego": _track([(index, moment.ego) for index, moment in enumerate(moments)]),
+            "others": [{"name": name, "kind": kind, **_track(seen)} for (name, kind), seen in tracks.items()],
+            "ground": [
+                [shape.kind, *np.diff(np.rint(shape.points.T * 50).astype(np.int64), prepend=0).tolist()]
+                for shape in ground
+            ],
+        }
+        packed = zlib.compress(json.dumps(document, separators=(",", ":")).encode())
+        return f"{FORMAT}:{base64.b64encode(packed).decode()}"
+
+
+def _phase(moment: Moment) -> tuple[str, bool, str | None]:
+    return moment.state, moment.demand > 0, moment.contact_with
+
+
+def _track(seen: list[tuple[int, Outline]]) -> dict[str, Any]:
+    return {
+        "index": _steps([index for index, _ in seen], 1),
+        "yaw": _steps([math.degrees(outline.yaw) for _, outline in seen], 10),
+        **{
+            name: _steps([getattr(outline, name) for _, outline in seen], 100)
+            for name in ("x", "y", "length", "width")
+        },
+    }
+
+
+def _steps(values: Iterable[float | None], scale: int) -> list[int | None]:
+    """Whole numbers of 1 / ``scale``, each less the one before it. None stands for no finite value."""
+    steps: list[int | None] = []
+    last = 0
+    for value in values:
+        if value is None or not abs(value) < _LARGEST:
+            steps.append(None)
+        else:
+            whole = round(float(value) * scale)
+            steps.append(whole - last)
+            last = whole
+    return steps
+
+
+def _changes(texts: list[str | None]) -> list[tuple[int, str]]:
+    return [(index, text or "") for index, text in enumerate(texts) if index == 0 or text != texts[index - 1]]

@@ -15,6 +15,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 def _add_scene_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
+    parser.add_argument("--policy", help="a built-in policy (default: hysteresis) or package.module:Class")
     parser.add_argument("--rig", help="aeb (the default), all, a rig file or an objects.json")
     parser.add_argument("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
     parser.add_argument("--duration", metavar="S", help="end after this many simulated seconds at the latest")

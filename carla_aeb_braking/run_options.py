@@ -5,18 +5,29 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, fields, replace
 
+from carla_aeb_braking.policies.catalog import DEFAULT_POLICY, load_policy, rig_named_by
 from carla_aeb_braking.policies.parameters import AebParameters, load_parameters
-from carla_sensor_sim.inputs.settings import SettingError, setting
+from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.scenario.choice import SceneChoice
 
 
 @dataclass(frozen=True)
-class RunOptions(SceneChoice):
+class PolicyChoice(Settings):
+    policy: str = setting(DEFAULT_POLICY, "A built-in policy, or package.module:Class.")
+
+
+@dataclass(frozen=True)
+class RunOptions(PolicyChoice, SceneChoice):
     params_file: str | None = setting(None, "AEB parameters, as in config/aeb_params.yaml.")
     start_armed: bool | None = setting(None, "Whether the AEB starts armed. Default: as the parameters say.")
 
+    def chosen_rig(self, fallback: str = "aeb") -> str:
+        return super().chosen_rig(rig_named_by(load_policy(self.policy)) or fallback)
+
     def choice(self) -> SceneChoice:
-        return SceneChoice(**{field.name: getattr(self, field.name) for field in fields(SceneChoice)})
+        """With the rig settled, since the simulator knows nothing of policies."""
+        values = {field.name: getattr(self, field.name) for field in fields(SceneChoice)}
+        return SceneChoice(**values | {"rig": self.chosen_rig()})
 
     def parameters(self) -> AebParameters:
         parameters = load_parameters(self.params_file)

@@ -13,7 +13,7 @@ from carla_aeb_braking.evaluation.run_files import staged
 from carla_aeb_braking.run_options import RunOptions
 from carla_sensor_sim.inputs.errors import InputError
 
-_LIVE_ONLY = ("town", "rig", "seed", "duration", "vehicle_preset", "start_armed")
+_LIVE_ONLY = ("policy", "town", "rig", "seed", "duration", "vehicle_preset", "start_armed")
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -55,7 +55,7 @@ def _worse(kept: RunRecord | None, finished: RunRecord) -> RunRecord:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(LaunchOptions, arguments)
-    record = RunRecord(options.choice(), options.parameters())
+    record = RunRecord(options.choice(), options.parameters(), options.policy)
     if importlib.util.find_spec("rclpy") is None:
         raise InputError(
             "live needs ROS 2, and rclpy cannot be imported. `carla-aeb doctor` says how to get it."
@@ -69,7 +69,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 for line in nodes.trace_lines():
                     row = from_json(TraceRow, line, "the simulation's trace")
                     if record.samples and row.truth.time_s <= record.samples[-1].t:
-                        record = RunRecord(record.choice, record.parameters)
+                        record = RunRecord(record.choice, record.parameters, record.policy)
                     record.add(row)
                     progress.show(row, record.parameters.valid_max)
                     if row.truth.ending:

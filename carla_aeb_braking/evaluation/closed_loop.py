@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from typing import TypeVar
 
 from carla_aeb_braking.policies.bridge import Bridge
-from carla_aeb_braking.policies.contract import Policy
+from carla_aeb_braking.policies.catalog import describe_error
+from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
 from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_aeb_braking.policies.supervisor import Supervisor
@@ -13,13 +17,53 @@ from carla_sensor_sim.messages.exchange import Episode
 from carla_sensor_sim.messages.trace import TraceRow
 from carla_sensor_sim.scenario.stage import Stage
 
+Returned = TypeVar("Returned")
+
+
+class PolicyError(Exception):
+    """The policy broke the run. The message is the run's fault."""
+
 
 def play(
-    stage: Stage, parameters: AebParameters, policy_type: type[Policy] = HysteresisPolicy
+    stage: Stage,
+    parameters: AebParameters,
+    policy_type: type[Policy] = HysteresisPolicy,
+    watch: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext,
 ) -> Iterator[TraceRow]:
-    episode = Episode(stage)
-    bridge, supervisor = Bridge(policy_type, parameters), Supervisor(policy_type, parameters)
+    """Raises `PolicyError`. The policy's own code runs only inside ``watch``."""
+    episode, policy_type = Episode(stage), _checked(policy_type)
+    with watch(), _blaming_policy():
+        bridge, supervisor = Bridge(policy_type, parameters), Supervisor(policy_type, parameters)
     while not episode.over:
         outgoing = episode.outgoing
-        situation = bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
-        yield episode.answer(bridge.command(supervisor.decide(situation)))
+        with watch(), _blaming_policy():
+            situation = bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
+            command = bridge.command(supervisor.decide(situation))
+        yield episode.answer(command)
+
+
+def _checked(policy_type: type[Policy]) -> type[Policy]:
+    class Checked(policy_type):  # type: ignore[valid-type, misc]
+        def perceive(self, observation: Observation) -> Situation:
+            return _expect(Situation, super().perceive(observation), "perceive")
+
+        def decide(self, situation: Situation) -> Decision:
+            return _expect(Decision, super().decide(situation), "decide")
+
+    return Checked
+
+
+def _expect(kind: type[Returned], value: object, method: str) -> Returned:
+    if not isinstance(value, kind):
+        raise PolicyError(f"the policy's {method} returned a {type(value).__name__}, not a {kind.__name__}")
+    return value
+
+
+@contextlib.contextmanager
+def _blaming_policy() -> Iterator[None]:
+    try:
+        yield
+    except PolicyError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise PolicyError(f"the policy raised {describe_error(error)}") from error

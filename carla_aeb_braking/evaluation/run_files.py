@@ -11,6 +11,7 @@ from pathlib import Path
 
 from carla_aeb_braking.evaluation.curves import Sample, write_csv, write_plot
 from carla_aeb_braking.evaluation.summary import Summary
+from carla_aeb_braking.policies.catalog import DEFAULT_POLICY
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.trace import TraceRow
@@ -38,6 +39,7 @@ def staged(folder: Path) -> Iterator[Path]:
 class RunRecord:
     choice: SceneChoice
     parameters: AebParameters
+    policy: str = DEFAULT_POLICY
     summary: Summary = field(default_factory=Summary)
     samples: list[Sample] = field(default_factory=list)
 
@@ -55,7 +57,7 @@ class RunRecord:
             "duration": scene.duration_s,
             "vehicle_preset": scene.vehicle_preset,
             "step_s": scene.step_s,
-            "policy": "hysteresis",
+            "policy": self.policy,
             "parameters": asdict(self.parameters),
         }
         document = {

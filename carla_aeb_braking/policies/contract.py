@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass
 
 from carla_aeb_braking.aeb_core import ALL_STATES
 from carla_aeb_braking.policies.parameters import AebParameters
-from carla_sensor_sim.inputs.settings import Settings, setting
+from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
+
+
+def _make_floats(value: object, *names: str) -> None:
+    """numpy's scalars become plain floats, which travel as JSON unchanged."""
+    for name in names:
+        number = getattr(value, name)
+        if isinstance(number, str) or not hasattr(number, "__float__") or not math.isfinite(number):
+            raise SettingError(name, f"must be a finite number, not {number}")
+        object.__setattr__(value, name, float(number))
+
+
+def _make_tuple(value: object, name: str, kind: type) -> None:
+    items = getattr(value, name)
+    if not isinstance(items, tuple | list) or not all(isinstance(item, kind) for item in items):
+        raise SettingError(name, f"must be a tuple of {kind.__name__}")
+    object.__setattr__(value, name, tuple(items))
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,10 @@ class Track:
     vx_mps: float
     vy_mps: float
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", operator.index(self.id))
+        _make_floats(self, "x_m", "y_m", "vx_mps", "vy_mps")
+
 
 @dataclass(frozen=True)
 class Situation(Settings):
@@ -43,6 +65,12 @@ class Situation(Settings):
     episode: int = setting(0, "Filled in by the bridge.")
     frame: int = setting(0, "Filled in by the bridge.")
     time_s: float = setting(0.0, "Filled in by the bridge.")
+
+    def __post_init__(self) -> None:
+        _make_floats(self, "ego_speed_mps", "closing_mps", *(() if self.gap_m is None else ("gap_m",)))
+        _make_tuple(self, "tracks", Track)
+        _make_tuple(self, "faults", str)
+        super().__post_init__()
 
 
 @dataclass(frozen=True)
@@ -58,6 +86,14 @@ class Decision(Settings):
     frame: int = setting(0, "The situation's.")
     sequence: int = setting(0, "Counts a node's decisions, so that its restart shows.")
 
+    def __post_init__(self) -> None:
+        _make_floats(self, "throttle", "steer", "brake")
+        _make_tuple(self, "events", str)
+        for name in ("state", "reason"):
+            if not isinstance(getattr(self, name), str):
+                raise SettingError(name, "must be text")
+        super().__post_init__()
+
 
 class Policy(ABC):
     """Two stages that share nothing but the `Situation`.
@@ -66,6 +102,9 @@ class Policy(ABC):
     """
 
     sensor_kinds: frozenset[SensorKind] = frozenset({SensorKind.LIDAR})
+    """The measurements that `perceive` is given."""
+    rig: str | None = None
+    """A built-in rig, or a file beside the policy's module. A user's or a scene's rig comes before it."""
 
     def __init__(self, parameters: AebParameters) -> None:
         self.parameters = parameters

@@ -13,11 +13,12 @@ from std_msgs.msg import Float32, Float32MultiArray, String, UInt8MultiArray
 
 from carla_aeb_braking.policies.bare_control import decision_from_pedals
 from carla_aeb_braking.policies.bridge import Bridge
+from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.policies.contract import Decision, Situation
-from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE, AebParameters
 from carla_aeb_braking.ros import topics
 from carla_aeb_braking.ros.tick_collector import TickCollector
+from carla_aeb_braking.run_options import PolicyChoice
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.json_messages import from_json, to_json
@@ -34,7 +35,7 @@ class AEBBridgeNode(LockstepNode):
         super().__init__(BRIDGE_NODE)
         parameters = declare_settings(self, AebParameters)
         self._timeout = parameters.peer_timeout
-        self._bridge = Bridge(HysteresisPolicy, parameters)
+        self._bridge = Bridge(load_policy(declare_settings(self, PolicyChoice).policy), parameters)
         self._collector = TickCollector()
         self._inputs: set[str] = set()
         self._last_tick: Tick | None = None

@@ -12,11 +12,12 @@ from std_srvs.srv import Trigger
 
 from carla_aeb_braking.aeb_core import BRAKING, AEBParams
 from carla_aeb_braking.policies.bare_inputs import BareInputs
+from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.policies.contract import Decision, Situation
-from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
 from carla_aeb_braking.policies.parameters import CONTROLLER_NODE, AebParameters
 from carla_aeb_braking.policies.supervisor import Supervisor
 from carla_aeb_braking.ros import topics
+from carla_aeb_braking.run_options import PolicyChoice
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode
@@ -32,7 +33,7 @@ class AEBControllerNode(LockstepNode):
         parameters = declare_settings(
             self, AebParameters, _TUNABLE, lambda tuned: self._supervisor.retune(tuned)
         )
-        self._supervisor = Supervisor(HysteresisPolicy, parameters)
+        self._supervisor = Supervisor(load_policy(declare_settings(self, PolicyChoice).policy), parameters)
         self._bare = BareInputs()
         self._ego_speed = 0.0
         self._overdue_at = math.inf

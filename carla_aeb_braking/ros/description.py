@@ -25,7 +25,7 @@ def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
     """Tries the parameters, the scene, its map and the rig first, so that a bad one starts nothing."""
     parameters = options.parameters()
     options.stage_maker()().start()
-    aeb = asdict(parameters) | {"use_sim_time": True}
+    aeb = asdict(parameters) | {"policy": options.policy, "use_sim_time": True}
     simulation = asdict(options.choice()) | {
         "real_time_factor": options.real_time_factor,
         "repeat": options.repeat,

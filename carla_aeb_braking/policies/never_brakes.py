@@ -1,0 +1,16 @@
+"""The policy ``none``: what happens with no AEB."""
+
+from __future__ import annotations
+
+from carla_aeb_braking.aeb_core import CRUISE
+from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
+
+
+class NeverBrakes(Policy):
+    sensor_kinds = frozenset()
+
+    def perceive(self, observation: Observation) -> Situation:
+        return Situation(self.parameters.valid_max, observation.odometry.speed)
+
+    def decide(self, situation: Situation) -> Decision:
+        return Decision(CRUISE, self.parameters.cruise_throttle, reason="no AEB")

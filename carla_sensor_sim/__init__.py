@@ -12,15 +12,18 @@ if TYPE_CHECKING:
     from carla_sensor_sim.geometry.transform import BoundingBox, Rotation, Transform
     from carla_sensor_sim.geometry.vectors import Location, Vector3D
     from carla_sensor_sim.inputs.errors import InputError
+    from carla_sensor_sim.rays.mesh_rays import MeshRays
     from carla_sensor_sim.road.catalog import load_map
     from carla_sensor_sim.road.map import Map
     from carla_sensor_sim.sensors.manager import SensorManager
     from carla_sensor_sim.sensors.noise import SensorRandom
+    from carla_sensor_sim.sensors.standalone import StandaloneSensor
     from carla_sensor_sim.wire.kinds import SensorKind
     from carla_sensor_sim.wire.labels import CityObjectLabel
     from carla_sensor_sim.wire.measurement import SensorMeasurement
     from carla_sensor_sim.world.control import VehicleControl, WalkerControl
     from carla_sensor_sim.world.world import SpawnError, World, WorldSettings
+    from carla_sensor_sim.world.world_rays import WorldRays
 
 _MODULES = {
     "BoundingBox": "geometry.transform",
@@ -28,17 +31,20 @@ _MODULES = {
     "InputError": "inputs.errors",
     "Location": "geometry.vectors",
     "Map": "road.map",
+    "MeshRays": "rays.mesh_rays",
     "Rotation": "geometry.transform",
     "SensorKind": "wire.kinds",
     "SensorManager": "sensors.manager",
     "SensorMeasurement": "wire.measurement",
     "SensorRandom": "sensors.noise",
     "SpawnError": "world.world",
+    "StandaloneSensor": "sensors.standalone",
     "Transform": "geometry.transform",
     "Vector3D": "geometry.vectors",
     "VehicleControl": "world.control",
     "WalkerControl": "world.control",
     "World": "world.world",
+    "WorldRays": "world.world_rays",
     "WorldSettings": "world.world",
     "load_map": "road.catalog",
 }
@@ -49,17 +55,20 @@ __all__ = [
     "InputError",
     "Location",
     "Map",
+    "MeshRays",
     "Rotation",
     "SensorKind",
     "SensorManager",
     "SensorMeasurement",
     "SensorRandom",
     "SpawnError",
+    "StandaloneSensor",
     "Transform",
     "Vector3D",
     "VehicleControl",
     "WalkerControl",
     "World",
+    "WorldRays",
     "WorldSettings",
     "load_map",
 ]

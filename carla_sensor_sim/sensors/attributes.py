@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from carla_sensor_sim.inputs.errors import InputError, quoted
-from carla_sensor_sim.inputs.settings import SettingError, Settings
+from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.world.blueprint import ActorAttribute, ActorAttributeType, ActorBlueprint
 
 Description = TypeVar("Description", bound=Settings)
@@ -20,6 +20,15 @@ _TYPES = {
     float: ActorAttributeType.Float,
     str: ActorAttributeType.String,
 }
+
+
+def deviation(unit: str) -> Any:
+    """The setting of a noise's standard deviation. The limit keeps every draw finite in float32."""
+    return setting(0.0, f"Standard deviation of the noise, in {unit}", low=0, high=1e6)
+
+
+def bias(unit: str) -> Any:
+    return setting(0.0, f"Added to every reading, in {unit}")
 
 
 def read_description(kind: type[Description], blueprint: ActorBlueprint) -> Description:

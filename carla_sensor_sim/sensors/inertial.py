@@ -52,5 +52,5 @@ def compass(forward: Vector3D) -> float:
     if math.hypot(forward.x, forward.y) < 1e-8:
         return math.pi / 2
     angle = math.atan2(forward.x, -forward.y)
-    # A yaw of -90 or 270 degrees misses north by a rounding error, which must not read as a full turn.
-    return 0.0 if abs(angle) < 1e-7 else angle % math.tau
+    # A yaw of -90 or 270 degrees misses north by a rounding error, which float32 would make a full turn.
+    return 0.0 if abs(angle) < 5e-7 else angle % math.tau

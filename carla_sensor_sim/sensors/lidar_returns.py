@@ -61,8 +61,8 @@ class LidarReturns:
         self._random.state, total = _make_points(
             self._random.state,
             distances.reshape(len(elevations), len(azimuths)),
-            _cosines_and_sines(elevations),
-            _cosines_and_sines(azimuths),
+            cosines_and_sines(elevations),
+            cosines_and_sines(azimuths),
             self._model,
             counts,
             points,
@@ -71,7 +71,7 @@ class LidarReturns:
 
 
 @kernel
-def _cosines_and_sines(angles: np.ndarray) -> np.ndarray:
+def cosines_and_sines(angles: np.ndarray) -> np.ndarray:
     pairs = np.empty((len(angles), 2), np.float32)
     for index in range(len(angles)):
         pairs[index, 0] = math.cos(angles[index])

@@ -1,8 +1,9 @@
-"""Where a rotating lidar's lasers point. The arithmetic is CARLA's, in float32 degrees."""
+"""Where a lidar's lasers point. The arithmetic is CARLA's, in float32 degrees."""
 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.sensors.sensor import MAX_RAYS
 
 MAX_CHANNELS = 4096
+_FINEST_STEP = np.float32(0.01)
 _TO_RADIANS = np.float32(math.pi) / np.float32(180)
 _TO_DEGREES = np.float32(180) / np.float32(math.pi)
 
@@ -36,16 +38,36 @@ class SweepDescription(LaserDescription):
     horizontal_fov: float = setting(360.0, "Width of the sweep, in degrees", above=0, high=360)
 
 
-class LidarSweep:
-    def __init__(self, description: SweepDescription) -> None:
-        self._description = description
+@dataclass(frozen=True)
+class FixedSweepDescription(LaserDescription):
+    horizontal_fov: float = setting(120.0, "Width of the grid, in degrees; 0 or less has no rays", high=360)
+    horizontal_resolution: float = setting(0.1, "Degrees between rays, in steps of 0.01", high=360)
+
+
+class Sweep(ABC):
+    def __init__(self, lasers: LaserDescription) -> None:
+        self.elevations = lasers.elevations()
+        self.range = float(np.float32(lasers.range))
         self.angle = np.float32(0)
         """Radians from the left edge of the field of view to where the next sweep starts."""
 
+    @abstractmethod
     def rays_per_channel(self, seconds: float) -> int:
-        """Rounded half away from zero. Raises a `SettingError` past `MAX_RAYS` in all."""
+        """Raises a `SettingError` past `MAX_RAYS` in all."""
+
+    @abstractmethod
+    def advance(self, seconds: float) -> np.ndarray:
+        """(A,) float64 radians: the azimuths of the next measurement, positive to the right."""
+
+
+class LidarSweep(Sweep):
+    def __init__(self, description: SweepDescription) -> None:
+        super().__init__(description)
+        self._description = description
+
+    def rays_per_channel(self, seconds: float) -> int:
         channels, rate = self._description.channels, self._description.points_per_second
-        rays = math.floor(float(np.float32(rate) * np.float32(seconds) / np.float32(channels)) + 0.5)
+        rays = _rounded(np.float32(rate) * np.float32(seconds) / np.float32(channels))
         if rays * channels > MAX_RAYS:
             raise SettingError(
                 "points_per_second",
@@ -54,7 +76,7 @@ class LidarSweep:
         return rays
 
     def advance(self, seconds: float) -> np.ndarray:
-        """(A,) float64 radians, positive to the right. With no ray to fire, the lidar does not turn."""
+        """With no ray to fire, the lidar does not turn."""
         rays = self.rays_per_channel(seconds)
         if rays == 0:
             return np.empty(0)
@@ -64,6 +86,33 @@ class LidarSweep:
         self.angle = np.fmod(start + swept, width) * _TO_RADIANS
         turned = start + swept / np.float32(rays) * np.arange(rays, dtype=np.float32)
         return _radians(np.fmod(turned, width) - width / np.float32(2))
+
+
+class FixedSweep(Sweep):
+    def __init__(self, description: FixedSweepDescription) -> None:
+        super().__init__(description)
+        hundredths = _rounded(np.float32(max(description.horizontal_resolution, 0)) / _FINEST_STEP)
+        step = np.float32(max(hundredths, 1)) * _FINEST_STEP
+        width = np.float32(max(description.horizontal_fov, 0))
+        turned = np.arange(_rounded(width / step), dtype=np.float32) * step
+        self._azimuths = _radians(turned - width / np.float32(2))
+
+    def rays_per_channel(self, seconds: float) -> int:
+        channels, rays = len(self.elevations), len(self._azimuths)
+        if rays * channels > MAX_RAYS:
+            raise SettingError(
+                "horizontal_resolution",
+                f"gives {rays * channels} rays in {channels} channels; the limit is {MAX_RAYS}",
+            )
+        return rays
+
+    def advance(self, seconds: float) -> np.ndarray:
+        return self._azimuths
+
+
+def _rounded(number: np.floating) -> int:
+    """Half away from zero, for a number that is not negative."""
+    return math.floor(float(number) + 0.5)
 
 
 def _radians(degrees: np.ndarray) -> np.ndarray:

@@ -2,37 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.rays.mesh_rays import SensorRays
 from carla_sensor_sim.sensors.attributes import read_description
 from carla_sensor_sim.sensors.lidar_returns import LidarReturns, ReturnDescription
-from carla_sensor_sim.sensors.lidar_sweep import LidarSweep, SweepDescription
-from carla_sensor_sim.sensors.sensor import Sensor, Turn
+from carla_sensor_sim.sensors.lidar_sweep import LidarSweep, Sweep, SweepDescription
+from carla_sensor_sim.sensors.ranging import RangingSensor
+from carla_sensor_sim.wire.kinds import SensorKind
 from carla_sensor_sim.wire.lidar import LidarScan
-from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
 from carla_sensor_sim.world.blueprint import ActorBlueprint
 
 
-class RayCastLidar(Sensor):
+class RayCastLidar(RangingSensor):
+    kind = SensorKind.LIDAR
+
     def __init__(self, blueprint: ActorBlueprint) -> None:
-        lasers = read_description(SweepDescription, blueprint)
-        self._range = float(np.float32(lasers.range))
-        self._elevations = lasers.elevations()
-        self._sweep = LidarSweep(lasers)
+        self._sweep = self._read_sweep(blueprint)
         self._returns = LidarReturns(read_description(ReturnDescription, blueprint))
-        self._raw_data = LidarScan(0.0, np.zeros(lasers.channels), np.empty((0, 4))).to_bytes()
+        self._raw_data = LidarScan(0.0, np.zeros(len(self._sweep.elevations)), np.empty((0, 4))).to_bytes()
+
+    @staticmethod
+    def _read_sweep(blueprint: ActorBlueprint) -> Sweep:
+        return LidarSweep(read_description(SweepDescription, blueprint))
 
     def check_interval(self, seconds: float) -> None:
         self._sweep.rays_per_channel(seconds)
 
-    def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
-        pose = turn.actor.get_transform()
-        azimuths = self._sweep.advance(turn.interval)
+    def sense(self, rays: SensorRays, pose: Transform, velocity: Vector3D, seconds: float) -> bytes:
+        elevations, azimuths = self._sweep.elevations, self._sweep.advance(seconds)
         if len(azimuths):  # Otherwise the last scan goes out again, as in CARLA.
-            wanted = self._returns.draw_wanted(len(self._elevations), len(azimuths))
-            hits = turn.world.rays.scan(pose.matrix(), self._elevations, azimuths, self._range, wanted)
-            counts, points = self._returns.points(hits.distance, self._elevations, azimuths)
+            wanted = self._returns.draw_wanted(len(elevations), len(azimuths))
+            hits = rays.scene.scan(pose.matrix(), elevations, azimuths, self._sweep.range, wanted)
+            counts, points = self._returns.points(hits.distance, elevations, azimuths)
             self._raw_data = LidarScan(float(self._sweep.angle), counts, points).to_bytes()
-        return [turn.measurement(SensorKind.LIDAR, pose, self._raw_data)]
+        return self._raw_data

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from carla_sensor_sim import CityObjectLabel, SensorManager, World
+from carla_sensor_sim import CityObjectLabel, Location, Rotation, SensorManager, Transform, World
 from carla_sensor_sim.geometry.mesh import TriangleMesh
 
 
@@ -45,3 +45,30 @@ def lidar(world):
         return found
 
     return blueprint
+
+
+@pytest.fixture
+def mount(manager):
+    """Spawns a sensor with the given attributes, and listens to it."""
+
+    def spawn(world, name, pose=None, parent=None, **attributes):
+        blueprint = world.get_blueprint_library().find(f"sensor.{name}")
+        for attribute, value in attributes.items():
+            blueprint.set_attribute(attribute, str(value))
+        return manager.spawn_sensor(world, blueprint, pose or Transform(), parent)
+
+    return spawn
+
+
+@pytest.fixture
+def park():
+    """Spawns a body on the ground. The default is a car of 4.792 by 2.163 m."""
+
+    def spawn(world, x, y=0.0, yaw=0.0, speed=0.0, model="vehicle.tesla.model3"):
+        pose = Transform(Location(x, y, 0.5), Rotation(yaw=yaw))
+        actor = world.spawn_actor(world.get_blueprint_library().find(model), pose)
+        if speed:
+            actor.set_target_velocity(pose.get_forward_vector() * speed)
+        return actor
+
+    return spawn

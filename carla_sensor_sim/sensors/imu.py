@@ -1,0 +1,62 @@
+"""``sensor.other.imu``: an accelerometer, a gyroscope and a compass."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.inputs.settings import Settings, setting
+from carla_sensor_sim.sensors.attributes import bias, deviation, read_description
+from carla_sensor_sim.sensors.inertial import Accelerometer, compass
+from carla_sensor_sim.sensors.noise import SensorRandom
+from carla_sensor_sim.sensors.sensor import Sensor, Turn
+from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
+from carla_sensor_sim.wire.navigation import ImuReading
+from carla_sensor_sim.wire.packed import singles
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+
+
+@dataclass(frozen=True)
+class ImuDescription(Settings):
+    noise_accel_stddev_x: float = deviation("m/s2")
+    noise_accel_stddev_y: float = deviation("m/s2")
+    noise_accel_stddev_z: float = deviation("m/s2")
+    noise_gyro_stddev_x: float = deviation("rad/s")
+    noise_gyro_stddev_y: float = deviation("rad/s")
+    noise_gyro_stddev_z: float = deviation("rad/s")
+    noise_gyro_bias_x: float = bias("rad/s")
+    noise_gyro_bias_y: float = bias("rad/s")
+    noise_gyro_bias_z: float = bias("rad/s")
+    noise_seed: int = setting(0, "Seed of the noise")
+
+    def per_axis(self, name: str) -> Vector3D:
+        return Vector3D(*singles(getattr(self, f"noise_{name}_{axis}") for axis in "xyz"))
+
+
+class Imu(Sensor):
+    def __init__(self, blueprint: ActorBlueprint) -> None:
+        description = read_description(ImuDescription, blueprint)
+        self._accel_stddev = description.per_axis("accel_stddev")
+        self._gyro_stddev = description.per_axis("gyro_stddev")
+        self._gyro_bias = description.per_axis("gyro_bias")
+        self._random = SensorRandom(description.noise_seed)
+        self._accelerometer = Accelerometer()
+
+    def prepare(self, turn: Turn) -> None:
+        self._accelerometer.prepare(turn.actor)
+
+    def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
+        pose = turn.actor.get_transform()
+        acceleration = self._accelerometer.read(turn.actor, turn.world.imu_gravity)
+        turn_rate = pose.inverse_transform_vector(turn.actor.get_angular_velocity() * (math.pi / 180))
+        reading = ImuReading(
+            acceleration + self._noise(self._accel_stddev),
+            turn_rate + self._gyro_bias + self._noise(self._gyro_stddev),
+            compass(pose.get_forward_vector()),
+        )
+        return [turn.measurement(SensorKind.IMU, pose, reading.to_bytes())]
+
+    def _noise(self, stddev: Vector3D) -> Vector3D:
+        return Vector3D(*(self._random.normal(0, each) for each in stddev))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -19,6 +20,7 @@ from carla_sensor_sim.scenario.choice import SceneChoice
 
 SUMMARY_FORMAT = 1
 CSV_NAME, PLOT_NAME = "trace.csv", "plot.png"
+_BEFORE_ANY_TICK = Sample(0.0, "", None, math.nan, 0.0, math.nan, math.nan, None)
 
 
 @contextlib.contextmanager
@@ -72,7 +74,7 @@ class RunRecord:
         title = scene.title or Path(self.choice.scenario).stem
         heading = f"{title} ({Path(town).stem}, {scene.vehicle_preset} preset)"
         write_plot(
-            self.samples,
+            self.samples or [_BEFORE_ANY_TICK],
             self.parameters.thresholds(),
             f"{heading}\n{self.summary.sentence()}",
             folder / plot_name,

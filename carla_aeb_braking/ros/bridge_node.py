@@ -33,9 +33,10 @@ _INVITATION_PERIOD_S = 1.0
 class AEBBridgeNode(LockstepNode):
     def __init__(self) -> None:
         super().__init__(BRIDGE_NODE)
+        policy_type = load_policy(declare_settings(self, PolicyChoice).policy)
         parameters = declare_settings(self, AebParameters)
         self._timeout = parameters.peer_timeout
-        self._bridge = Bridge(load_policy(declare_settings(self, PolicyChoice).policy), parameters)
+        self._bridge = Bridge(policy_type, parameters)
         self._collector = TickCollector()
         self._inputs: set[str] = set()
         self._last_tick: Tick | None = None

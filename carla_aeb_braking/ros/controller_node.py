@@ -30,10 +30,11 @@ _SERVICE_EVENTS = ("arm", "abort", "reset")
 class AEBControllerNode(LockstepNode):
     def __init__(self) -> None:
         super().__init__(CONTROLLER_NODE)
+        policy_type = load_policy(declare_settings(self, PolicyChoice).policy)
         parameters = declare_settings(
             self, AebParameters, _TUNABLE, lambda tuned: self._supervisor.retune(tuned)
         )
-        self._supervisor = Supervisor(load_policy(declare_settings(self, PolicyChoice).policy), parameters)
+        self._supervisor = Supervisor(policy_type, parameters)
         self._bare = BareInputs()
         self._ego_speed = 0.0
         self._overdue_at = math.inf

@@ -42,6 +42,7 @@ setup(
     python_requires=">=3.10",
     # The lower bounds are what Ubuntu 22.04 (ROS 2 Humble) ships.
     install_requires=[
+        "Jinja2>=3.0",
         "matplotlib>=3.5",
         "msgpack>=1.0",
         "numba>=0.55",
@@ -68,7 +69,7 @@ setup(
         # colcon runs pytest only if it is named here.
         "test": ["pytest>=6.2", "hypothesis>=6.36", "colcon-common-extensions"],
         # The linters are held to one series, because each new one finds and formats differently.
-        "dev": ["ruff~=0.17.8", "mypy~=2.5.0", "types-PyYAML", "embreex"],
+        "dev": ["ruff~=0.17.8", "mypy~=2.5.0", "types-PyYAML", "embreex", "selenium>=4.20"],
     },
     entry_points={
         "console_scripts": [

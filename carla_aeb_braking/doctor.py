@@ -21,6 +21,7 @@ LIBRARIES = {
     "numba": "numba",
     "scipy": "scipy",
     "yaml": "PyYAML",
+    "jinja2": "Jinja2",
     "matplotlib": "matplotlib",
     "msgpack": "msgpack",
     "PIL": "pillow",

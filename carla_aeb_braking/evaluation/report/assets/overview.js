@@ -1,0 +1,155 @@
+// The totals, a grid for each suite and policy, and the list of runs.
+
+const PAGE_OF_ROWS = 50;
+
+const withVerdict = (runs, verdict) => runs.filter((run) => run.verdict === verdict).length;
+
+const isScored = (run) => typeof run.measures.points === "number";
+
+/** A run is worth one point at most, and one that broke has earned none. */
+function pointsOf(runs) {
+  const points = runs.filter(isScored).reduce((sum, run) => sum + run.measures.points, 0);
+  const possible = runs.filter((run) => isScored(run) || run.verdict === "error").length;
+  return runs.some(isScored) ? `${plain(points)} of ${possible}` : "";
+}
+
+function contactsOf(runs) {
+  const contacts = runs.filter((run) => run.collision);
+  const judged = contacts.filter((run) => typeof run.measures.avoidable === "boolean");
+  const avoidable = judged.filter((run) => run.measures.avoidable).length;
+  return `${contacts.length}${judged.length ? ` (${avoidable} avoidable)` : ""}`;
+}
+
+function shares(runs, lookOf) {
+  const groups = groupBy(runs, lookOf);
+  const order = ["pass", ...COLOURS.toReversed(), "fail", "error"].filter((look) => groups.has(look));
+  return html("span", { class: "shares" }, order.map((look) => html("span", { class: look, style: `flex:${groups.get(look).length}` })));
+}
+
+function totalsTable(suites, policies, runs) {
+  const scored = runs.some(isScored);
+  const row = (title, policy, chosen) =>
+    html("tr", {},
+      html("th", { scope: "row" }, title),
+      html("td", {}, policy),
+      html("td", { class: "bar" }, shares(chosen, (run) => run.verdict)),
+      [chosen.length, ...["pass", "fail", "error"].map((verdict) => withVerdict(chosen, verdict)), contactsOf(chosen)]
+        .map((figure) => html("td", { class: "figure" }, figure)),
+      scored && html("td", { class: "figure" }, title === null ? "" : pointsOf(chosen)));
+  const rows = (title, chosen) => {
+    const groups = groupBy(chosen, (run) => run.policy);
+    return policies.filter((policy) => groups.has(policy)).map((policy) => row(title, policy, groups.get(policy)));
+  };
+  const figures = ["Runs", "Pass", "Fail", "Error", "Contacts", ...(scored ? ["Points"] : [])];
+  return html("table", { class: "plain" },
+    html("thead", {}, html("tr", {}, html("th", {}, "Suite"), html("th", {}, "Policy"), html("td", { class: "bar" }),
+      figures.map((title) => html("th", { class: "figure" }, title)))),
+    html("tbody", {}, [...suites].map(([suite, chosen]) => rows(suite, chosen))),
+    suites.size > 1 && html("tfoot", {}, rows(null, runs).map((total) => (total.firstChild.append("All suites"), total))));
+}
+
+function legend(runs) {
+  const entry = (look, symbol, meaning) => html("span", {}, html("span", { class: `key ${look}` }, symbol), meaning);
+  return [
+    [...VERDICTS].reverse().map(([verdict, { symbol, meaning }]) => entry(verdict, symbol, meaning)),
+    runs.some(colourOf) && COLOURS.toReversed().map((colour) => entry(colour, colour[0].toUpperCase(), colour)),
+    html("span", { class: "quiet" }, "A cell shows its worst run, and how many of its runs passed. Choose one to see the replay."),
+  ];
+}
+
+function cell(runs) {
+  if (!runs) return html("td");
+  const look = worstLook(runs);
+  const shown = runs.find((run) => worstLook([run]).name === look.name);
+  const passed = withVerdict(runs, "pass");
+  const outcome = runs.length > 1 ? `${passed} of ${runs.length} passed, worst ${look.name}` : look.name;
+  const label = [`${whereOf(shown)}: ${outcome}`, ...shown.reasons].join("\n");
+  return html("td", {},
+    html("a", { class: `cell ${look.name}`, href: shown.link, title: label, "aria-label": label, tabindex: -1 },
+      look.symbol, runs.length > 1 && html("small", {}, `${passed}/${runs.length}`)));
+}
+
+const whereOf = (run) =>
+  [run.suite, run.family, run.speed_kph !== null && `${plain(run.speed_kph)} km/h`, run.policy].filter(Boolean).join(" · ");
+
+function grid(policy, runs, families, speeds) {
+  const rows = groupBy(runs, (run) => run.family);
+  const scored = runs.some(isScored);
+  const table = html("table", { class: "grid" },
+    html("thead", {}, html("tr", {}, html("td", { class: "quiet" }, "km/h"),
+      speeds.map((speed) => html("th", { scope: "col" }, speed === null ? "–" : plain(speed))),
+      scored && html("th", { scope: "col" }, "Points"))),
+    html("tbody", {}, families.map((family) => {
+      const cells = groupBy(rows.get(family) ?? [], (run) => run.speed_kph);
+      for (const siblings of cells.values()) for (const run of siblings) run.siblings = siblings;
+      return html("tr", {}, html("th", { scope: "row" }, html("div", {}, family)), speeds.map((speed) => cell(cells.get(speed))),
+        scored && html("td", { class: "figure" }, pointsOf(rows.get(family) ?? [])));
+    })));
+  table.querySelector("a").tabIndex = 0;
+  table.addEventListener("keydown", moveInGrid);
+  table.addEventListener("focusin", ({ target }) => {
+    table.querySelector("a[tabindex='0']").tabIndex = -1;
+    target.tabIndex = 0;
+  });
+  const tally = `${withVerdict(runs, "pass")} of ${runs.length} passed${scored ? `, ${pointsOf(runs)} points` : ""}`;
+  return html("figure", {}, html("figcaption", {}, html("b", {}, policy), " ", html("span", { class: "quiet" }, tally)),
+    html("div", { class: "scrolls" }, table));
+}
+
+/** A grid is one stop of the Tab key, and the arrows move within it. */
+function moveInGrid(event) {
+  const move = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] }[event.key];
+  if (!move || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  const from = event.target.closest("td");
+  const place = (td) => [td.parentNode.rowIndex - from.parentNode.rowIndex, td.cellIndex - from.cellIndex];
+  const [best] = [...event.currentTarget.querySelectorAll("a")]
+    .map((link) => [link, ...place(link.parentNode)])
+    .filter(([, down, right]) => (move[0] ? down * move[0] > 0 : down === 0 && right * move[1] > 0))
+    .sort((a, b) => Math.abs(a[1]) - Math.abs(b[1]) || Math.abs(a[2]) - Math.abs(b[2]));
+  best?.[0].focus();
+}
+
+function suiteSection(suite, runs, policies) {
+  const families = [...new Set(runs.map((run) => run.family))];
+  const speeds = [...new Set(runs.map((run) => run.speed_kph))].sort((a, b) => (a ?? Infinity) - (b ?? Infinity));
+  const groups = groupBy(runs, (run) => run.policy);
+  const grids = policies.filter((policy) => groups.has(policy)).map((policy) => grid(policy, groups.get(policy), families, speeds));
+  return html("section", {}, html("h2", {}, suite), html("div", { class: "side-by-side" }, grids));
+}
+
+function showList(runs) {
+  let found = [];
+  const row = (run) =>
+    html("tr", {}, html("td", {}, badge(run.verdict)), html("td", {}, html("a", { href: run.link }, run.name)),
+      html("td", {}, run.policy), html("td", {}, run.seed), html("td", {}, run.reasons.join(" ")));
+  const showMore = () => {
+    const count = byId("rows").rows.length;
+    byId("rows").append(...found.slice(count, count + PAGE_OF_ROWS).map(row));
+    byId("more").hidden = count + PAGE_OF_ROWS >= found.length;
+  };
+  const search = () => {
+    const [verdicts, words] = [byId("filter").value, byId("search").value.toLowerCase().split(/\s+/)];
+    found = runs.filter((run) => {
+      const text = [run.name, whereOf(run), ...run.reasons].join(" ").toLowerCase();
+      return (!verdicts || verdicts.includes(run.verdict)) && words.every((word) => text.includes(word));
+    });
+    byId("found").textContent = counted(found.length, "run");
+    byId("rows").replaceChildren();
+    showMore();
+  };
+  byId("more").onclick = showMore;
+  byId("filter").onchange = byId("search").oninput = search;
+  if (withVerdict(runs, "pass") < runs.length) byId("filter").value = "fail error";
+  search();
+}
+
+function showOverview(runs) {
+  const suites = groupBy(runs, (run) => run.suite);
+  const policies = [...new Set(runs.map((run) => run.policy))];
+  refill(byId("totals"), totalsTable(suites, policies, runs));
+  refill(byId("legend"), legend(runs));
+  refill(byId("suites"), [...suites].map(([suite, chosen]) => suiteSection(suite, chosen, policies)));
+  showList(runs);
+  document.querySelector("main").hidden = !runs.length;
+}

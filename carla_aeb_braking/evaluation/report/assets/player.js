@@ -1,0 +1,93 @@
+// The clock that the slider, the curves and the view from above share.
+
+const MOST_EVENTS = 24;
+
+class Player {
+  #playback = null;
+  #index = 0;
+  #frame = null;
+  #width = 0;
+  #paint;
+  #moveCursor;
+
+  constructor() {
+    byId("play").onclick = () => this.toggle();
+    byId("time").oninput = (event) => this.seek(event.target.valueAsNumber);
+    byId("zoom").onchange = () => this.#show(this.#index);
+    // A frame later, since the curves' height is set by laying them out.
+    new ResizeObserver(() => requestAnimationFrame(() => this.#layOut())).observe(byId("curves"));
+  }
+
+  /** With null, it puts the player away. */
+  load(playback) {
+    this.pause();
+    [this.#playback, this.#index, this.#width] = [playback, 0, 0];
+    byId("player").hidden = !playback;
+    if (!playback) return;
+    const { time, state, contact, ticks } = playback;
+    byId("time").max = time.length - 1;
+    const events = [
+      ...changesOf(state).filter((index) => state[index] && (index > 0 || state[index] !== "cruise")).map((index) => [index, state[index]]),
+    ].slice(0, MOST_EVENTS);
+    const hit = contact.findIndex(Boolean);
+    if (hit >= 0) events.push([hit, "contact"]);
+    refill(byId("events"), events.length > 0 && html("span", { class: "quiet" }, "Go to"), events.map(([index, name]) => {
+      const button = html("button", { class: stateClass(name) }, `${name} ${time[index].toFixed(2)} s`);
+      button.onclick = () => this.seek(index);
+      return button;
+    }));
+    byId("thinned").textContent = ticks > time.length ? `A long run: ${time.length.toLocaleString("en")} of its ${counted(ticks, "tick")} are kept.` : "";
+    this.#layOut();
+  }
+
+  seek(index) {
+    this.pause();
+    this.#show(index);
+  }
+
+  step(count) {
+    if (this.#playback) this.seek(clamp(this.#index + count, 0, this.#playback.time.length - 1));
+  }
+
+  pause() {
+    cancelAnimationFrame(this.#frame);
+    this.#frame = null;
+    byId("play").textContent = "Play";
+  }
+
+  toggle() {
+    if (this.#frame !== null || !this.#playback) return this.pause();
+    const times = this.#playback.time;
+    let time = times[this.#index === times.length - 1 ? 0 : this.#index];
+    let before = null;
+    const advance = (now) => {
+      time += (Math.min(now - (before ?? now), 250) / 1000) * byId("rate").value;
+      before = now;
+      this.#show(indexAt(this.#playback, time));
+      if (time >= times.at(-1)) this.pause();
+      else this.#frame = requestAnimationFrame(advance);
+    };
+    byId("play").textContent = "Pause";
+    this.#frame = requestAnimationFrame(advance);
+  }
+
+  #layOut() {
+    const width = byId("curves").clientWidth;
+    if (!this.#playback || !width || width === this.#width) return;
+    this.#width = width;
+    this.#moveCursor = drawCurves(byId("curves"), this.#playback, (index) => this.seek(index));
+    this.#paint = birdsEye(byId("birds-eye"), this.#playback);
+    this.#show(this.#index);
+  }
+
+  #show(index) {
+    const { time, state, reason } = this.#playback;
+    const clock = `${time[index].toFixed(2)} s`;
+    this.#index = byId("time").value = index;
+    byId("time").setAttribute("aria-valuetext", `${clock}, ${state[index]}`);
+    byId("clock").textContent = clock;
+    refill(byId("decision"), state[index] && html("span", { class: `badge ${stateClass(state[index])}` }, state[index]), " ", reason[index]);
+    this.#moveCursor(index);
+    this.#paint(index, Number(byId("zoom").value));
+  }
+}

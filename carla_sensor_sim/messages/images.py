@@ -19,6 +19,7 @@ def _pixels(measurement: SensorMeasurement) -> tuple[str, np.ndarray]:
     if kind in (SensorKind.DEPTH, SensorKind.DEPTH_FISHEYE):
         metres = depth_in_metres(measurement.pixels.bgra)
         metres[metres >= FAR_PLANE_M] = np.inf  # REP-117: no return.
+        metres[metres == 0] = np.nan  # Masked, or not ahead of a fisheye: invalid.
         return "32FC1", metres
     if kind in (SensorKind.SEMANTIC_SEGMENTATION, SensorKind.SEMANTIC_SEGMENTATION_FISHEYE):
         return "bgra8", measurement.image(ColorConverter.CityScapesPalette)[..., [2, 1, 0, 3]]
@@ -64,3 +65,17 @@ def camera_info(blueprint: ActorBlueprint, measurement: SensorMeasurement, heade
             p=[focal, 0.0, centre_x, 0.0, 0.0, focal, centre_y, 0.0, 0.0, 0.0, 1.0, 0.0],
         )
     return info
+
+
+def _wide_lens_calibration(blueprint: ActorBlueprint) -> tuple[str, list[float], float, float, float] | None:
+    """ROS calls the Kannala-Brandt model ``equidistant``. It has none for an equirectangular picture."""
+    # Imported here, so that reading measurements does not load numba.
+    from carla_sensor_sim.sensors.attributes import read_description
+    from carla_sensor_sim.sensors.cameras.wide_lens import WideLens
+
+    lens = read_description(WideLens, blueprint)
+    if lens.equirectangular:
+        return None
+    if lens.is_pinhole:
+        return "plumb_bob", [0.0] * 5, lens.focal_pixels, *lens.centre
+    return "equidistant", list(lens.series()), lens.focal_pixels, *lens.centre

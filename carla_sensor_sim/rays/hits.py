@@ -45,6 +45,14 @@ class Hits:
         return tags
 
     @cached_property
+    def material(self) -> np.ndarray:
+        """(N,) uint8: the `Material`."""
+        materials = np.zeros(len(self), np.uint8)
+        for layer, rays, _, triangles in self._by_layer:
+            materials[rays] = layer.pool.mesh.materials[triangles]
+        return materials
+
+    @cached_property
     def normal(self) -> np.ndarray:
         """(N, 3) float64: the unit normal in the world's frame, on the side that the ray came from."""
         normals = np.zeros((len(self), 3))

@@ -66,6 +66,10 @@ class RayScene:
             moved[slots] = _finite(poses, (len(slots), 3, 4), "poses")
             self._poses = moved
 
+    def layers(self) -> list[Layer]:
+        """The map, then the bodies as they are now."""
+        return [self._static, self._body_layer()]
+
     def merged(self) -> TriangleMesh:
         """Every triangle where it is now, in the world's frame."""
         bodies = [
@@ -125,7 +129,7 @@ class RayScene:
         if wanted.size < RASTER_FROM_RAYS or np.abs(elevations).max() > math.pi / 2:
             directions = grid_directions(pose, elevations, azimuths)
             return self.cast(pose[:, 3], directions, np.where(wanted.ravel(), max_distance, 0.0))
-        layers = [self._static, self._body_layer()]
+        layers = self.layers()
         keys = draw_scan(layers, pose, elevations, azimuths, float(max_distance), wanted)
         return Hits(keys, layers, pose[None, :, 3])
 

@@ -12,7 +12,7 @@ from carla_sensor_sim.wire.palette import PALETTE
 from carla_sensor_sim.wire.record import Record
 
 FAR_PLANE_M = 1000.0
-_DEPTH_CODES = 2**24 - 1
+DEPTH_CODES = 2**24 - 1
 _LOG_DEPTH_SPAN = 5.70378
 _FULL_COLOUR_FLOW = 0.1
 
@@ -29,7 +29,7 @@ class ColorConverter(enum.IntEnum):
 def depth_in_metres(bgra: np.ndarray) -> np.ndarray:
     """(..., 4) uint8 depth pixels as (...) float32 metres along the camera's x axis."""
     blue, green, red = (bgra[..., channel].astype(np.int32) for channel in range(3))
-    return ((red | green << 8 | blue << 16) * (FAR_PLANE_M / _DEPTH_CODES)).astype(np.float32)
+    return ((red | green << 8 | blue << 16) * (FAR_PLANE_M / DEPTH_CODES)).astype(np.float32)
 
 
 def rgba_picture(record: Record, converter: ColorConverter | None = None) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The cameras: one ray through the centre of each pixel."""

@@ -1,0 +1,41 @@
+"""The pinhole cameras that send colours: RGB, depth, both segmentations and normals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from carla_sensor_sim.sensors.attributes import read_description
+from carla_sensor_sim.sensors.cameras import ground_truth
+from carla_sensor_sim.sensors.cameras.camera import Camera
+from carla_sensor_sim.sensors.cameras.shading import SHADINGS, Painter, ShadingDescription
+from carla_sensor_sim.sensors.cameras.view import View
+from carla_sensor_sim.sensors.sensor import Turn
+from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+
+_GROUND_TRUTH: dict[str, Painter] = {
+    "depth": ground_truth.paint_depth,
+    "semantic_segmentation": ground_truth.paint_tags,
+    "instance_segmentation": ground_truth.paint_instances,
+    "normals": ground_truth.paint_normals,
+}
+
+
+class ImageCamera(Camera):
+    def __init__(self, blueprint: ActorBlueprint) -> None:
+        super().__init__(blueprint)
+        name = blueprint.id.rpartition(".")[2]
+        self.kind = SensorKind[name.upper()]
+        shading = read_description(ShadingDescription, blueprint).shading
+        self._painter = _GROUND_TRUTH.get(name.removesuffix("_fisheye"), SHADINGS[shading])
+
+    def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
+        pose = turn.actor.get_transform()
+        words, pixels = self.new_picture()
+        self.paint(self.view(turn, all_turns, pose.matrix()), pixels)
+        return [turn.measurement(self.kind, pose, words.tobytes())]
+
+    def paint(self, view: View, pixels: np.ndarray) -> None:
+        self._painter(view, pixels)

@@ -1,0 +1,150 @@
+"""RGB pictures: tags lit from the camera, or materials in the sun. Pixels are as in `ground_truth`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from carla_sensor_sim.geometry.materials import MAX_GAIN
+from carla_sensor_sim.inputs.settings import Settings, setting
+from carla_sensor_sim.rays.compiling import kernel
+from carla_sensor_sim.rays.screen import closeness_of
+from carla_sensor_sim.rays.vectors import dot, greater, lesser
+from carla_sensor_sim.sensors.cameras.ground_truth import OPAQUE
+from carla_sensor_sim.sensors.cameras.view import View
+from carla_sensor_sim.wire.palette import PALETTE
+from carla_sensor_sim.world.appearance import actor_looks
+
+Painter = Callable[[View, np.ndarray], None]
+"""Fills (N,) uint32 pixels."""
+
+_SUN = (-0.48, 0.36, 0.8)  # A unit vector towards it: high in the south-west.
+_SKY_LIGHT, _SKY_LIGHT_FROM_ABOVE = 0.6, 0.08
+_SUNLIGHT = MAX_GAIN - _SKY_LIGHT - _SKY_LIGHT_FROM_ABOVE
+_HORIZON, _ZENITH = (208.0, 222.0, 236.0), (62.0, 122.0, 208.0)
+_HALF_HAZE_M = 900.0
+
+# A camera pipeline takes bright red or amber for a stop light: see `geometry.materials`.
+_STOP_LEVEL = 120
+
+
+def paint_stand_in(view: View, pixels: np.ndarray) -> None:
+    surfaces = view.surfaces
+    looks = np.empty((len(surfaces.tags), 6), np.float32)
+    looks[:, :3], looks[:, 3:] = PALETTE[surfaces.tags], view.in_camera_frame(surfaces.normals)
+    _light_from_camera(surfaces.runs, looks, view.rays.directions, pixels)
+
+
+def paint_natural(view: View, pixels: np.ndarray) -> None:
+    surfaces = view.surfaces
+    colours, is_lit = actor_looks(view.world).colors(surfaces.actor_ids, surfaces.tags, surfaces.materials)
+    looks = np.empty((len(colours), 4), np.float32)
+    _light_surfaces(colours, is_lit, surfaces.normals, looks)
+    upward = view.pose[2, :3].astype(np.float32)
+    _add_air(surfaces.runs, looks, upward, view.keys, view.rays.directions, view.rays.lengths, pixels)
+
+
+SHADINGS: dict[str, Painter] = {"tags": paint_stand_in, "natural": paint_natural}
+
+
+@dataclass(frozen=True)
+class ShadingDescription(Settings):
+    shading: str = setting("tags", "Lit tag colours, or materials in the sun", choices=tuple(SHADINGS))
+
+
+@kernel(inner=True)
+def _byte(level: np.float32) -> np.int32:
+    return np.int32(level + np.float32(0.5))
+
+
+@kernel(inner=True)
+def _pixel(red: int, green: int, blue: int) -> np.uint32:
+    return np.uint32(OPAQUE | red << 16 | green << 8 | blue)
+
+
+@kernel
+def _light_from_camera(
+    runs: np.ndarray, looks: np.ndarray, directions: np.ndarray, pixels: np.ndarray
+) -> None:
+    """A row of `looks` is a colour and a normal in the camera's frame."""
+    for run in range(len(runs)):
+        start, stop, surface = np.uint64(runs[run, 0]), np.uint64(runs[run, 1]), runs[run, 2]
+        red, green, blue = looks[surface, 0], looks[surface, 1], looks[surface, 2]
+        normal = (looks[surface, 3], looks[surface, 4], looks[surface, 5])
+        if surface == 0:
+            for pixel in range(start, stop):
+                pixels[pixel] = _pixel(_byte(red), _byte(green), _byte(blue))
+            continue
+        for pixel in range(start, stop):
+            cosine = -dot(normal, (directions[0, pixel], directions[1, pixel], directions[2, pixel]))
+            light = np.float32(0.2) + np.float32(0.8) * greater(cosine, np.float32(0))
+            pixels[pixel] = _pixel(_byte(red * light), _byte(green * light), _byte(blue * light))
+
+
+@kernel
+def _light_surfaces(colours: np.ndarray, is_lit: np.ndarray, normals: np.ndarray, looks: np.ndarray) -> None:
+    """A row of `looks` becomes a surface's colour in the light of sun and sky, and 1 for a lit bulb."""
+    for surface in range(len(looks)):
+        normal = (normals[surface, 0], normals[surface, 1], normals[surface, 2])
+        light = _SKY_LIGHT + _SKY_LIGHT_FROM_ABOVE * normal[2] + _SUNLIGHT * greater(dot(_SUN, normal), 0.0)
+        red, other = np.float64(colours[surface, 0]), max(colours[surface, 1], colours[surface, 2])
+        if red > 1.6 * other:  # Darkened as a whole, so that a red car keeps its shape.
+            light *= lesser(_STOP_LEVEL / (red * MAX_GAIN), 1.0)
+        for part in range(3):
+            looks[surface, part] = lesser(colours[surface, part] * (1.0 if is_lit[surface] else light), 255.0)
+        looks[surface, 3] = is_lit[surface]
+
+
+@kernel(inner=True)
+def _blend(near: np.float32, far: float, share: np.float32) -> np.int32:
+    return _byte(near + (np.float32(far) - near) * share)
+
+
+@kernel(inner=True)
+def _no_stop(red: np.int32, green: np.int32, blue: np.int32) -> np.uint32:
+    """The pixel, with too little red to be a red light and too much blue to be an amber one."""
+    red = min(red, max(np.int32(max(green, blue) * 25) >> 4, _STOP_LEVEL))
+    yellow = min(red, green)
+    return _pixel(red, green, max(blue, np.int32(yellow * 5 + 7) >> 3) if yellow > _STOP_LEVEL else blue)
+
+
+@kernel
+def _add_air(
+    runs: np.ndarray,
+    looks: np.ndarray,
+    upward: np.ndarray,
+    keys: np.ndarray,
+    directions: np.ndarray,
+    lengths: np.ndarray,
+    pixels: np.ndarray,
+) -> None:
+    """The sky deepens from the horizon up, and surfaces pale towards the horizon's colour with distance."""
+    up = (upward[0], upward[1], upward[2])
+    for run in range(len(runs)):
+        start, stop, surface = np.uint64(runs[run, 0]), np.uint64(runs[run, 1]), runs[run, 2]
+        red, green, blue = looks[surface, 0], looks[surface, 1], looks[surface, 2]
+        if surface == 0:
+            red, green, blue = np.float32(_HORIZON[0]), np.float32(_HORIZON[1]), np.float32(_HORIZON[2])
+            for pixel in range(start, stop):
+                rise = dot(up, (directions[0, pixel], directions[1, pixel], directions[2, pixel]))
+                rise = greater(rise, np.float32(0))
+                share = rise / (np.float32(0.3) + np.float32(0.7) * rise)
+                pixels[pixel] = _pixel(
+                    _blend(red, _ZENITH[0], share),
+                    _blend(green, _ZENITH[1], share),
+                    _blend(blue, _ZENITH[2], share),
+                )
+        elif looks[surface, 3]:
+            for pixel in range(start, stop):
+                pixels[pixel] = _pixel(_byte(red), _byte(green), _byte(blue))
+        else:
+            for pixel in range(start, stop):
+                clarity = np.float32(_HALF_HAZE_M) * np.float32(closeness_of(keys[pixel]))
+                share = lengths[pixel] / (lengths[pixel] + clarity)
+                pixels[pixel] = _no_stop(
+                    _blend(red, _HORIZON[0], share),
+                    _blend(green, _HORIZON[1], share),
+                    _blend(blue, _HORIZON[2], share),
+                )

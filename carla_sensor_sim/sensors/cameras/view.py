@@ -1,0 +1,122 @@
+"""What one lens sees from one pose at one instant. Cameras that have all three in common share it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from carla_sensor_sim.geometry.materials import Material
+from carla_sensor_sim.rays.compiling import kernel
+from carla_sensor_sim.rays.film import Film
+from carla_sensor_sim.rays.hits import Hits
+from carla_sensor_sim.rays.screen import closeness_of
+from carla_sensor_sim.rays.vectors import dot
+from carla_sensor_sim.wire.labels import CityObjectLabel
+from carla_sensor_sim.wire.pictures import FAR_PLANE_M
+from carla_sensor_sim.world.road_marks import NO_PAINT, RoadMarks, paint_at, road_marks
+from carla_sensor_sim.world.world import World
+
+# By `LaneMarkingColor`.
+_PAINTS = np.array(
+    [Material.WHITE, Material.BLUE, Material.GREEN, Material.RED, Material.YELLOW, Material.WHITE], np.uint8
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Surfaces:
+    """A picture as runs of pixels, each of which shows one of S flat surfaces. Surface 0 is the sky."""
+
+    runs: np.ndarray
+    """(R, 3) uint32: a first pixel, an end and a surface. A later run covers an earlier one."""
+    tags: np.ndarray
+    """(S,) uint8."""
+    facets: np.ndarray
+    """(S,) int64: each surface's triangle, as a place in `hits`."""
+    hits: Hits
+    paints: np.ndarray
+    """(P,) uint8: the `Material` of the last P surfaces, which are road marks."""
+
+    @property
+    def actor_ids(self) -> np.ndarray:
+        return self.hits.actor_id[self.facets]
+
+    @property
+    def normals(self) -> np.ndarray:
+        return self.hits.normal[self.facets]
+
+    @property
+    def materials(self) -> np.ndarray:
+        return np.concatenate([self.hits.material, self.paints])
+
+
+class View:
+    """It lasts until its film is exposed again."""
+
+    def __init__(self, world: World, film: Film, pose: np.ndarray) -> None:
+        """`pose` is (3, 4) float64, camera to world."""
+        film.expose(world.rays.layers(), pose, FAR_PLANE_M)
+        self.world, self.film, self.pose = world, film, pose
+        self.rays, self.keys = film.rays, film.keys
+
+    @cached_property
+    def facets(self) -> tuple[np.ndarray, Hits]:
+        """As `Film.runs`."""
+        return self.film.runs()
+
+    @cached_property
+    def surfaces(self) -> Surfaces:
+        """The triangles, then the road marks on them."""
+        runs, hits = self.facets
+        is_road = (hits.tag == CityObjectLabel.Roads) & (hits.actor_id == 0)
+        marks = np.empty((0, 4), np.uint32)
+        if is_road.any():
+            picture = (self.keys, self.rays.directions, self.rays.lengths)
+            paint, marks = road_marks(self.world.get_map()), self.film.spare_runs
+            marks = marks[: _find_marks(paint, self.pose, *picture, runs, is_road, marks)]
+        count = len(hits)
+        all_runs = np.concatenate([runs, marks[:, :3]])
+        all_runs[len(runs) :, 2] = np.arange(count, count + len(marks))
+        tags = np.concatenate([hits.tag, np.full(len(marks), CityObjectLabel.RoadLines, np.uint8)])
+        tags[0] = CityObjectLabel.Sky
+        facets = np.concatenate([np.arange(count), marks[:, 2]])
+        return Surfaces(all_runs, tags, facets, hits, _PAINTS[marks[:, 3]])
+
+    def in_camera_frame(self, vectors: np.ndarray) -> np.ndarray:
+        """Turns (K, 3) float64 world vectors. Written out, as a matrix product's last bits vary."""
+        turn = self.pose[:, :3]
+        return vectors[:, :1] * turn[0] + vectors[:, 1:2] * turn[1] + vectors[:, 2:] * turn[2]
+
+
+@kernel
+def _find_marks(
+    paint: RoadMarks,
+    pose: np.ndarray,
+    keys: np.ndarray,
+    directions: np.ndarray,
+    lengths: np.ndarray,
+    runs: np.ndarray,
+    is_road: np.ndarray,
+    marks: np.ndarray,
+) -> int:
+    """Writes a first pixel, an end, a facet and a colour for each painted stretch, and counts them."""
+    to_x, to_y = (pose[0, 0], pose[0, 1], pose[0, 2]), (pose[1, 0], pose[1, 1], pose[1, 2])
+    to_z, origin = (pose[2, 0], pose[2, 1], pose[2, 2]), (pose[0, 3], pose[1, 3], pose[2, 3])
+    count = 0
+    for run in range(len(runs)):
+        if not is_road[runs[run, 2]]:
+            continue
+        last = NO_PAINT
+        for pixel in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
+            far = lengths[pixel] / closeness_of(keys[pixel])
+            point = (directions[0, pixel] * far, directions[1, pixel] * far, directions[2, pixel] * far)
+            x, y, z = dot(to_x, point) + origin[0], dot(to_y, point) + origin[1], dot(to_z, point) + origin[2]
+            colour = paint_at(paint, x, y, z)
+            if colour != NO_PAINT:
+                if colour != last:
+                    marks[count, 0], marks[count, 2], marks[count, 3] = pixel, runs[run, 2], colour
+                    count += 1
+                marks[count - 1, 1] = pixel + np.uint64(1)
+            last = colour
+    return count

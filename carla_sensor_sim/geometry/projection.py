@@ -5,6 +5,7 @@ PROJ is given numbers and the name of a projection, never a map's own text, so i
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import re
@@ -106,9 +107,11 @@ def _true_grid(terms: dict[str, str]) -> Any:
     if name == "utm":
         return _carla_grid(terms)
     if name in pyproj.get_proj_operations_map():
-        grid = _grid(name, {key: _number(terms, key, 0) for key in _ALL_KEYS if key in terms}, terms)
-        if grid.crs.is_projected and grid.has_inverse:
-            return grid
+        # CARLA does not read these keys, so what is wrong with them must not cost a map its receiver.
+        with contextlib.suppress(InputError):
+            grid = _grid(name, {key: _number(terms, key, 0) for key in _ALL_KEYS if key in terms}, terms)
+            if grid.crs.is_projected and grid.has_inverse:
+                return grid
     return _carla_grid(terms)
 
 
@@ -116,7 +119,8 @@ def _grid(name: str, numbers: dict[str, float], terms: dict[str, str], spherical
     import pyproj
 
     radius, flattening = _ellipsoid(terms)
-    numbers = numbers | {"a": radius, "f": 0 if spherical else flattening}
+    # On a perfect sphere PROJ's transverse Mercator takes an arccosine, which loses digits near the equator.
+    numbers = numbers | {"a": radius, "f": 0 if spherical else flattening or 1e-15}
     text = " ".join([f"+proj={name}", *(f"+{key}={number:.17g}" for key, number in numbers.items())])
     try:
         return pyproj.Proj(text + (" +south" if name == "utm" and "south" in terms else ""))

@@ -36,7 +36,7 @@ class StandaloneSensor:
     def measure(
         self, rays: SensorRays, transform: Transform, seconds: float, velocity: Vector3D | None = None
     ) -> SensorMeasurement:
-        """The next frame, ``seconds`` after the last. ``velocity`` is a radar's own, in m/s and world axes."""
+        """The next frame, ``seconds`` after the last. ``velocity`` is a radar's own, in world axes."""
         check_pose(transform)
         velocity = Vector3D() if velocity is None else Vector3D(*velocity)
         if not velocity.length() <= MAX_MAGNITUDE:

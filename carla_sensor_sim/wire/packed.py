@@ -24,11 +24,27 @@ def unpack(raw_data: bytes, shape: Any, what: str) -> Any:
     """In ``shape`` a tuple is a fixed array, a list is any number of its one item, and a type is a value."""
     try:
         fields = msgpack.unpackb(raw_data, raw=False)
+    except msgpack.ExtraData as error:
+        raise ValueError(f"oversized: {len(error.extra)} bytes follow the MessagePack of {what}") from None
     except (ValueError, TypeError, msgpack.UnpackException) as error:
-        raise ValueError(f"{what} is not valid MessagePack: {error or type(error).__name__}") from None
+        if _ends_early(raw_data):
+            raise ValueError(
+                f"truncated: the MessagePack of {what} needs more than {len(raw_data)} bytes"
+            ) from None
+        raise ValueError(f"{what} is not valid MessagePack: {str(error) or type(error).__name__}") from None
     if not _fits(fields, shape):
         raise ValueError(f"the MessagePack does not have the fields of {what}")
     return fields
+
+
+def _ends_early(raw_data: bytes) -> bool:
+    reader = msgpack.Unpacker(max_buffer_size=0)
+    try:
+        reader.feed(raw_data)
+        reader.skip()
+    except (ValueError, msgpack.UnpackException) as error:
+        return isinstance(error, msgpack.OutOfData)
+    return False
 
 
 def _fits(fields: Any, shape: Any) -> bool:

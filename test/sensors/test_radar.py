@@ -98,7 +98,7 @@ def test_an_approach_reads_minus_ten_from_the_first_measurement(
 def test_a_wall_stands_still_under_braking_and_after_a_teleport(world, manager, mount, park):
     ego = park(world, -80, speed=25)
     ego.apply_control(VehicleControl(brake=1))
-    mount(world, "other.radar", Transform(Location(z=5)), ego, sensor_tick=0.5, **PENCIL)
+    mount(world, "other.radar", Transform(Location(z=1.7)), ego, sensor_tick=0.5, **PENCIL)
     errors = []
     for tick in range(40):
         if tick == 25:

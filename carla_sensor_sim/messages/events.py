@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import math
 from typing import Any
@@ -12,6 +13,8 @@ from carla_sensor_sim.messages.json_messages import MESSAGE_FORMAT
 from carla_sensor_sim.wire.encounters import ActorRecord, CollisionEvent, LaneInvasionEvent, ObstacleEvent
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.wire.record import Record
+from carla_sensor_sim.wire.v2x_cam import Cams
+from carla_sensor_sim.wire.v2x_custom import CustomMessage, CustomMessages
 
 
 def event(measurement: SensorMeasurement, header: Fields) -> Fields:
@@ -34,6 +37,10 @@ def _content(record: Record) -> dict[str, Any]:
             return {**_actors(record), "distance": _number(record.distance)}
         case LaneInvasionEvent():
             return {"crossed_lane_markings": [_marking(mark) for mark in record.crossed_lane_markings]}
+        case Cams():
+            return {"messages": [dataclasses.asdict(cam) | {"power": _number(cam.power)} for cam in record]}
+        case CustomMessages():
+            return {"messages": [_custom(message) for message in record]}
     raise ValueError(f"a {type(record).__name__} is not an event")
 
 
@@ -56,6 +63,19 @@ def _marking(mark: Any) -> dict[str, Any]:
         "color": mark.color.name,
         "lane_change": mark.lane_change.name,
         "width": mark.width,
+    }
+
+
+def _custom(message: CustomMessage) -> dict[str, Any]:
+    try:
+        text = message.data.decode()
+    except UnicodeDecodeError:
+        text = None
+    return {
+        "power": _number(message.power),
+        "station_id": message.station_id,
+        "data_hex": message.data.hex(),
+        "text": text,
     }
 
 

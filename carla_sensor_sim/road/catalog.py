@@ -14,6 +14,8 @@ BUILT_IN = {
     "straight": "1.5 km, flat, three lanes one way and two the other",
     "bends": "a loop with radii of 25 to 250 m, guard rails and a hill",
     "town": "a grid with junctions, traffic lights, speed signs and sidewalks",
+    "track": "1 km of two lanes on a wide, level apron with no kerbs",
+    "curves": "four separate bends with radii of 21.5 to 250 m, parking lanes and guard rails",
 }
 _BUILT_IN_FOLDER = Path(__file__).parent / "maps"
 # A packaged release of CARLA 0.9 and of 0.10, then a source tree of each.

@@ -19,7 +19,7 @@ from carla_sensor_sim.road.cubics import SAME_S
 from carla_sensor_sim.road.junction import Junction
 from carla_sensor_sim.road.lane_index import LaneIndex
 from carla_sensor_sim.road.lane_types import LaneType
-from carla_sensor_sim.road.network import NO_JUNCTION, Id, as_id
+from carla_sensor_sim.road.network import NO_JUNCTION, Id, Lane, as_id
 from carla_sensor_sim.road.reader import read_network
 from carla_sensor_sim.road.sampling import SampledSection, sample_network
 from carla_sensor_sim.road.signals import Controller, Landmark, read_controllers, read_landmarks
@@ -68,6 +68,19 @@ class Map:
         self, location: Vector3D, project_to_road: bool = True, lane_type: int = LaneType.Driving
     ) -> Waypoint | None:
         """On the nearest lane centre. Without ``project_to_road``, None unless the point is in that lane."""
+        nearest = self.nearest_lane(location, lane_type)
+        if nearest is None:
+            return None
+        waypoint = Waypoint(self, *nearest)
+        if project_to_road:
+            return waypoint
+        x, y, _ = nearest[0].course(waypoint.s)[0]
+        return (
+            waypoint if math.hypot(location.x - x, location.y - y) <= waypoint.lane_width / 2 + 1e-9 else None
+        )
+
+    def nearest_lane(self, location: Vector3D, lane_type: int) -> tuple[Lane, float] | None:
+        """The lane whose centre is nearest, and the s there."""
         x, y, z = location.x, location.y, location.z
         if not abs(x) + abs(y) + abs(z) < 1e12:
             raise InputError(f"cannot find a waypoint for {location}, which is not finite or is too far away")
@@ -75,16 +88,7 @@ class Map:
             self._indices[lane_type] = LaneIndex(
                 self.sampled_sections, int(lane_type) & (2 * LaneType.OnRamp - 1)
             )
-        nearest = self._indices[lane_type].nearest(x, y, z)
-        if nearest is None:
-            return None
-        waypoint = Waypoint(self, *nearest)
-        if project_to_road:
-            return waypoint
-        centre = nearest[0].course(waypoint.s)[0]
-        return (
-            waypoint if math.hypot(x - centre[0], y - centre[1]) <= waypoint.lane_width / 2 + 1e-9 else None
-        )
+        return self._indices[lane_type].nearest(x, y, z)
 
     def get_waypoint_xodr(self, road_id: Id, lane_id: int, s: float) -> Waypoint | None:
         road = self.network.roads.get(as_id(road_id))

@@ -36,7 +36,7 @@ _LINES = {
 @dataclass(frozen=True, eq=False)
 class Strokes:
     corners: np.ndarray
-    """(N, 4, 3) float64, in metres in CARLA's frame: right and left at the start, left and right at the end."""
+    """(N, 4, 3) float64, metres in CARLA's frame: right and left at the start, then left and right."""
     colours: np.ndarray
     """(N,) uint8: the `LaneMarkingColor`."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import operator
 from dataclasses import dataclass
 
 from carla_sensor_sim.geometry.transform import Transform
@@ -11,6 +12,7 @@ from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.sensors.attributes import attribute_error, read_description
 from carla_sensor_sim.sensors.registry import SENSOR_TYPES, sensor_type
 from carla_sensor_sim.sensors.sensor import Sensor, Turn
+from carla_sensor_sim.sensors.v2x.custom_sensor import CustomSensor
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.blueprint import ActorBlueprint
@@ -27,12 +29,15 @@ class TickDescription(Settings):
 class _Listener:
     """A checked sensor and its timer. Making one changes nothing in the world."""
 
-    def __init__(self, blueprint: ActorBlueprint, step_ns: int) -> None:
+    def __init__(self, blueprint: ActorBlueprint, world: World, parent: Actor | None) -> None:
         _require_sensor(blueprint.id)
         self._blueprint = blueprint.copy()
         self._period_ns = round(read_description(TickDescription, blueprint).sensor_tick * _NANOSECONDS)
         self._waited_ns = self._waited_steps = 0
         self.sensor: Sensor = sensor_type(blueprint.id)(blueprint)
+        self.sensor.check_world(world)
+        self.sensor.check_parent(parent)
+        step_ns = _step_ns(world)
         # The same rule as in `interval_after`, solved for the number of steps.
         self._checked(step_ns * max(1, -(-2 * self._period_ns // (2 * step_ns + 1))))
 
@@ -57,9 +62,13 @@ class _Listener:
 
 
 class SensorManager:
-    """Tick the manager, not the world: a sensor's timer counts only the ticks made here."""
+    """Tick the manager, not the world: a sensor's timer counts only the ticks made here.
 
-    def __init__(self) -> None:
+    ``v2x_start_ms`` is the world's start in milliseconds since 2004, from which CAMs count their time.
+    """
+
+    def __init__(self, *, v2x_start_ms: int = 0) -> None:
+        self._v2x_start_ms = operator.index(v2x_start_ms)
         self._listeners: dict[Actor, _Listener] = {}
 
     def spawn_sensor(
@@ -69,7 +78,7 @@ class SensorManager:
 
         A failure changes neither the world nor the manager, and uses no actor id.
         """
-        listener = _Listener(blueprint, _step_ns(world))
+        listener = _Listener(blueprint, world, parent)
         actor = world.spawn_actor(blueprint, transform, parent)
         self._start(world, actor, listener)
         return actor
@@ -84,7 +93,7 @@ class SensorManager:
         if not sensor.is_alive:
             raise InputError(f"{sensor} has been destroyed")
         if sensor not in self._listeners:
-            self._start(world, sensor, _Listener(_blueprint_of(world, sensor), _step_ns(world)))
+            self._start(world, sensor, _Listener(_blueprint_of(world, sensor), world, sensor.parent))
 
     def stop(self, sensor: Actor) -> None:
         """Ends a sensor's measurements, if it is listening. The actor stays."""
@@ -92,6 +101,15 @@ class SensorManager:
 
     def is_listening(self, sensor: Actor) -> bool:
         return sensor.is_alive and sensor in self._listeners
+
+    def send(self, sensor: Actor, message: bytes | str) -> None:
+        """Queues up to 100 bytes on a custom V2X sensor, for its next due tick. Text goes as UTF-8."""
+        if not self.is_listening(sensor):
+            raise InputError(f"{sensor} cannot send: it is not a sensor that is listening")
+        radio = self._listeners[sensor].sensor
+        if not isinstance(radio, CustomSensor):
+            raise InputError(f"{sensor} cannot send: only sensor.other.v2x_custom can")
+        radio.send(sensor, message.encode() if isinstance(message, str) else bytes(memoryview(message)))
 
     def tick(self, world: World) -> list[SensorMeasurement]:
         """Ticks the world, then measures each of its sensors that is due, in the order of listening.
@@ -106,7 +124,7 @@ class SensorManager:
             if step_ns and actor.get_world() is world
         }
         turns = [
-            Turn(world, actor, self._listeners[actor].sensor, interval)
+            Turn(world, actor, self._listeners[actor].sensor, interval, self._v2x_start_ms)
             for actor, interval in intervals.items()
             if interval is not None
         ]

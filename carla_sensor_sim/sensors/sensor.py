@@ -31,6 +31,10 @@ class Sensor(ABC):
         """Raises an `InputError`, and changes nothing, if the sensor cannot work in this world."""
         return
 
+    def check_parent(self, parent: Actor | None) -> None:
+        """Raises an `InputError`, and changes nothing, if the sensor cannot work on this parent."""
+        return
+
     def check_interval(self, seconds: float) -> None:
         """Raises a `SettingError`, and changes nothing, if a measurement this long would be too large."""
         return
@@ -57,6 +61,8 @@ class Turn:
     sensor: Sensor
     interval: float
     """Seconds that the measurement covers: since the last one, or since listening began."""
+    v2x_start_ms: int = 0
+    """The time of the world's start on the clock that CAMs use."""
 
     def measurement(self, kind: SensorKind, pose: Transform, raw_data: bytes) -> SensorMeasurement:
         world = self.world

@@ -19,6 +19,8 @@ from carla_sensor_sim.wire.pictures import ColorConverter, rgba_picture
 from carla_sensor_sim.wire.radar import RadarScan
 from carla_sensor_sim.wire.record import Record, SameRecord
 from carla_sensor_sim.wire.saving import save_record
+from carla_sensor_sim.wire.v2x_cam import Cams
+from carla_sensor_sim.wire.v2x_custom import CustomMessages
 
 RECORD_TYPES: dict[SensorKind, type[Record]] = {
     SensorKind.COLLISION: CollisionEvent,
@@ -41,6 +43,8 @@ RECORD_TYPES: dict[SensorKind, type[Record]] = {
     SensorKind.INSTANCE_SEGMENTATION_FISHEYE: Image,
     SensorKind.SEMANTIC_SEGMENTATION_FISHEYE: Image,
     SensorKind.HSS_LIDAR: LidarScan,
+    SensorKind.V2X: Cams,
+    SensorKind.V2X_CUSTOM: CustomMessages,
 }
 
 
@@ -66,8 +70,6 @@ class SensorMeasurement:
 
     def __post_init__(self) -> None:
         kind, frame, timestamp, _ = decode_header(self.header)
-        if kind not in RECORD_TYPES:
-            raise ValueError(f"this release cannot decode a measurement of kind {kind.name}")
         record = self.known_record or RECORD_TYPES[kind].from_bytes(self.raw_data)
         vars(self).update(kind=kind, frame=frame, timestamp=timestamp, _record=record)
 
@@ -159,6 +161,14 @@ class SensorMeasurement:
     @property
     def lane_invasion(self) -> LaneInvasionEvent:
         return self._record_as(LaneInvasionEvent)
+
+    @property
+    def cams(self) -> Cams:
+        return self._record_as(Cams)
+
+    @property
+    def custom(self) -> CustomMessages:
+        return self._record_as(CustomMessages)
 
     @property
     def record(self) -> Record:

@@ -1,0 +1,1 @@
+"""Vehicle-to-everything radio: cooperative awareness messages (CAMs) and custom ones."""

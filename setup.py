@@ -51,6 +51,7 @@ setup(
         "pyproj>=3.3",
         "PyYAML>=5.4",
         "scipy>=1.8",
+        "tqdm>=4.57",
     ],
     extras_require={
         # Community builds of ROS 2 Kilted. rclpy's version fixes that of the others.
@@ -66,6 +67,7 @@ setup(
             "ros-visualization-msgs",
         ],
         "carla": ["carla==0.9.16"],
+        "cluster": ["distributed>=2024.1"],
         # colcon runs pytest only if it is named here.
         "test": ["pytest>=6.2", "hypothesis>=6.36", "colcon-common-extensions"],
         # The linters are held to one series, because each new one finds and formats differently.

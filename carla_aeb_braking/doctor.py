@@ -26,6 +26,7 @@ LIBRARIES = {
     "msgpack": "msgpack",
     "PIL": "pillow",
     "pyproj": "pyproj",
+    "tqdm": "tqdm",
 }
 INTERFACES = (
     "std_msgs.msg",
@@ -79,6 +80,7 @@ def run_doctor() -> int:
     nodes = _report("ROS 2 nodes and carla-aeb live", _node_needs())
     _report("ros2 launch (optional)", [Need("launch_ros", _launch_remedy())])
     _report("Official CARLA client (optional)", [Need("carla", f"{_pip()} carla==0.9.16")])
+    _report("Campaigns on a Dask cluster (optional)", [Need("distributed", f"{_pip()} distributed")])
 
     if not simulator:
         print("\nNot ready: the simulator lacks a library.")

@@ -12,7 +12,7 @@ from carla_aeb_braking import doctor
 
 PACKAGES = ("carla_sensor_sim", "carla_aeb_braking")
 # Imported only by the features that need them, and so not in package.xml.
-OPTIONAL = {"carla", "tf2_msgs"}
+OPTIONAL = {"carla", "distributed", "tf2_msgs"}
 NO_WHEEL = {"launch", "launch_ros", "ros2launch"}
 COME_WITH_OTHER_WHEELS = {"ament_index_python", "builtin_interfaces", "geometry_msgs", "rcl_interfaces"}
 

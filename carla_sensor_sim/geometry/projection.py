@@ -120,7 +120,7 @@ def _grid(name: str, numbers: dict[str, float], terms: dict[str, str], spherical
 
     radius, flattening = _ellipsoid(terms)
     # On a perfect sphere PROJ's transverse Mercator takes an arccosine, which loses digits near the equator.
-    numbers = numbers | {"a": radius, "f": 0 if spherical else flattening or 1e-15}
+    numbers = numbers | {"a": radius, "f": 0 if spherical else flattening or 1e-10}
     text = " ".join([f"+proj={name}", *(f"+{key}={number:.17g}" for key, number in numbers.items())])
     try:
         return pyproj.Proj(text + (" +south" if name == "utm" and "south" in terms else ""))

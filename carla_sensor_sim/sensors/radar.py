@@ -61,13 +61,13 @@ class Radar(RangingSensor):
     def start(self, world: World, actor: Actor) -> None:
         self._location, self._teleports = actor.get_location(), actor.teleports
 
-    def own_velocity(self, turn: Turn) -> Vector3D:
+    def own_velocity(self, turn: Turn, location: Location) -> Vector3D:
         """That of this instant, as the target's is. A mean would set the roadside moving under braking."""
         actor, last_location, last_teleports = turn.actor, self._location, self._teleports
-        self.start(turn.world, actor)
+        self._location, self._teleports = location, actor.teleports
         if actor.teleports != last_teleports and is_posed_by_hand(actor):
-            return Vector3D(*(self._location - last_location)) / turn.interval
-        return actor.get_velocity()
+            return Vector3D(*(location - last_location)) / turn.interval
+        return actor.parent.velocity_at(location) if actor.parent else Vector3D()
 
     def sense(self, rays: SensorRays, pose: Transform, velocity: Vector3D, seconds: float) -> bytes:
         count, matrix = self._ray_count(seconds), pose.matrix()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from carla_sensor_sim.geometry.transform import Transform
-from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.rays.mesh_rays import SensorRays
 from carla_sensor_sim.sensors.sensor import Sensor, Turn
 from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
@@ -21,11 +21,13 @@ class RangingSensor(Sensor):
     def sense(self, rays: SensorRays, pose: Transform, velocity: Vector3D, seconds: float) -> bytes:
         """The ``raw_data`` of a measurement that covers ``seconds``. ``velocity`` is the sensor's own."""
 
-    def own_velocity(self, turn: Turn) -> Vector3D:
+    def own_velocity(self, turn: Turn, location: Location) -> Vector3D:
         """Only the radar has a use for it."""
         return Vector3D()
 
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
         pose = turn.actor.get_transform()
-        raw_data = self.sense(WorldRays(turn.world), pose, self.own_velocity(turn), turn.interval)
+        raw_data = self.sense(
+            WorldRays(turn.world), pose, self.own_velocity(turn, pose.location), turn.interval
+        )
         return [turn.measurement(self.kind, pose, raw_data)]

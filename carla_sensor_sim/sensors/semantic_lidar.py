@@ -6,7 +6,9 @@ import numpy as np
 
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.mesh_rays import SensorRays
+from carla_sensor_sim.rays.vectors import direction_in, frame_of
 from carla_sensor_sim.sensors.attributes import read_description
 from carla_sensor_sim.sensors.lidar_returns import cosines_and_sines
 from carla_sensor_sim.sensors.lidar_sweep import LidarSweep, SweepDescription
@@ -36,21 +38,33 @@ class SemanticLidar(RangingSensor):
     def _scan(self, rays: SensorRays, pose: np.ndarray, azimuths: np.ndarray) -> SemanticLidarScan:
         elevations = self._sweep.elevations
         hits = rays.scene.scan(pose, elevations, azimuths, self._sweep.range)
-        is_met = np.isfinite(hits.distance)
-        met = np.flatnonzero(is_met)
-        level, rise = cosines_and_sines(elevations).T[:, :, None]
-        ahead, aside = cosines_and_sines(azimuths).T
-        x, y, z = (part.ravel()[met] for part in np.broadcast_arrays(level * ahead, level * aside, rise))
-        distances, normals = hits.distance[met], hits.normal[met]
-        # Written out because a matrix product goes through BLAS, whose last bits depend on the processor.
-        turn = pose.astype(np.float32)
-        facing = sum(
-            normals[:, axis] * (row[0] * x + row[1] * y + row[2] * z) for axis, row in enumerate(turn)
-        )
-
-        points = np.empty(len(met), SEMANTIC_POINT)
-        points["x"], points["y"], points["z"] = x * distances, y * distances, z * distances
-        points["cos_inc_angle"] = np.minimum(np.abs(facing), 1)
+        met = np.flatnonzero(np.isfinite(hits.distance))
+        points, counts = np.empty(len(met), SEMANTIC_POINT), np.zeros(len(elevations), np.uint32)
+        angles = (cosines_and_sines(elevations), cosines_and_sines(azimuths))
+        _fill_points(pose, angles, hits.distance, hits.normal, points, counts)
         points["object_idx"], points["object_tag"] = rays.actor_ids(hits.actor_id[met]), hits.tag[met]
-        counts = is_met.reshape(len(elevations), -1).sum(axis=1)
         return SemanticLidarScan(float(self._sweep.angle), counts, points)
+
+
+@kernel
+def _fill_points(
+    pose: np.ndarray,
+    angles: tuple[np.ndarray, np.ndarray],
+    distances: np.ndarray,
+    normals: np.ndarray,
+    points: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Gives each hit its place in the sensor's frame and its cosine, and counts each channel's."""
+    (elevations, azimuths), frame, total = angles, frame_of(pose), 0
+    for channel in range(len(elevations)):
+        level, z = elevations[channel, 0], elevations[channel, 1]
+        for column in range(len(azimuths)):
+            ray = channel * len(azimuths) + column
+            if distances[ray] < np.inf:
+                point, x, y = points[total], level * azimuths[column, 0], level * azimuths[column, 1]
+                point.x, point.y, point.z = x * distances[ray], y * distances[ray], z * distances[ray]
+                normal = direction_in(frame, (normals[ray, 0], normals[ray, 1], normals[ray, 2]))
+                point.cos_inc_angle = min(abs(normal[0] * x + normal[1] * y + normal[2] * z), 1.0)
+                counts[channel] += 1
+                total += 1

@@ -27,10 +27,10 @@ class StandaloneSensor:
         self._blueprint = blueprint.copy()
         for name, value in attributes.items():
             self._blueprint.set_attribute(name, str(value))
-        kind = sensor_type(blueprint.id) if blueprint.id in SENSOR_TYPES else object
-        if not issubclass(kind, RangingSensor):
+        kind = sensor_type(blueprint.id) if blueprint.id in SENSOR_TYPES else None
+        if kind is None or not issubclass(kind, RangingSensor):
             raise InputError(f"{blueprint.id}: only the lidars and the radar work with no world")
-        self._sensor = kind(self._blueprint)
+        self._sensor: RangingSensor = kind(self._blueprint)
         self._frame = self._elapsed_ns = 0
 
     def measure(

@@ -32,6 +32,38 @@ def _add_scene_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("suites", nargs="+", metavar="SUITE", help="r152, fmvss127, nuisance, a suite file or a scene")
+    add(
+        "--policy",
+        action="append",
+        help="a built-in name (default: hysteresis), package.module:Class, or ros for your node; repeatable",
+    )
+    add(
+        "--case",
+        action="append",
+        metavar="NAME",
+        help="only this case, family or pattern (*-50kph); repeatable",
+    )
+    add("--seeds", metavar="N", help="play each case with this many seeds (default: 1)")
+    add("--seed", metavar="N", help="the first seed (default: 0)")
+    add("--list", action="store_true", help="name the planned runs, and play none")
+    add("--rig", help="a rig in place of the scenes' and the policies'")
+    add("--vehicle-preset", metavar="NAME", help="road (grip-limited brakes) or carla (5.5 m/s2)")
+    add("--params-file", metavar="FILE", help="AEB parameters, as in config/aeb_params.yaml")
+    add("--timeout", metavar="S", help="wall-clock seconds that a policy has for a tick (default: 20)")
+    add("--namespace", metavar="NAME", help="puts the topics of --policy ros under this name")
+    add("--jobs", metavar="N", help="local worker processes (default: one a core)")
+    add("--scheduler", metavar="ADDRESS", help="play on this Dask cluster")
+    add("--out", metavar="DIR", type=Path, default=Path("artifacts/campaign"), help="default: %(default)s")
+    earlier = parser.add_mutually_exclusive_group()
+    earlier.add_argument(
+        "--resume", action="store_true", help="play only what DIR lacks, and runs that broke"
+    )
+    earlier.add_argument("--overwrite", action="store_true", help="replace the campaign in DIR")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="carla-aeb",
@@ -58,6 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--namespace", metavar="NAME", help="puts every node, topic and service under this name"
     )
 
+    _add_campaign_options(add_command("campaign", "put policies through test suites, and write a report"))
     demo = add_command("demo", "draw the point-mass braking curve, or with --live play the default scene")
     demo.add_argument("--live", action="store_true", help="use the simulator and its lidar")
     _add_scene_options(demo)

@@ -6,12 +6,11 @@ import argparse
 from dataclasses import fields
 from typing import TypeVar
 
-from carla_aeb_braking.run_options import RunOptions
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.inputs.settings import read_settings
+from carla_sensor_sim.inputs.settings import Settings, read_settings
 from carla_sensor_sim.inputs.yaml_file import Value
 
-Options = TypeVar("Options", bound=RunOptions)
+Options = TypeVar("Options", bound=Settings)
 
 
 def read_options(kind: type[Options], arguments: argparse.Namespace) -> Options:

@@ -55,7 +55,7 @@ def _checked(policy_type: type[Policy]) -> type[Policy]:
 
 def _expect(kind: type[Returned], value: object, method: str) -> Returned:
     if not isinstance(value, kind):
-        raise PolicyError(f"the policy's {method} returned a {type(value).__name__}, not a {kind.__name__}")
+        raise PolicyError(f"the policy's {method} returned {type(value).__name__}, not a {kind.__name__}")
     return value
 
 

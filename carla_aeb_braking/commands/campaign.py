@@ -1,0 +1,62 @@
+"""``carla-aeb campaign``."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib.util
+import signal
+import sys
+
+from carla_aeb_braking.commands.options import read_options
+from carla_aeb_braking.evaluation.campaign.cluster import Cluster
+from carla_aeb_braking.evaluation.campaign.options import CampaignOptions
+from carla_aeb_braking.evaluation.campaign.plan import Plan
+from carla_aeb_braking.evaluation.campaign.python_policy import PythonPolicy
+from carla_aeb_braking.evaluation.campaign.results import Results
+from carla_aeb_braking.evaluation.campaign.runner import play_remaining
+from carla_aeb_braking.evaluation.campaign.store import REPORT_NAME, Store
+from carla_aeb_braking.evaluation.campaign.table import table_lines
+from carla_aeb_braking.evaluation.campaign.task import Contestant
+from carla_aeb_braking.evaluation.summary import EXIT_STATUS
+from carla_aeb_braking.policies.catalog import ROS_POLICY
+from carla_sensor_sim.inputs.errors import InputError
+
+
+def _contestant(name: str, options: CampaignOptions) -> Contestant:
+    if name != ROS_POLICY:
+        return PythonPolicy.load(name)
+    if importlib.util.find_spec("rclpy") is None:
+        raise InputError(
+            "--policy ros needs ROS 2, and rclpy cannot be imported. `carla-aeb doctor` says how to get it."
+        )
+    from carla_aeb_braking.ros.ros_policy import RosPolicy
+
+    return RosPolicy(options.namespace)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    options = read_options(CampaignOptions, arguments)
+    plan = Plan(options, [_contestant(name, options) for name in dict.fromkeys(options.policy)])
+    if arguments.list:
+        print("\n".join(run.name for run in plan))
+        return 0
+    with contextlib.ExitStack() as stack:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup it stays ignored.
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        cluster = (
+            stack.enter_context(contextlib.closing(Cluster(options.scheduler))) if options.scheduler else None
+        )
+        store = stack.enter_context(
+            contextlib.closing(Store(arguments.out, plan, arguments.resume, arguments.overwrite))
+        )
+        try:
+            play_remaining(plan, store, cluster)
+            results = Results(plan, store)
+            results.write()
+        except (KeyboardInterrupt, InputError, OSError):
+            print(f"Stopped. The finished runs are in {arguments.out}; --resume goes on.", file=sys.stderr)
+            raise
+        print("\n".join(table_lines(results)), f"Report: {arguments.out / REPORT_NAME}")
+    return max(EXIT_STATUS[verdict] for verdict in results.total)

@@ -1,0 +1,122 @@
+"""Playing tasks on a Dask cluster."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import pickle
+import sys
+import threading
+import uuid
+from collections.abc import Generator, Iterable, Iterator
+from typing import Any
+
+from carla_aeb_braking.evaluation.campaign.plan import release
+from carla_aeb_braking.evaluation.campaign.task import Outcome, Task
+from carla_aeb_braking.evaluation.campaign.worker import POLL_PERIOD_S, Worker
+from carla_sensor_sim.inputs.errors import InputError
+
+_CONNECT_WITHIN_S = 10
+_LEAST_IN_FLIGHT = 128
+# On a Dask worker: each thread's process between two tasks, with the campaign that it serves.
+_idle: dict[int, tuple[str, Worker]] = {}
+_idle_lock = threading.Lock()
+_ended_campaigns: set[str] = set()
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ModuleNotFoundError:
+            raise InputError("--scheduler needs Dask: pip install 'carla_aeb_braking[cluster]'") from None
+        self._address = address
+        self._campaign = uuid.uuid4().hex
+        try:
+            self._client = Client(address, timeout=_CONNECT_WITHIN_S, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(f"--scheduler: no Dask scheduler at {address}: {error}") from None
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):  # The scheduler may be what has gone.
+            if self._client.status == "running":
+                self._client.run(end_campaign, self._campaign, on_error="ignore")
+        self._client.close()
+
+    def play(self, tasks: Iterable[tuple[int, Task]]) -> Generator[tuple[int, Outcome], None, None]:
+        """Gives each task's number with its outcome, as they finish. Dask plays a lost worker's again."""
+        from distributed import as_completed
+
+        threads = sum(self._client.nthreads().values())
+        if not threads:
+            print(f"Waiting for a Dask worker to join {self._address}.", file=sys.stderr)
+        waiting, numbers, version = iter(tasks), {}, release()
+        in_flight = as_completed(loop=self._client.loop)
+
+        def submit(count: int) -> None:
+            for number, task in itertools.islice(waiting, count):
+                # As bytes, so that the scheduler neither searches nor unpacks it.
+                arguments = (self._campaign, version, pickle.dumps(task))
+                future = self._client.submit(play_on_node, *arguments, key=f"run-{self._campaign}-{number}")
+                numbers[future.key] = number
+                in_flight.add(future)
+
+        submit(max(_LEAST_IN_FLIGHT, 2 * threads))
+        for future in in_flight:
+            try:
+                outcome = _outcome_of(future)
+                submit(1)
+            except Exception as error:
+                raise InputError(f"the cluster at {self._address} failed: {error}") from None
+            future.release()
+            yield numbers.pop(future.key), outcome
+
+
+def _outcome_of(future: Any) -> Outcome:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        return Outcome.broken("every Dask worker that tried this run was lost")
+
+
+def play_on_node(campaign: str, version: str, task: bytes) -> Outcome:
+    """Runs in a Dask worker's thread. The policy runs in a process of that thread's, and cannot harm it."""
+    if version != release():
+        raise InputError(f"a worker has carla_aeb_braking {release()}, and this machine has {version}")
+    with _borrowed_worker(campaign) as worker:
+        worker.submit(pickle.loads(task))
+        while not (outcome := worker.outcome(POLL_PERIOD_S)):
+            if campaign in _ended_campaigns:
+                raise InputError("the campaign has ended")
+        return outcome
+
+
+def end_campaign(campaign: str) -> None:
+    """Runs on each Dask worker, and leaves none of the campaign's processes there."""
+    with _idle_lock:
+        _ended_campaigns.add(campaign)
+        workers = [_idle.pop(thread)[1] for thread in list(_idle) if _idle[thread][0] == campaign]
+    for worker in workers:
+        worker.hang_up()
+    for worker in workers:
+        worker.close()
+
+
+@contextlib.contextmanager
+def _borrowed_worker(campaign: str) -> Iterator[Worker]:
+    thread = threading.get_ident()
+    with _idle_lock:
+        served, worker = _idle.pop(thread, (None, None))
+    if worker and served != campaign:  # It may hold an older version of an installed policy.
+        worker.close()
+        worker = None
+    worker = worker or Worker()
+    with contextlib.ExitStack() as stack:
+        stack.callback(worker.close)
+        yield worker
+        with _idle_lock:
+            if campaign not in _ended_campaigns:
+                _idle[thread] = campaign, worker
+                stack.pop_all()

@@ -1,0 +1,47 @@
+"""What a user chooses for a campaign."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from carla_aeb_braking.policies.catalog import DEFAULT_POLICY, ROS_POLICY
+from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
+from carla_sensor_sim.world.presets import PRESETS
+
+MAX_RUNS = 100_000
+_LAST_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class CampaignOptions(Settings):
+    suites: tuple[str, ...] = setting((), "Built-in suites or files.")
+    policy: tuple[str, ...] = setting((DEFAULT_POLICY,), "The policies to test.")
+    case: tuple[str, ...] = setting((), "Names, families or patterns of the cases to play. Default: all.")
+    seed: int = setting(0, "The first seed.", low=0, high=_LAST_SEED)
+    seeds: int = setting(1, "How many seeds each case is played with.", low=1, high=MAX_RUNS)
+    rig: str | None = setting(None, "A rig in place of the scenes' and the policies'.")
+    vehicle_preset: str | None = setting(None, "A preset in place of the scenes'.", choices=tuple(PRESETS))
+    params_file: str | None = setting(None, "AEB parameters, as in config/aeb_params.yaml.")
+    timeout: float = setting(20.0, "Wall-clock seconds that a policy has for a tick.", above=0, high=86_400)
+    namespace: str = setting("", "Of the topics of the policy 'ros'.")
+    jobs: int | None = setting(None, "Local worker processes. Default: one a core.", low=1, high=1024)
+    scheduler: str | None = setting(None, "The address of a Dask scheduler.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        LaunchOptions(namespace=self.namespace)
+        if self.seed + self.seeds - 1 > _LAST_SEED:
+            raise SettingError("seeds", f"the last seed must be at most {_LAST_SEED}")
+        if self.namespace and ROS_POLICY not in self.policy:
+            raise SettingError("namespace", "is only for --policy ros")
+        if self.scheduler is None:
+            return
+        if not self.scheduler.strip():
+            raise SettingError("scheduler", "is empty; give an address such as tcp://127.0.0.1:8786")
+        if self.jobs:
+            raise SettingError(
+                "jobs", "is for local runs; with --scheduler, each thread of a worker is a job"
+            )
+        if ROS_POLICY in self.policy:
+            raise SettingError("scheduler", "cannot run --policy ros, whose one node plays one run at a time")

@@ -1,0 +1,196 @@
+"""Every run of a campaign, in the order of its results."""
+
+from __future__ import annotations
+
+import dataclasses
+import fnmatch
+import functools
+import hashlib
+import importlib.metadata
+import json
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from carla_aeb_braking.evaluation.campaign.options import MAX_RUNS, CampaignOptions
+from carla_aeb_braking.evaluation.campaign.task import Contestant, Outcome, PackedMap, Task
+from carla_aeb_braking.evaluation.suites import Case, load_suite
+from carla_aeb_braking.policies.catalog import ROS_POLICY
+from carla_aeb_braking.policies.parameters import load_parameters
+from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
+from carla_sensor_sim.inputs.yaml_file import Value
+from carla_sensor_sim.scenario.rig_file import load_rig, rig_of, with_aeb_lidar
+from carla_sensor_sim.scenario.scene import Scene
+from carla_sensor_sim.scenario.stage import map_for
+
+REPEAT_FOLDER = "artifacts/repeat"
+_REPEATED_OPTIONS = ("rig", "vehicle_preset", "params_file", "timeout", "namespace")
+
+
+def release() -> str:
+    return importlib.metadata.version("carla_aeb_braking")
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    number: int
+    case: Case
+    contestant: Contestant
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.case.suite}/{self.case.name}/{self.contestant.name}/seed-{self.seed}"
+
+
+class Plan:
+    """Reads every file when it is made, so that a bad one starts nothing. Runs are made on demand."""
+
+    def __init__(self, options: CampaignOptions, contestants: Sequence[Contestant]) -> None:
+        self.options = options
+        self.contestants = contestants
+        self._parameters = load_parameters(options.params_file)
+        self._sources: dict[str, str] = {}
+        self._cases = [self._with_preset(case) for case in _chosen(self._read_suites(), options.case)]
+        if len(self) > MAX_RUNS:
+            raise InputError(f"{len(self)} runs are more than the limit of {MAX_RUNS} for one campaign")
+        scenes = {_map_key(case.scene): case.scene for case in self._cases}
+        self._maps = {key: PackedMap.of(map_for(scene)) for key, scene in scenes.items()}
+        rigs = dict.fromkeys(self._rig_name(case, entry) for case in self._cases for entry in contestants)
+        self._rigs = {name: with_aeb_lidar(load_rig(name)) for name in rigs}
+
+    def __len__(self) -> int:
+        return len(self._cases) * len(self.contestants) * self.options.seeds
+
+    def __getitem__(self, number: int) -> PlannedRun:
+        rest, seed = divmod(number, self.options.seeds)
+        case, contestant = divmod(rest, len(self.contestants))
+        return PlannedRun(number, self._cases[case], self.contestants[contestant], self.options.seed + seed)
+
+    def __iter__(self) -> Iterator[PlannedRun]:
+        return map(self.__getitem__, range(len(self)))
+
+    def task(self, run: PlannedRun) -> Task:
+        road_map, rig = (
+            self._maps[_map_key(run.case.scene)],
+            self._rigs[self._rig_name(run.case, run.contestant)],
+        )
+        return Task(run.case, road_map, rig, run.contestant, self._parameters, run.seed, self.options.timeout)
+
+    def result(self, run: PlannedRun, outcome: Outcome) -> dict[str, Any]:
+        """The run's entry in results.json."""
+        case, scene = run.case, run.case.scene
+        return {
+            "name": run.name,
+            "verdict": outcome.verdict,
+            "reasons": outcome.reasons,
+            "suite": case.suite,
+            "case": case.name,
+            "family": case.family,
+            "speed_kph": case.speed_kph,
+            "values": case.values,
+            "policy": run.contestant.name,
+            "seed": run.seed,
+            **outcome.summary,
+            "measures": outcome.measures,
+            "settings": {
+                "town": scene.map,
+                "rig": self._rig_name(case, run.contestant),
+                "duration": scene.duration_s,
+                "vehicle_preset": scene.vehicle_preset,
+                "step_s": scene.step_s,
+                "policy": run.contestant.name,
+                "parameters": asdict(self._parameters),
+            },
+            "repeat": self._repeat_command(run),
+        }
+
+    @functools.cached_property
+    def inputs(self) -> dict[str, str]:
+        """A digest of each thing that the results depend on, under the words that an error calls it by."""
+        return {
+            "the release": release(),
+            "the cases": _digest(*self._cases),
+            "the policies": _digest(*((entry.name, entry.version) for entry in self.contestants)),
+            "the seeds": _digest(self.options.seed, self.options.seeds),
+            "the maps": _digest(*(road_map.digest for road_map in self._maps.values())),
+            "the rigs": _digest(*self._rigs.values(), self.options.rig is None),
+            "the parameters": _digest(self._parameters),
+        }
+
+    def _read_suites(self) -> list[Case]:
+        cases: list[Case] = []
+        for source in dict.fromkeys(self.options.suites):
+            suite = load_suite(source)
+            if self._sources.setdefault(suite.name, source) != source:
+                raise InputError(
+                    f"{self._sources[suite.name]} and {source} are both called '{suite.name}'; rename one"
+                )
+            cases += suite.cases
+        return cases
+
+    def _with_preset(self, case: Case) -> Case:
+        preset = self.options.vehicle_preset
+        return replace(case, scene=replace(case.scene, vehicle_preset=preset)) if preset else case
+
+    def _rig_name(self, case: Case, contestant: Contestant) -> str:
+        name = self.options.rig or rig_of(case.scene) or contestant.rig or "aeb"
+        # Results from two checkouts of one project then read the same.
+        return os.path.relpath(name) if Path(name).is_absolute() else name
+
+    def _repeat_command(self, run: PlannedRun) -> str:
+        source = self._sources[run.case.suite]
+        chosen: dict[str, object] = {"case": run.case.name, "policy": run.contestant.name, "seed": run.seed}
+        for name in _REPEATED_OPTIONS:
+            value = getattr(self.options, name)
+            for_another_policy = name == "namespace" and run.contestant.name != ROS_POLICY
+            if value != getattr(CampaignOptions, name) and not for_another_policy:
+                chosen[name.replace("_", "-")] = value
+        words = ["carla-aeb", "campaign", f"./{source}" if source.startswith("-") else source]
+        words += [f"--{name}={value}" for name, value in chosen.items()]
+        return shlex.join([*words, f"--out={REPEAT_FOLDER}", "--overwrite"])
+
+
+def _chosen(cases: list[Case], patterns: Sequence[str]) -> list[Case]:
+    """A case's exact name means that case alone, even where a family has the name too."""
+    kept: set[int] = set()
+    for pattern in patterns:
+        matching = {index for index, case in enumerate(cases) if case.name == pattern} or {
+            index
+            for index, case in enumerate(cases)
+            for name in (case.name, case.family)
+            if fnmatch.fnmatchcase(name, pattern) or fnmatch.fnmatchcase(f"{case.suite}/{name}", pattern)
+        }
+        if not matching:
+            names = {name for case in cases for name in (case.name, case.family)}
+            raise InputError(
+                f"--case: no case or family matches {quoted(pattern)}; {suggestion(pattern, names)}"
+            )
+        kept |= matching
+    return [case for index, case in enumerate(cases) if index in kept or not patterns]
+
+
+def _map_key(scene: Scene) -> tuple[str, Path]:
+    return scene.map, Path(scene.place.source).parent
+
+
+def _digest(*values: object) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(json.dumps(value, default=_content).encode() + b"\n")
+    return digest.hexdigest()
+
+
+def _content(value: Any) -> object:
+    """What a value says, without the place that it was read from."""
+    if isinstance(value, Value):
+        return value.data
+    if dataclasses.is_dataclass(value):
+        compared = (field.name for field in dataclasses.fields(value) if field.compare)
+        return [type(value).__name__, {name: getattr(value, name) for name in compared}]
+    if isinstance(value, set | frozenset):
+        return sorted(map(_digest, value))
+    return value.tolist() if hasattr(value, "tolist") else repr(value)

@@ -1,0 +1,107 @@
+"""A policy class as a contestant, with the user's modules that it is made of."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import inspect
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from carla_aeb_braking.evaluation.campaign.task import Task, Watch
+from carla_aeb_braking.policies.catalog import BUILT_IN, is_installed, load_policy, rig_named_by
+from carla_sensor_sim.inputs.errors import InputError
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.messages.trace import TraceRow
+    from carla_sensor_sim.scenario.stage import Stage
+
+_NEVER_THE_USERS = ("__main__", "carla_aeb_braking", "carla_sensor_sim")
+
+
+@dataclass(frozen=True)
+class PythonPolicy:
+    name: str
+    rig: str | None
+    version: str
+    folder: Path | None = None
+    """Where its imports start, unless it is an installed package."""
+    sources: dict[Path, bytes] = field(default_factory=dict)
+    """The modules that it imported from there."""
+
+    @classmethod
+    def load(cls, name: str) -> PythonPolicy:
+        policy_type = load_policy(name)
+        if name in BUILT_IN:
+            return cls(name, rig_named_by(policy_type), "built in")
+        module_name = name.partition(":")[0]
+        path = Path(inspect.getfile(sys.modules[module_name]))
+        folder = (
+            None if is_installed(path) else path.parents[module_name.count(".") + (path.stem == "__init__")]
+        )
+        files = sorted(_modules_in(folder).values()) if folder else []
+        sources = {file.relative_to(folder): file.read_bytes() for file in files if folder}
+        version = hashlib.sha256(b"\0".join([path.read_bytes(), *sources.values()])).hexdigest()
+        return cls(name, rig_named_by(policy_type), version, folder, sources)
+
+    def play(self, stage: Stage, task: Task, watch: Watch) -> Iterator[TraceRow]:
+        from carla_aeb_braking.evaluation.closed_loop import PolicyError, play  # Planning needs no numba.
+
+        with self._fresh_modules() as folder:
+            try:
+                policy_type = load_policy(self.name, folder)
+            except InputError as error:
+                raise PolicyError(str(error)) from None
+            # A built-in policy may take a while to compile its kernels.
+            yield from play(
+                stage,
+                task.parameters,
+                policy_type,
+                contextlib.nullcontext if self.name in BUILT_IN else watch,
+            )
+
+    @contextlib.contextmanager
+    def _fresh_modules(self) -> Iterator[Path | None]:
+        """Each run imports the user's modules anew, so their globals carry nothing into the next run."""
+        if self.folder is None:
+            yield None
+            return
+        with contextlib.ExitStack() as stack:
+            folder = self.folder
+            if not all(_holds(folder / path, source) for path, source in self.sources.items()):
+                # This is another machine, or the files were edited after the campaign began.
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="carla-aeb-policy-")))
+                for path, source in self.sources.items():
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / path).write_bytes(source)
+            search_path = sys.path[:]
+            try:
+                yield folder
+            finally:
+                packages = {name.rpartition(".")[0] for name in _modules_in(folder)}
+                namespaces = {name for name in packages if not getattr(sys.modules.get(name), "__file__", 1)}
+                for name in (*_modules_in(folder), *namespaces):
+                    del sys.modules[name]
+                sys.path[:] = search_path
+
+
+def _modules_in(folder: Path) -> dict[str, Path]:
+    """The loaded modules that an import from ``folder`` finds. A virtual environment inside it has none."""
+    found = {}
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if inspect.ismodule(module) else None
+        stem = f"{folder}/{name.replace('.', '/')}"
+        if file in (f"{stem}.py", f"{stem}/__init__.py") and name.partition(".")[0] not in _NEVER_THE_USERS:
+            found[name] = Path(str(file))
+    return found
+
+
+def _holds(path: Path, source: bytes) -> bool:
+    try:
+        return path.read_bytes() == source
+    except OSError:
+        return False

@@ -1,0 +1,107 @@
+"""A campaign's folder, which holds each run from the moment that it ends."""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import re
+from dataclasses import asdict
+from pathlib import Path
+
+from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
+from carla_aeb_braking.evaluation.campaign.task import Outcome
+from carla_sensor_sim.inputs.errors import InputError
+
+STORE_FORMAT = 1
+RESULT_FILES = JSON_NAME, CSV_NAME, JUNIT_NAME, REPORT_NAME = (
+    "results.json",
+    "results.csv",
+    "junit.xml",
+    "report.html",
+)
+_RUN_FILE = re.compile(r"\d{5}-.+-seed-\d+\.(json|log)")
+
+
+class Store:
+    """Locks the folder until it is closed, and touches no file in it that a campaign would not write."""
+
+    def __init__(self, folder: Path, plan: Plan, resume: bool, overwrite: bool) -> None:
+        self.folder = folder
+        self._runs = folder / "runs"
+        self._inputs = self._runs / "campaign-inputs.json"
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock = os.open(folder, os.O_RDONLY)
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be the output folder: {error.strerror}") from None
+        try:
+            self._claim(plan, resume, overwrite)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        os.close(self._lock)
+
+    def save(self, run: PlannedRun, outcome: Outcome) -> None:
+        document = {"format": STORE_FORMAT, "name": run.name, **asdict(outcome)}
+        if log := document.pop("log"):
+            self.log_path(run).write_text(log, encoding="utf-8")
+        else:
+            self.log_path(run).unlink(missing_ok=True)
+        self._write(self._path(run, "json"), document)
+
+    def load(self, run: PlannedRun) -> Outcome | None:
+        """None for a run that is yet to be played, or whose file a power cut has damaged."""
+        try:
+            document = json.loads(self._path(run, "json").read_bytes())
+            if (document.pop("format"), document.pop("name")) == (STORE_FORMAT, run.name):
+                return Outcome(**document)
+        except (FileNotFoundError, ValueError, TypeError, KeyError, AttributeError):
+            pass
+        return None
+
+    def log_path(self, run: PlannedRun) -> Path:
+        return self._path(run, "log")
+
+    def _path(self, run: PlannedRun, suffix: str) -> Path:
+        words = re.sub(r"[^\w.-]+", "-", run.name.rpartition("/")[0], flags=re.ASCII)[:150]
+        return self._runs / f"{run.number:05}-{words}-seed-{run.seed}.{suffix}"
+
+    def _write(self, path: Path, document: object) -> None:
+        unfinished = self._runs / ".writing"
+        unfinished.write_text(json.dumps(document) + "\n", encoding="utf-8")
+        unfinished.replace(path)
+
+    def _claim(self, plan: Plan, resume: bool, overwrite: bool) -> None:
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{self.folder}: another campaign is writing here now") from None
+        earlier = [path for name in RESULT_FILES if (path := self.folder / name).exists()]
+        earlier += [path for path in self._runs.glob("*") if _RUN_FILE.fullmatch(path.name)]
+        if earlier and resume:
+            self._check_inputs(plan)
+            return
+        if earlier and not overwrite:
+            raise InputError(
+                f"{self.folder}: holds a campaign's results already. "
+                "Go on with --resume, replace them with --overwrite, or choose another --out."
+            )
+        self._runs.mkdir(exist_ok=True)
+        for path in earlier:
+            path.unlink()
+        self._write(self._inputs, {"format": STORE_FORMAT, "inputs": plan.inputs})
+
+    def _check_inputs(self, plan: Plan) -> None:
+        advice = "Start again with --overwrite in place of --resume, or choose another --out."
+        try:
+            document = json.loads(self._inputs.read_bytes())
+            earlier = dict(document["inputs"]) if document["format"] == STORE_FORMAT else {}
+        except (OSError, ValueError, TypeError, KeyError):
+            raise InputError(
+                f"{self._inputs}: missing or damaged, so nothing can be resumed. {advice}"
+            ) from None
+        if changed := [name for name, digest in plan.inputs.items() if earlier.get(name) != digest]:
+            raise InputError(f"{self.folder}: cannot resume, since {' and '.join(changed)} changed. {advice}")

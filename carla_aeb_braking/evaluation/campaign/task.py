@@ -1,0 +1,86 @@
+"""One run as it travels to a worker, and what comes back."""
+
+from __future__ import annotations
+
+import hashlib
+import pickle
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
+
+from carla_aeb_braking.evaluation.summary import Summary
+from carla_aeb_braking.policies.parameters import AebParameters
+
+if TYPE_CHECKING:
+    from carla_aeb_braking.evaluation.suites import Case
+    from carla_sensor_sim.messages.trace import TraceRow
+    from carla_sensor_sim.road.map import Map
+    from carla_sensor_sim.scenario.rig import Rig
+    from carla_sensor_sim.scenario.stage import Stage
+
+Watch = Callable[[], AbstractContextManager[object]]
+"""Code that stays inside it for longer than the task's timeout has hung."""
+
+
+class Contestant(Protocol):
+    """A policy under test. It is pickled, and plays in a worker."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def rig(self) -> str | None: ...
+
+    @property
+    def version(self) -> str:
+        """Changes when its code does, as far as that can be known."""
+
+    def play(self, stage: Stage, task: Task, watch: Watch) -> Iterator[TraceRow]:
+        """Raises `PolicyError`."""
+
+
+@dataclass(frozen=True)
+class PackedMap:
+    """A map that a worker parses once, however many tasks bring it."""
+
+    digest: str
+    data: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def of(cls, road_map: Map) -> PackedMap:
+        digest = hashlib.sha256(road_map.to_opendrive().encode()).hexdigest()
+        return cls(digest, zlib.compress(pickle.dumps(road_map)))
+
+    def unpack(self) -> Map:
+        return pickle.loads(zlib.decompress(self.data))
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a run needs, so a worker reads none of the user's files."""
+
+    case: Case
+    road_map: PackedMap
+    rig: Rig
+    contestant: Contestant
+    parameters: AebParameters
+    seed: int
+    timeout_s: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str
+    reasons: list[str]
+    summary: dict[str, Any]
+    measures: dict[str, Any] = field(default_factory=dict)
+    playback: str | None = None
+    log: str = ""
+    wall_time_s: float = 0.0
+
+    @classmethod
+    def broken(cls, fault: str) -> Outcome:
+        """For a run that left nothing behind."""
+        return cls("error", [fault], asdict(Summary(faults=[fault])))

@@ -1,0 +1,97 @@
+"""The inside of a worker process: a task in, an outcome out, until the connection closes."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import faulthandler
+import functools
+import mmap
+import os
+import random
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+from multiprocessing.connection import Connection
+
+import numpy as np
+
+from carla_aeb_braking.evaluation.campaign.task import Outcome, PackedMap, Task
+from carla_aeb_braking.evaluation.campaign.worker import DEADLINE, SIMULATOR_PATIENCE_S
+from carla_aeb_braking.evaluation.closed_loop import PolicyError
+from carla_aeb_braking.evaluation.report import Playback
+from carla_aeb_braking.evaluation.suites import Judge
+from carla_aeb_braking.evaluation.summary import Summary
+from carla_aeb_braking.policies.catalog import describe_error
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.scenario.stage import Stage
+
+_PR_SET_PDEATHSIG = 1
+_unpacked = functools.lru_cache(maxsize=4)(PackedMap.unpack)
+
+
+class Deadline:
+    """Shared memory that says when this process must be heard from again, and whose turn it is."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._memory = mmap.mmap(descriptor, DEADLINE.size)
+
+    def renew(self) -> None:
+        self._memory[:] = DEADLINE.pack(time.monotonic() + SIMULATOR_PATIENCE_S, False)
+
+    @contextlib.contextmanager
+    def policys_turn(self, timeout_s: float) -> Iterator[None]:
+        self._memory[:] = DEADLINE.pack(time.monotonic() + timeout_s, True)
+        try:
+            yield
+        finally:
+            self.renew()
+
+
+def serve(connection_descriptor: int, deadline_descriptor: int) -> None:
+    if sys.platform == "linux":  # Even a campaign that is killed outright leaves no worker behind.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    os.set_inheritable(connection_descriptor, False)
+    # The log then shows where a policy crashed or hung.
+    faulthandler.enable()
+    faulthandler.register(signal.SIGTERM, chain=True)
+    connection, deadline = Connection(connection_descriptor), Deadline(deadline_descriptor)
+    with contextlib.suppress(EOFError, ConnectionError):
+        connection.send(None)
+        while True:
+            connection.send(perform(connection.recv(), deadline))
+
+
+def perform(task: Task, deadline: Deadline) -> Outcome:
+    started, summary = time.monotonic(), Summary()
+    random.seed(task.seed)
+    np.random.seed(task.seed)  # noqa: NPY002 (for a policy that draws from the global generator)
+    playback = None
+    try:
+        stage = Stage(task.case.scene, _unpacked(task.road_map), task.seed, task.rig)
+        judge, playback = Judge(task.case), Playback(stage)
+        watch = functools.partial(deadline.policys_turn, task.timeout_s)
+        for row in task.contestant.play(stage, task, watch):
+            deadline.renew()
+            summary.add(row)
+            judge.add(row)
+            playback.add(row)
+        judgement = judge.judgement()
+    except (PolicyError, InputError) as error:
+        if error.__cause__:
+            traceback.print_exception(error.__cause__)
+        summary.faults.append(str(error))
+    except Exception as error:
+        traceback.print_exc()
+        summary.faults.append(f"the simulator raised {describe_error(error)}")
+    if summary.faults:
+        outcome = Outcome("error", summary.faults, asdict(summary))
+    else:
+        outcome = Outcome(
+            judgement.verdict, list(judgement.reasons), asdict(summary), dict(judgement.measures)
+        )
+    encoded = playback.encoded() if playback and summary.states else None
+    return replace(outcome, playback=encoded, wall_time_s=time.monotonic() - started)

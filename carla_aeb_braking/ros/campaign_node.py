@@ -1,0 +1,218 @@
+"""The simulation and the bridge as one node, which plays a campaign's runs against the user's node."""
+
+from __future__ import annotations
+
+import functools
+import math
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from nav_msgs.msg import Odometry as OdometryMessage
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float32, Float32MultiArray, String
+from std_srvs.srv import Trigger
+
+from carla_aeb_braking.evaluation.closed_loop import PolicyError
+from carla_aeb_braking.policies.bare_control import decision_from_pedals
+from carla_aeb_braking.policies.bridge import Bridge
+from carla_aeb_braking.policies.contract import Decision, Situation
+from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
+from carla_aeb_braking.policies.parameters import AebParameters
+from carla_aeb_braking.ros import topics
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.messages import lockstep
+from carla_sensor_sim.messages.exchange import Episode
+from carla_sensor_sim.messages.fields import stamp
+from carla_sensor_sim.messages.json_messages import from_json, to_json
+from carla_sensor_sim.messages.lockstep import Command
+from carla_sensor_sim.messages.trace import TraceRow
+from carla_sensor_sim.ros.conversions import odometry_message, ros_message
+from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM
+from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
+from carla_sensor_sim.scenario.stage import Stage
+
+_INVITATION_PERIOD_S = 0.5
+# A bare control names no frame, so only silence shows that the last stray one has come.
+_QUIET_AFTER_MEETING_S = 0.5
+_QUIET_AFTER_RESET_S = 0.05
+# In the order in which they count, where the user's nodes publish several.
+_ANSWER_TOPICS = (lockstep.COMMAND_TOPIC, topics.DECISION, topics.CONTROL)
+
+
+class CampaignNode(Node):
+    def __init__(self, namespace: str) -> None:
+        super().__init__("aeb_campaign_node", namespace=namespace or None, start_parameter_services=False)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self)
+        # No answer that is still latched from an earlier campaign may fit this one's frames.
+        self._episode_number = 1 + secrets.randbelow(1 << 30)
+        self._answer_topic: str | None = None
+        self._is_gone = False
+        self._heard: list[tuple[str, Any]] = []
+        self._mounted: object = None
+        self._sensor_node: Node | None = None
+        self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
+        self._speed = self.create_publisher(Float32, topics.EGO_SPEED, STREAM)
+        self._distance = self.create_publisher(Float32, topics.OBSTACLE_DISTANCE, STREAM)
+        self._passed_odometry = self.create_publisher(OdometryMessage, topics.ODOMETRY, STREAM)
+        self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
+        self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
+        self._reset = self.create_client(Trigger, topics.RESET)
+        # Volatile, so that a publisher matches whether it is latched or not.
+        self._answers = {
+            topic: self.create_subscription(
+                Float32MultiArray if topic == topics.CONTROL else String,
+                topic,
+                functools.partial(self._on_answer, topic),
+                STREAM,
+            )
+            for topic in _ANSWER_TOPICS
+        }
+
+    def play(self, stage: Stage, parameters: AebParameters, timeout_s: float) -> Iterator[TraceRow]:
+        """Raises `PolicyError`."""
+        episode = Episode(stage, self._next_episode_number())
+        self._mount(stage)
+        if self._answer_topic is None:
+            self._meet(episode, parameters, timeout_s)
+        if self._answer_topic == topics.CONTROL:
+            self._reset_peer(timeout_s)
+        bridge = Bridge(HysteresisPolicy, parameters)
+        while not episode.over:
+            outgoing = episode.outgoing
+            self._heard.clear()
+            self._publish_world(episode)
+            if self._answer_topic != lockstep.COMMAND_TOPIC:
+                self._publish_situation(
+                    bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
+                )
+            answer = self._await_answer(episode, timeout_s)
+            yield episode.answer(answer if isinstance(answer, Command) else bridge.command(answer))
+
+    def _next_episode_number(self) -> int:
+        self._episode_number += 1
+        return self._episode_number
+
+    def _mount(self, stage: Stage) -> None:
+        """Another rig or map has other topics, which the user's node must find before a run counts."""
+        self._stage = stage
+        rig, road_map = stage.sensors.rig, stage.world.get_map()
+        if self._mounted == (rig, road_map):
+            return
+        if self._sensor_node:
+            self._executor.remove_node(self._sensor_node)
+            self._sensor_node.destroy_node()
+        self._sensor_node = node = Node(
+            "aeb_campaign_sensors", namespace=self.get_namespace(), start_parameter_services=False
+        )
+        self._executor.add_node(node)
+        self._odometry = node.create_publisher(
+            OdometryMessage, lockstep.odometry_topic(rig.ego_role), MEASUREMENTS
+        )
+        self._sensors = SensorPublishers(node, rig, road_map, lambda *sent: self._stage.sensors.send(*sent))
+        self._mounted, self._answer_topic = (rig, road_map), None
+
+    def _meet(self, episode: Episode, parameters: AebParameters, timeout_s: float) -> None:
+        """Repeats the first tick, with a clear road, until it is answered. These answers do not count."""
+        outgoing = episode.outgoing
+        # Once a whole timeout has passed in vain, later runs fail at once, until a node is there again.
+        deadline = time.monotonic() + (timeout_s if not self._is_gone or self._offered() else 0.0)
+        self._heard.clear()
+        while not self._heard:
+            if time.monotonic() >= deadline:
+                self._is_gone = True
+                names = ", ".join(answers.topic_name for answers in self._answers.values())
+                raise PolicyError(f"no node answered in {timeout_s:g} s on any of {names}")
+            tick = replace(outgoing.tick, episode=self._next_episode_number())
+            episode.outgoing = replace(outgoing, tick=tick)
+            self._publish_world(episode)
+            if self._offered() not in (None, lockstep.COMMAND_TOPIC):
+                clear = Situation(parameters.valid_max, outgoing.odometry.speed)
+                self._publish_situation(
+                    replace(clear, episode=tick.episode, frame=tick.frame, time_s=tick.time_s)
+                )
+            self._listen_until(lambda: bool(self._heard), _INVITATION_PERIOD_S)
+            if not any(topic == self._offered() for topic, _ in self._heard):
+                self._heard.clear()
+        episode.outgoing = outgoing
+        self._await_quiet(_QUIET_AFTER_MEETING_S, timeout_s)
+        self._answer_topic, self._is_gone = self._offered(), False
+
+    def _offered(self) -> str | None:
+        published = (
+            name for name, answers in self._answers.items() if self.count_publishers(answers.topic_name)
+        )
+        return next(published, None)
+
+    def _reset_peer(self, timeout_s: float) -> None:
+        """A node that reads only the plain topics cannot see that a new run begins."""
+        if self._reset.service_is_ready():
+            call = self._reset.call_async(Trigger.Request())
+            if not self._listen_until(call.done, timeout_s):
+                self._answer_topic = None
+                raise PolicyError(f"the node did not answer {topics.RESET} in {timeout_s:g} s")
+            self._await_quiet(_QUIET_AFTER_RESET_S, timeout_s)
+
+    def _await_quiet(self, quiet_s: float, timeout_s: float) -> None:
+        deadline = time.monotonic() + timeout_s
+        self._heard.clear()
+        while self._listen_until(lambda: any(topic == self._offered() for topic, _ in self._heard), quiet_s):
+            self._heard.clear()
+            if time.monotonic() >= deadline:
+                self._answer_topic = None
+                raise PolicyError("the node publishes unasked; it must answer each tick once, not on a timer")
+
+    def _publish_world(self, episode: Episode) -> None:
+        outgoing = episode.outgoing
+        odometry = odometry_message(outgoing.odometry)
+        self._clock_publisher.publish(Clock(clock=ros_message(stamp(outgoing.odometry.time_ns))))
+        self._odometry.publish(odometry)
+        if self._answer_topic != lockstep.COMMAND_TOPIC:
+            self._passed_odometry.publish(odometry)
+        self._sensors.publish(episode)
+        self._tick.publish(String(data=to_json(outgoing.tick)))
+
+    def _publish_situation(self, situation: Situation) -> None:
+        self._situation.publish(String(data=to_json(situation)))
+        self._speed.publish(Float32(data=situation.ego_speed_mps))
+        self._distance.publish(Float32(data=math.nan if situation.gap_m is None else situation.gap_m))
+
+    def _on_answer(self, topic: str, message: Any) -> None:
+        self._heard.append((topic, message.data))
+
+    def _await_answer(self, episode: Episode, timeout_s: float) -> Command | Decision:
+        tick, deadline = episode.outgoing.tick, time.monotonic() + timeout_s
+        expected, self._answer_topic = self._answer_topic, None  # After a fault, the next run meets it anew.
+        while self._listen_until(lambda: bool(self._heard), deadline - time.monotonic()):
+            topic, data = self._heard.pop(0)
+            if topic != expected:
+                continue
+            answer = _read_answer(topic, data)
+            if topic == topics.CONTROL or (answer.episode, answer.frame) == (tick.episode, tick.frame):
+                self._answer_topic = expected
+                return answer
+        raise PolicyError(f"the node hung: no answer on {expected} in {timeout_s:g} s")
+
+    def _listen_until(self, condition: Callable[[], bool], within_s: float) -> bool:
+        deadline = time.monotonic() + within_s
+        while not condition():
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            self._executor.spin_once(timeout_sec=left)
+        return True
+
+
+def _read_answer(topic: str, data: Any) -> Command | Decision:
+    try:
+        if topic == topics.CONTROL:
+            return decision_from_pedals(data)
+        return (
+            from_json(Decision, data, topic) if topic == topics.DECISION else from_json(Command, data, topic)
+        )
+    except InputError as error:
+        raise PolicyError(f"the node's answer is not valid: {error}") from None

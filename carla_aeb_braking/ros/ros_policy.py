@@ -1,0 +1,38 @@
+"""``--policy ros``: the user's own node as a campaign's contestant."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import rclpy
+from rclpy.signals import SignalHandlerOptions
+
+from carla_aeb_braking.evaluation.campaign.task import Task, Watch
+from carla_aeb_braking.policies.catalog import ROS_POLICY
+from carla_aeb_braking.ros.campaign_node import CampaignNode
+from carla_sensor_sim.messages.trace import TraceRow
+from carla_sensor_sim.scenario.stage import Stage
+
+
+@dataclass(frozen=True)
+class RosPolicy:
+    namespace: str
+    name: str = ROS_POLICY
+    rig: str | None = None
+    version: str = "unknown"
+
+    def play(self, stage: Stage, task: Task, watch: Watch) -> Iterator[TraceRow]:
+        return _node(self.namespace).play(stage, task.parameters, task.timeout_s)
+
+
+@functools.cache
+def _node(namespace: str) -> CampaignNode:
+    """One for all of a worker's runs, so that the user's node is discovered once."""
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node = CampaignNode(namespace)
+    atexit.register(rclpy.try_shutdown)
+    atexit.register(node.destroy_node)
+    return node

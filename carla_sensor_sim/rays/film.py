@@ -16,6 +16,8 @@ from carla_sensor_sim.rays.screen import NO_TRIANGLE, number_of, pixel_key
 from carla_sensor_sim.rays.tree import PAST, START, STOP, MeshTree
 from carla_sensor_sim.rays.vectors import corners, frame_of, lesser, minus, point_in
 
+_LEAP = 8  # Pixels that are compared at once.
+
 
 class Film:
     """It holds one picture at a time. A body that encloses the camera is left out, or it would fill it."""
@@ -81,11 +83,13 @@ def _find_runs(
 ) -> tuple[int, int]:
     """Returns how many runs and numbers it wrote. `facets` starts as zeros, one for each triangle."""
     count = triangles = 0
-    one = np.uint64(1)
+    one, leap = np.uint64(1), np.uint64(_LEAP)
     for row in range(len(keys) // width):
         start, row_end = np.uint64(row * width), np.uint64((row + 1) * width)
         while start < row_end:
             key, stop = keys[start], start + one
+            while stop + leap <= row_end and not _any_differs(keys, stop, key):
+                stop += leap
             while stop < row_end and not (keys[stop] ^ key) & NO_TRIANGLE:
                 stop += one
             number, facet = number_of(key), 0
@@ -98,6 +102,14 @@ def _find_runs(
             runs[count, 0], runs[count, 1], runs[count, 2] = start, stop, facet
             count, start = count + 1, stop
     return count, triangles
+
+
+@kernel(inner=True)
+def _any_differs(keys: np.ndarray, start: np.uint64, key: np.int64) -> bool:
+    bits = 0
+    for step in range(_LEAP):
+        bits |= keys[start + np.uint64(step)] ^ key
+    return bits & NO_TRIANGLE != 0
 
 
 @kernel

@@ -20,6 +20,7 @@ from carla_sensor_sim.road.paint import paint_strokes
 NO_PAINT = -1
 _CELLS_A_METRE = 8.0
 _HEIGHT_TOLERANCE = 0.5  # Metres: more than the bank across a mark, and less than any bridge's clearance.
+_MARGIN = 1e-3  # Metres, for points that lie on a line only to within rounding.
 _MAX_BLOCKS = 40_000_000
 _MOST_SLOTS = 2**23
 
@@ -69,6 +70,25 @@ def paint_at(marks: RoadMarks, x: float, y: float, z: float) -> int:
         ):
             return np.int64(strokes[stroke, 15])
     return NO_PAINT
+
+
+@kernel(inner=True)
+def is_bare(marks: RoadMarks, x: float, y: float, other_x: float, other_y: float) -> bool:
+    """True only if no paint lies in the rectangle between two points. A large one is not looked into."""
+    left, right = _cell(min(x, other_x) - _MARGIN), _cell(max(x, other_x) + _MARGIN)
+    near, far = _cell(min(y, other_y) - _MARGIN), _cell(max(y, other_y) + _MARGIN)
+    if right - left + far - near > 40:
+        return False
+    for block_row in range(near >> 3, (far >> 3) + 1):
+        first, last = max(near - 8 * block_row, 0), min(far - 8 * block_row, 7)
+        rows = (0x0101010101010101 >> 8 * (7 - last + first)) << 8 * first
+        for block_column in range(left >> 3, (right >> 3) + 1):
+            first, last = max(left - 8 * block_column, 0), min(right - 8 * block_column, 7)
+            if marks.cells[_slot(block_column, block_row, len(marks.cells))] & rows * (
+                (2 << last) - (1 << first)
+            ):
+                return False
+    return True
 
 
 def paint_colours(road_map: Map, points: np.ndarray) -> np.ndarray:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,9 +69,11 @@ class Camera(Sensor):
         self._view = View(turn.world, self._film, pose)
         return self._view
 
-    def new_picture(self, words_per_pixel: int = 1) -> tuple[np.ndarray, np.ndarray]:
-        """A uint32 array for a whole ``raw_data`` with its prefix in place, and a view of its pixels."""
+    def raw_data(self, paint: Callable[[np.ndarray], None], words_per_pixel: int = 1) -> bytes:
+        """The prefix, then the uint32 words that `paint` fills."""
         width, height = self.lens.image_size_x, self.lens.image_size_y
-        words = np.empty(IMAGE_PREFIX.size // 4 + width * height * words_per_pixel, np.uint32)
-        IMAGE_PREFIX.pack_into(words.data, 0, width, height, self.lens.stated_fov)
-        return words, words[IMAGE_PREFIX.size // 4 :]
+        # A stream hands over its buffer as bytes with no copy, which an array cannot.
+        stream = io.BytesIO(bytes(IMAGE_PREFIX.size + 4 * width * height * words_per_pixel))
+        stream.write(IMAGE_PREFIX.pack(width, height, self.lens.stated_fov))
+        paint(np.frombuffer(stream.getbuffer(), np.uint32, offset=IMAGE_PREFIX.size))
+        return stream.getvalue()

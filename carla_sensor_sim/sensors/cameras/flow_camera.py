@@ -36,11 +36,11 @@ class FlowCamera(Camera):
                 moves[row, :, 1] = [*actor.get_angular_velocity() * (turn.interval * math.pi / 180)]
         changes = np.empty((len(moves), 3, 4))
         _find_changes(view.pose, self._last_pose, moves, changes)
-        words, pixels = self.new_picture(words_per_pixel=2)
         scales = (2 * lens.focal_pixels / lens.image_size_x, 2 * lens.focal_pixels / lens.image_size_y)
-        _fill_flow(runs, owners, changes, scales, view.keys, view.rays.directions, pixels.view(np.float32))
+        scene = (runs, owners, changes, scales, view.keys, view.rays.directions)
+        raw_data = self.raw_data(lambda words: _fill_flow(*scene, words.view(np.float32)), words_per_pixel=2)
         self._last_pose = view.pose
-        return [turn.measurement(SensorKind.OPTICAL_FLOW, pose, words.tobytes())]
+        return [turn.measurement(SensorKind.OPTICAL_FLOW, pose, raw_data)]
 
 
 @kernel

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -33,9 +34,8 @@ class ImageCamera(Camera):
 
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
         pose = turn.actor.get_transform()
-        words, pixels = self.new_picture()
-        self.paint(self.view(turn, all_turns, pose.matrix()), pixels)
-        return [turn.measurement(self.kind, pose, words.tobytes())]
+        view = self.view(turn, all_turns, pose.matrix())
+        return [turn.measurement(self.kind, pose, self.raw_data(partial(self.paint, view)))]
 
     def paint(self, view: View, pixels: np.ndarray) -> None:
         self._painter(view, pixels)

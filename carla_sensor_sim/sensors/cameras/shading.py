@@ -11,7 +11,7 @@ from carla_sensor_sim.geometry.materials import MAX_GAIN
 from carla_sensor_sim.inputs.settings import Settings, setting
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.screen import closeness_of
-from carla_sensor_sim.rays.vectors import dot, greater, lesser
+from carla_sensor_sim.rays.vectors import Vector, dot, greater, lesser
 from carla_sensor_sim.sensors.cameras.ground_truth import OPAQUE
 from carla_sensor_sim.sensors.cameras.view import View
 from carla_sensor_sim.wire.palette import PALETTE
@@ -28,6 +28,7 @@ _HALF_HAZE_M = 900.0
 
 # A camera pipeline takes bright red or amber for a stop light: see `geometry.materials`.
 _STOP_LEVEL = 120
+_PLAIN, _WARM, _LIT = range(3)  # No haze can make a plain colour such a light.
 
 
 def paint_stand_in(view: View, pixels: np.ndarray) -> None:
@@ -61,7 +62,7 @@ def _byte(level: np.float32) -> np.int32:
 
 @kernel(inner=True)
 def _pixel(red: int, green: int, blue: int) -> np.uint32:
-    return np.uint32(OPAQUE | red << 16 | green << 8 | blue)
+    return np.uint32(np.int32(OPAQUE | red << 16 | green << 8 | blue))
 
 
 @kernel
@@ -85,29 +86,40 @@ def _light_from_camera(
 
 @kernel
 def _light_surfaces(colours: np.ndarray, is_lit: np.ndarray, normals: np.ndarray, looks: np.ndarray) -> None:
-    """A row of `looks` becomes a surface's colour in the light of sun and sky, and 1 for a lit bulb."""
+    """A row of `looks` becomes a surface's colour in the light of sun and sky, then `_PLAIN` or the like."""
     for surface in range(len(looks)):
         normal = (normals[surface, 0], normals[surface, 1], normals[surface, 2])
         light = _SKY_LIGHT + _SKY_LIGHT_FROM_ABOVE * normal[2] + _SUNLIGHT * greater(dot(_SUN, normal), 0.0)
-        red, other = np.float64(colours[surface, 0]), max(colours[surface, 1], colours[surface, 2])
-        if red > 1.6 * other:  # Darkened as a whole, so that a red car keeps its shape.
+        red, green, blue = 1.0 * colours[surface, 0], 1.0 * colours[surface, 1], 1.0 * colours[surface, 2]
+        if red > 1.6 * greater(green, blue):  # Darkened as a whole, so that a red car keeps its shape.
             light *= lesser(_STOP_LEVEL / (red * MAX_GAIN), 1.0)
-        for part in range(3):
-            looks[surface, part] = lesser(colours[surface, part] * (1.0 if is_lit[surface] else light), 255.0)
-        looks[surface, 3] = is_lit[surface]
+        light = 1.0 if is_lit[surface] else light
+        red, green, blue = (
+            lesser(red * light, 255.0),
+            lesser(green * light, 255.0),
+            lesser(blue * light, 255.0),
+        )
+        is_warm = red > 1.55 * greater(green, blue) or blue < 0.62 * lesser(red, green)
+        looks[surface, 0], looks[surface, 1], looks[surface, 2] = red, green, blue
+        looks[surface, 3] = _LIT if is_lit[surface] else _WARM if is_warm else _PLAIN
 
 
 @kernel(inner=True)
-def _blend(near: np.float32, far: float, share: np.float32) -> np.int32:
-    return _byte(near + (np.float32(far) - near) * share)
+def _blend(near: Vector, far: Vector, share: np.float32) -> np.uint32:
+    return _pixel(
+        _byte(np.float32(near[0]) + np.float32(far[0] - near[0]) * share),
+        _byte(np.float32(near[1]) + np.float32(far[1] - near[1]) * share),
+        _byte(np.float32(near[2]) + np.float32(far[2] - near[2]) * share),
+    )
 
 
 @kernel(inner=True)
-def _no_stop(red: np.int32, green: np.int32, blue: np.int32) -> np.uint32:
+def _no_stop(pixel: np.int64) -> np.uint32:
     """The pixel, with too little red to be a red light and too much blue to be an amber one."""
-    red = min(red, max(np.int32(max(green, blue) * 25) >> 4, _STOP_LEVEL))
+    red, green, blue = pixel >> 16 & 255, pixel >> 8 & 255, pixel & 255
+    red = min(red, max(max(green, blue) * 25 >> 4, _STOP_LEVEL))
     yellow = min(red, green)
-    return _pixel(red, green, max(blue, np.int32(yellow * 5 + 7) >> 3) if yellow > _STOP_LEVEL else blue)
+    return _pixel(red, green, max(blue, yellow * 5 + 7 >> 3) if yellow > _STOP_LEVEL else blue)
 
 
 @kernel
@@ -124,27 +136,16 @@ def _add_air(
     up = (upward[0], upward[1], upward[2])
     for run in range(len(runs)):
         start, stop, surface = np.uint64(runs[run, 0]), np.uint64(runs[run, 1]), runs[run, 2]
-        red, green, blue = looks[surface, 0], looks[surface, 1], looks[surface, 2]
         if surface == 0:
-            red, green, blue = np.float32(_HORIZON[0]), np.float32(_HORIZON[1]), np.float32(_HORIZON[2])
             for pixel in range(start, stop):
                 rise = dot(up, (directions[0, pixel], directions[1, pixel], directions[2, pixel]))
                 rise = greater(rise, np.float32(0))
-                share = rise / (np.float32(0.3) + np.float32(0.7) * rise)
-                pixels[pixel] = _pixel(
-                    _blend(red, _ZENITH[0], share),
-                    _blend(green, _ZENITH[1], share),
-                    _blend(blue, _ZENITH[2], share),
-                )
-        elif looks[surface, 3]:
-            for pixel in range(start, stop):
-                pixels[pixel] = _pixel(_byte(red), _byte(green), _byte(blue))
-        else:
-            for pixel in range(start, stop):
-                clarity = np.float32(_HALF_HAZE_M) * np.float32(closeness_of(keys[pixel]))
-                share = lengths[pixel] / (lengths[pixel] + clarity)
-                pixels[pixel] = _no_stop(
-                    _blend(red, _HORIZON[0], share),
-                    _blend(green, _HORIZON[1], share),
-                    _blend(blue, _HORIZON[2], share),
-                )
+                pixels[pixel] = _blend(_HORIZON, _ZENITH, rise / (np.float32(0.3) + np.float32(0.7) * rise))
+            continue
+        colour = (looks[surface, 0], looks[surface, 1], looks[surface, 2])
+        half_haze = np.float32(np.inf if looks[surface, 3] == _LIT else _HALF_HAZE_M)
+        for pixel in range(start, stop):
+            clarity = half_haze * np.float32(closeness_of(keys[pixel]))
+            pixels[pixel] = _blend(colour, _HORIZON, lengths[pixel] / (lengths[pixel] + clarity))
+        for pixel in range(start, stop if looks[surface, 3] == _WARM else start):
+            pixels[pixel] = _no_stop(np.int64(pixels[pixel]))

@@ -12,12 +12,13 @@ from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.film import Film
 from carla_sensor_sim.rays.hits import Hits
 from carla_sensor_sim.rays.screen import closeness_of
-from carla_sensor_sim.rays.vectors import dot
+from carla_sensor_sim.rays.vectors import Frame, Vector, dot, frame_of
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.wire.pictures import FAR_PLANE_M
-from carla_sensor_sim.world.road_marks import NO_PAINT, RoadMarks, paint_at, road_marks
+from carla_sensor_sim.world.road_marks import NO_PAINT, RoadMarks, is_bare, paint_at, road_marks
 from carla_sensor_sim.world.world import World
 
+_SHORT_LEAP, _LONG_LEAP = 12, 48  # Pixels.
 # By `LaneMarkingColor`.
 _PAINTS = np.array(
     [Material.WHITE, Material.BLUE, Material.GREEN, Material.RED, Material.YELLOW, Material.WHITE], np.uint8
@@ -74,7 +75,8 @@ class View:
         if is_road.any():
             picture = (self.keys, self.rays.directions, self.rays.lengths)
             paint, marks = road_marks(self.world.get_map()), self.film.spare_runs
-            marks = marks[: _find_marks(paint, self.pose, *picture, runs, is_road, marks)]
+            is_pinhole = self.rays.places is None
+            marks = marks[: _find_marks(paint, self.pose, picture, is_pinhole, runs, is_road, marks)]
         count = len(hits)
         all_runs = np.concatenate([runs, marks[:, :3]])
         all_runs[len(runs) :, 2] = np.arange(count, count + len(marks))
@@ -89,34 +91,54 @@ class View:
         return vectors[:, :1] * turn[0] + vectors[:, 1:2] * turn[1] + vectors[:, 2:] * turn[2]
 
 
+@kernel(inner=True)
+def _point_at(picture: tuple[np.ndarray, ...], frame: Frame, pixel: np.uint64) -> Vector:
+    """A pixel's hit in the world."""
+    keys, directions, lengths = picture
+    far = lengths[pixel] / closeness_of(keys[pixel])
+    local = (directions[0, pixel] * far, directions[1, pixel] * far, directions[2, pixel] * far)
+    forward, right, up, origin = frame
+    return (
+        dot((forward[0], right[0], up[0]), local) + origin[0],
+        dot((forward[1], right[1], up[1]), local) + origin[1],
+        dot((forward[2], right[2], up[2]), local) + origin[2],
+    )
+
+
 @kernel
 def _find_marks(
     paint: RoadMarks,
     pose: np.ndarray,
-    keys: np.ndarray,
-    directions: np.ndarray,
-    lengths: np.ndarray,
+    picture: tuple[np.ndarray, ...],
+    is_pinhole: bool,
     runs: np.ndarray,
     is_road: np.ndarray,
     marks: np.ndarray,
 ) -> int:
-    """Writes a first pixel, an end, a facet and a colour for each painted stretch, and counts them."""
-    to_x, to_y = (pose[0, 0], pose[0, 1], pose[0, 2]), (pose[1, 0], pose[1, 1], pose[1, 2])
-    to_z, origin = (pose[2, 0], pose[2, 1], pose[2, 2]), (pose[0, 3], pose[1, 3], pose[2, 3])
-    count = 0
+    """Writes a first pixel, an end, a facet and a colour for each painted stretch, and counts them.
+
+    Through a pinhole a run is a straight line on the road, so two pixels can clear all between them.
+    """
+    frame, count, one = frame_of(pose), 0, np.uint64(1)
     for run in range(len(runs)):
-        if not is_road[runs[run, 2]]:
-            continue
-        last = NO_PAINT
-        for pixel in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
-            far = lengths[pixel] / closeness_of(keys[pixel])
-            point = (directions[0, pixel] * far, directions[1, pixel] * far, directions[2, pixel] * far)
-            x, y, z = dot(to_x, point) + origin[0], dot(to_y, point) + origin[1], dot(to_z, point) + origin[2]
+        pixel, stop, last = np.uint64(runs[run, 0]), np.uint64(runs[run, 1]), NO_PAINT
+        stride, next_leap = _SHORT_LEAP, pixel if is_pinhole else stop
+        while pixel < stop and is_road[runs[run, 2]]:
+            x, y, z = _point_at(picture, frame, pixel)
+            if pixel >= next_leap:
+                next_leap = min(pixel + np.uint64(stride), stop)
+                other_x, other_y, _ = _point_at(picture, frame, next_leap - one)
+                if is_bare(paint, x, y, other_x, other_y):
+                    pixel, stride, last = next_leap, min(2 * stride, _LONG_LEAP), NO_PAINT
+                    continue
+                if stride > _SHORT_LEAP:
+                    stride, next_leap = _SHORT_LEAP, pixel
+                    continue
             colour = paint_at(paint, x, y, z)
             if colour != NO_PAINT:
                 if colour != last:
                     marks[count, 0], marks[count, 2], marks[count, 3] = pixel, runs[run, 2], colour
                     count += 1
-                marks[count - 1, 1] = pixel + np.uint64(1)
-            last = colour
+                marks[count - 1, 1] = pixel + one
+            pixel, last = pixel + one, colour
     return count

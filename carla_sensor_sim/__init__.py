@@ -21,11 +21,15 @@ if TYPE_CHECKING:
     from carla_sensor_sim.wire.kinds import SensorKind
     from carla_sensor_sim.wire.labels import CityObjectLabel
     from carla_sensor_sim.wire.measurement import SensorMeasurement
+    from carla_sensor_sim.world.actors import Actor, Vehicle, Walker
     from carla_sensor_sim.world.control import VehicleControl, WalkerControl
+    from carla_sensor_sim.world.light_cycle import TrafficLightState
+    from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
     from carla_sensor_sim.world.world import SpawnError, World, WorldSettings
     from carla_sensor_sim.world.world_rays import WorldRays
 
 _MODULES = {
+    "Actor": "world.actors",
     "BoundingBox": "geometry.transform",
     "CityObjectLabel": "wire.labels",
     "InputError": "inputs.errors",
@@ -39,9 +43,14 @@ _MODULES = {
     "SensorRandom": "sensors.noise",
     "SpawnError": "world.world",
     "StandaloneSensor": "sensors.standalone",
+    "TrafficLight": "world.traffic_actors",
+    "TrafficLightState": "world.light_cycle",
+    "TrafficSign": "world.traffic_actors",
     "Transform": "geometry.transform",
     "Vector3D": "geometry.vectors",
+    "Vehicle": "world.actors",
     "VehicleControl": "world.control",
+    "Walker": "world.actors",
     "WalkerControl": "world.control",
     "World": "world.world",
     "WorldRays": "world.world_rays",
@@ -50,6 +59,7 @@ _MODULES = {
 }
 
 __all__ = [
+    "Actor",
     "BoundingBox",
     "CityObjectLabel",
     "InputError",
@@ -63,9 +73,14 @@ __all__ = [
     "SensorRandom",
     "SpawnError",
     "StandaloneSensor",
+    "TrafficLight",
+    "TrafficLightState",
+    "TrafficSign",
     "Transform",
     "Vector3D",
+    "Vehicle",
     "VehicleControl",
+    "Walker",
     "WalkerControl",
     "World",
     "WorldRays",

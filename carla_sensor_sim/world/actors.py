@@ -15,11 +15,14 @@ from carla_sensor_sim.world.blueprint import ActorBlueprint
 from carla_sensor_sim.world.bodies import Body
 from carla_sensor_sim.world.control import VehicleControl, WalkerControl, require_finite
 from carla_sensor_sim.world.driving import HAND_BRAKING, MAX_STEER_DEG, engine_forces
+from carla_sensor_sim.world.light_cycle import TrafficLightState
 from carla_sensor_sim.world.models import Model
 from carla_sensor_sim.world.presets import AIR_DRAG, BRAKE_OVERRIDE, GRAVITY, ROLLING_RESISTANCE
 from carla_sensor_sim.world.shapes import SHAPES
+from carla_sensor_sim.world.speed_limits import speed_limit_kph
 
 if TYPE_CHECKING:
+    from carla_sensor_sim.world.traffic_actors import TrafficLight
     from carla_sensor_sim.world.world import World
 
 MAX_COORDINATE = 1e8
@@ -40,6 +43,8 @@ def _check_speed(speed: float) -> None:
 
 class Actor:
     """A sensor or the spectator, and the base of the rest. Once destroyed it can be read, not changed."""
+
+    _is_permanent = False
 
     def __init__(
         self, world: World, id: int, blueprint: ActorBlueprint, transform: Transform, parent: Actor | None
@@ -114,7 +119,7 @@ class Actor:
         self._require_alive()
 
     def destroy(self) -> bool:
-        """Removes this actor and all that is attached to it. False if it was gone, or is the spectator."""
+        """Removes this actor and all that is attached to it. False if it was gone, or must stay."""
         return self._world._destroy(self)
 
     def _teleport(self, transform: Transform) -> None:
@@ -266,6 +271,22 @@ class Vehicle(BodyActor):
         body["hand_braking"] = HAND_BRAKING if control.hand_brake else 0.0
         body["gear"] = -1.0 if control.reverse else 1.0
         body["parked"], self._is_driven = False, True
+
+    def get_traffic_light(self) -> TrafficLight | None:
+        """The light whose trigger volume it reaches, in a lane that the light governs and going its way."""
+        return self._world._light_at(self.get_transform(), self.bounding_box.extent.x)
+
+    def is_at_traffic_light(self) -> bool:
+        return self.get_traffic_light() is not None
+
+    def get_traffic_light_state(self) -> TrafficLightState:
+        """Green where it is at no light."""
+        light = self.get_traffic_light()
+        return light.state if light else TrafficLightState.Green
+
+    def get_speed_limit(self) -> float:
+        """In km/h."""
+        return speed_limit_kph(self._world.get_map(), self.get_location())
 
     def pedals_for(self, acceleration: float) -> tuple[float, float]:
         """The throttle and brake that come nearest to an acceleration, at the present speed and slope.

@@ -15,13 +15,13 @@ from carla_sensor_sim.world.collisions import obstruction
 from carla_sensor_sim.world.contacts import Contact, gather_contacts
 from carla_sensor_sim.world.presets import VehiclePreset
 from carla_sensor_sim.world.stepping import step_bodies
-from carla_sensor_sim.world.walls import find_walls
+from carla_sensor_sim.world.walls import Walls
 
 
 class Physics:
-    def __init__(self, static: TriangleMesh) -> None:
+    def __init__(self, static: TriangleMesh, walls: Walls) -> None:
         self.bodies = BodyTable()
-        self._walls = find_walls(static)
+        self._walls = walls
         self._rays = RayScene(static)
         self._rays_are_current = True
 

@@ -6,27 +6,35 @@ import dataclasses
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.rays.scene import RayScene
+from carla_sensor_sim.road.network import NO_JUNCTION, Id, as_id
 from carla_sensor_sim.world.actors import Actor, ActorList, BodyActor, Vehicle, Walker, check_pose
 from carla_sensor_sim.world.blueprint import ActorBlueprint, BlueprintLibrary
 from carla_sensor_sim.world.bodies import new_body
 from carla_sensor_sim.world.contacts import Contact
+from carla_sensor_sim.world.light_cycle import Cycle, LightClock
 from carla_sensor_sim.world.models import MODELS, PROPS, SIDES, WALKERS, model_blueprints, model_of
 from carla_sensor_sim.world.physics import Physics
 from carla_sensor_sim.world.presets import GRAVITY, PRESETS
 from carla_sensor_sim.world.sensor_blueprints import sensor_blueprints
 from carla_sensor_sim.world.shapes import shape_mesh
 from carla_sensor_sim.world.snapshot import Timestamp, WorldSnapshot
+from carla_sensor_sim.world.surroundings import surroundings_of
+from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
 
 if TYPE_CHECKING:
     from carla_sensor_sim.road.map import Map
+    from carla_sensor_sim.road.signals import Landmark
+    from carla_sensor_sim.road.waypoint import Waypoint
 
 MIN_STEP, MAX_STEP = 1e-6, 10.0
+MAX_SEED = 2**32 - 1
 _SPECTATOR_ID = 1
 
 
@@ -60,6 +68,10 @@ class World:
             raise InputError(
                 f"no vehicle preset {quoted(vehicle_preset)}; {suggestion(vehicle_preset, PRESETS)}"
             )
+        if not (isinstance(scenery_seed, Integral) and 0 <= scenery_seed <= MAX_SEED):
+            raise InputError(
+                f"scenery_seed must be a whole number from 0 to {MAX_SEED}, not {scenery_seed!r}"
+            )
         self.apply_settings(WorldSettings(fixed_delta_seconds=fixed_delta_seconds))
         self.vehicle_preset = PRESETS[vehicle_preset]
         self.imu_gravity = GRAVITY
@@ -70,10 +82,15 @@ class World:
         self.contacts: list[Contact] = []
         """Those of the last tick, from both sides."""
         self._map = map
-        self._physics = Physics(map.mesh())
+        self._surroundings = surroundings_of(map)
+        self._physics = Physics(*self._surroundings.static_scene(int(scenery_seed) if scenery else None))
+        self._light_clock = LightClock()
         spectator = Actor(self, _SPECTATOR_ID, ActorBlueprint("spectator", ()), Transform(), None)
-        self._actors = {_SPECTATOR_ID: spectator}
-        self._next_id = _SPECTATOR_ID + 1
+        spectator._is_permanent = True
+        self._signals = self._build_signals(_SPECTATOR_ID + 1)
+        self._lights = [signal for signal in self._signals if isinstance(signal, TrafficLight)]
+        self._actors = {actor.id: actor for actor in (spectator, *self._signals)}
+        self._next_id = max(self._actors) + 1
 
     @property
     def elapsed_seconds(self) -> float:
@@ -99,6 +116,7 @@ class World:
             raise InputError("a tick needs fixed_delta_seconds; set it with apply_settings")
         step_ns = round(float(self._settings.fixed_delta_seconds) * 1e9)
         self.delta_seconds = step_ns / 1e9
+        self._light_clock.advance(step_ns)
         self.contacts = self._physics.step(self.delta_seconds, self.vehicle_preset)
         self.elapsed_ns += step_ns
         self.frame += 1
@@ -131,6 +149,43 @@ class World:
             for id in (self._actors if actor_ids is None else actor_ids)
             if id in self._actors
         )
+
+    def get_traffic_sign(self, landmark: Landmark) -> TrafficSign | None:
+        """The sign or light that a landmark stands for."""
+        # Some maps give many signals one id, so the place counts too.
+        return next(
+            (
+                signal
+                for signal in self._signals
+                if signal.get_opendrive_id() == landmark.id
+                and signal._fixture.signal.landmarks[0].transform == landmark.transform
+            ),
+            None,
+        )
+
+    def get_traffic_light(self, landmark: Landmark) -> TrafficLight | None:
+        signal = self.get_traffic_sign(landmark)
+        return signal if isinstance(signal, TrafficLight) else None
+
+    def get_traffic_light_from_opendrive_id(self, traffic_light_id: str) -> TrafficLight | None:
+        return next((light for light in self._lights if light.get_opendrive_id() == traffic_light_id), None)
+
+    def get_traffic_lights_from_waypoint(self, waypoint: Waypoint, distance: float) -> list[TrafficLight]:
+        """Those that govern the lanes ahead, nearest first."""
+        found = map(self.get_traffic_light, waypoint.get_landmarks(distance))
+        return [light for light in dict.fromkeys(found) if light]
+
+    def get_traffic_lights_in_junction(self, junction_id: Id) -> list[TrafficLight]:
+        return [
+            light for light in self._lights if light._cycle.junction_id == as_id(junction_id) != NO_JUNCTION
+        ]
+
+    def freeze_all_traffic_lights(self, frozen: bool) -> None:
+        self._light_clock.is_frozen = bool(frozen)
+
+    def reset_all_traffic_lights(self) -> None:
+        """Starts every cycle again, with the times that it now has."""
+        self._light_clock.reset(self._light_clock.cycles)
 
     def spawn_actor(
         self,
@@ -172,6 +227,25 @@ class World:
         except SpawnError:
             return None
 
+    def _build_signals(self, first_id: int) -> list[TrafficSign]:
+        timing = {}
+        for junction_id, phases in self._surroundings.groups:
+            cycle = Cycle(junction_id, len(phases))
+            self._light_clock.cycles.append(cycle)
+            for phase, lights in zip(cycle.phases, phases, strict=True):
+                timing.update(dict.fromkeys(lights, (cycle, phase)))
+        signals: list[TrafficSign] = []
+        for id, fixture in enumerate(self._surroundings.fixtures, first_id):
+            turn = timing.get(fixture.signal)
+            signals.append(TrafficLight(self, id, fixture, *turn) if turn else TrafficSign(self, id, fixture))
+            self.rays.add_body(id, fixture.mesh)
+        self.reset_all_traffic_lights()
+        return signals
+
+    def _light_at(self, pose: Transform, half_length: float) -> TrafficLight | None:
+        index = self._surroundings.zones.light_at(pose, half_length)
+        return None if index is None else self._lights[index]  # The lights come first among the signals.
+
     def _spawn_body(self, blueprint: ActorBlueprint, transform: Transform, size: Vector3D | None) -> Actor:
         if size is not None:
             blueprint = blueprint.copy()
@@ -193,7 +267,7 @@ class World:
         return kind(self, self._next_id, blueprint, model)
 
     def _destroy(self, actor: Actor) -> bool:
-        if not actor.is_alive or actor.id == _SPECTATOR_ID:
+        if not actor.is_alive or actor._is_permanent:
             return False
         # A child is younger than its parent, so one pass in order of id finds every generation.
         for other in list(self._actors.values()):

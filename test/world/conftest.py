@@ -13,7 +13,7 @@ from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.world.world import World
 
 
-@dataclass
+@dataclass(eq=False)
 class Site:
     """Stands in for a map."""
 

@@ -1,0 +1,126 @@
+"""The map's traffic lights and signs as actors, with the interface of CARLA's."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from carla_sensor_sim.geometry.materials import Material
+from carla_sensor_sim.geometry.transform import BoundingBox, Transform
+from carla_sensor_sim.geometry.vectors import Location, Vector3D
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.road.waypoint import Waypoint
+from carla_sensor_sim.world.actors import Actor
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.furniture import Fixture
+from carla_sensor_sim.world.light_cycle import Cycle, Phase, TrafficLightState
+from carla_sensor_sim.world.stop_zones import trigger_volume, zone_middle
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.world.world import World
+
+MAX_SECONDS = 1e12
+_BULBS = {
+    TrafficLightState.Red: Material.RED_BULB,
+    TrafficLightState.Yellow: Material.AMBER_BULB,
+    TrafficLightState.Green: Material.GREEN_BULB,
+}
+
+
+class TrafficSign(Actor):
+    """Part of the map, so it cannot be moved or destroyed. Its x axis runs across the road, as in CARLA."""
+
+    _is_permanent = True
+
+    def __init__(self, world: World, id: int, fixture: Fixture) -> None:
+        super().__init__(world, id, ActorBlueprint(fixture.signal.type_id, ()), fixture.pose, None)
+        self.bounding_box = BoundingBox(Location(*fixture.box.location), Vector3D(*fixture.box.extent))
+        self.semantic_tags = [int(fixture.mesh.tags[0])]
+        self._fixture = fixture
+
+    @property
+    def trigger_volume(self) -> BoundingBox:
+        """Across the lanes that it governs, just before their stop line, in its own frame."""
+        return trigger_volume(self._fixture.signal, self._mount)
+
+    def get_opendrive_id(self) -> str:
+        return self._fixture.signal.landmarks[0].id
+
+    def _teleport(self, transform: Transform) -> None:
+        raise InputError(f"{self} is part of the map, so it cannot be moved")
+
+
+class TrafficLight(TrafficSign):
+    def __init__(self, world: World, id: int, fixture: Fixture, cycle: Cycle, phase: Phase) -> None:
+        super().__init__(world, id, fixture)
+        self.state = TrafficLightState.Red
+        self._clock, self._cycle, self._phase = world._light_clock, cycle, phase
+        phase.lights.append(self)
+
+    def get_state(self) -> TrafficLightState:
+        return self.state
+
+    def set_state(self, state: TrafficLightState) -> None:
+        """Changes this light alone, until its phase next changes. `freeze` makes that last."""
+        if state not in list(TrafficLightState):
+            raise InputError(f"a light's state must be a TrafficLightState, not {state!r}")
+        self.state = TrafficLightState(state)
+
+    def get_green_time(self) -> float:
+        return self._phase.durations_ns[TrafficLightState.Green] / 1e9
+
+    def get_yellow_time(self) -> float:
+        return self._phase.durations_ns[TrafficLightState.Yellow] / 1e9
+
+    def get_red_time(self) -> float:
+        """From the end of its yellow until the next phase of its group turns green."""
+        return self._phase.durations_ns[TrafficLightState.Red] / 1e9
+
+    def set_green_time(self, green_time: float) -> None:
+        self._retime(TrafficLightState.Green, green_time)
+
+    def set_yellow_time(self, yellow_time: float) -> None:
+        self._retime(TrafficLightState.Yellow, yellow_time)
+
+    def set_red_time(self, red_time: float) -> None:
+        self._retime(TrafficLightState.Red, red_time)
+
+    def get_elapsed_time(self) -> float:
+        """Seconds of its present green, yellow or red time. It is 0 while another phase has its turn."""
+        return self._cycle.elapsed_ns(self._phase, self._clock.now_ns) / 1e9
+
+    def freeze(self, freeze: bool) -> None:
+        """As in CARLA, this stops or starts every light of the world."""
+        self._world.freeze_all_traffic_lights(freeze)
+
+    def is_frozen(self) -> bool:
+        return self._clock.is_frozen
+
+    def get_group_traffic_lights(self) -> list[TrafficLight]:
+        """The lights that take turns with it, itself included, in the order of their turns."""
+        return self._cycle.lights
+
+    def get_pole_index(self) -> int:
+        return self._cycle.lights.index(self)
+
+    def reset_group(self) -> None:
+        self._clock.reset([self._cycle])
+
+    def get_stop_waypoints(self) -> list[Waypoint]:
+        """One on each lane, in the middle of the trigger volume."""
+        return [Waypoint(self._world.get_map(), *zone_middle(stop)) for stop in self._fixture.signal.stops]
+
+    def get_affected_lane_waypoints(self) -> list[Waypoint]:
+        """One on each driving lane that the map has the signal govern, where it does so."""
+        return [Waypoint(self._world.get_map(), *stop) for stop in self._fixture.signal.governed]
+
+    def get_light_boxes(self) -> list[BoundingBox]:
+        """One for each head, in the world's frame."""
+        return self._fixture.boxes()
+
+    def _retime(self, state: TrafficLightState, seconds: float) -> None:
+        if not 0 <= seconds <= MAX_SECONDS:
+            raise InputError(f"a light's time must be from 0 to {MAX_SECONDS:g} s, not {seconds}")
+        self._clock.retime(self._cycle, self._phase, state, round(seconds * 1e9))
+
+    def _lit_bulb(self) -> int:
+        return _BULBS.get(self.state, 0)

@@ -121,6 +121,14 @@ def straight() -> Element:
     return root
 
 
+def track() -> Element:
+    """A proving ground: two lanes in the middle of a wide, level apron."""
+    root = new_map("track")
+    side = [*driving(1), ("shoulder", 40.0)]
+    add_lanes(add_road(root, 1, 0j, 0.0, [(1000.0, 0.0, 0.0)], kph=130), side, side, "broken")
+    return root
+
+
 def bend(radius: float, degrees: float, spiral: float) -> list[Piece]:
     """A spiral, an arc and a spiral. A positive angle turns left."""
     curvature = math.copysign(1 / radius, degrees)
@@ -176,6 +184,28 @@ def add_guard_rail(road: Element, object_id: int, t: float, length: float) -> No
     )
     ends = {name + end: value for name, value in sizes.items() for end in ("Start", "End")}
     add(rail, "repeat", s=0, length=length, distance=0, **ends)
+
+
+def curves() -> Element:
+    """Four separate roads, each a left-hand bend between two straights, with a rail on either side."""
+    root, parking = new_map("curves"), [*driving(1), ("parking", 2.5)]
+    for road_id, (kph, pieces, side) in enumerate(
+        [
+            (80, bend(250.0, 45, 40.0), parking),
+            (50, bend(100.0, 75, 25.0), parking),
+            (30, bend(40.0, 110, 15.0), parking),
+            # The outer edge has the 25 m of UN R152's false-reaction scenario.
+            (20, bend(25.0 - LANE_WIDTH, 90, 4.0), [*driving(1), ("shoulder", 0.3)]),
+        ],
+        start=1,
+    ):
+        pieces = line(150.0) + pieces + line(150.0)
+        road = add_road(root, road_id, 220j * (road_id - 1), 0.0, pieces, kph)
+        add_lanes(road, side, side, "broken")
+        edge = sum(width for _, width in side) + 0.1
+        for number, t in enumerate((-edge, edge)):
+            add_guard_rail(road, 10 * road_id + number, t, sum(piece[0] for piece in pieces))
+    return root
 
 
 BLOCK = (200.0, 120.0)
@@ -289,7 +319,7 @@ def add_junction(root: Element, junction_id: int, centre: complex, arms: list[Ar
 
 
 def main(folder: Path) -> None:
-    for make in (straight, bends, town):
+    for make in (straight, bends, town, track, curves):
         root = make()
         indent(root, " ")
         heading = '<?xml version="1.0" encoding="UTF-8"?>\n<!-- Written by scripts/make_maps.py. -->\n'

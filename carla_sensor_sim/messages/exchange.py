@@ -42,7 +42,7 @@ class Episode:
 
     def answer(self, command: Command) -> TraceRow:
         """Closes the tick in flight and, unless the scene ends with it, plays the next."""
-        row = TraceRow(self._step.truth, command)
+        row = self._row(command)
         self._last = command
         self.over = self._step.truth.ending is not None
         if not self.over:
@@ -51,7 +51,9 @@ class Episode:
             throttle, steer, brake = np.array(
                 [controls.throttle, controls.steer, controls.brake], np.float32
             ).tolist()
-            self._step = self.stage.step(VehicleControl(throttle, steer, brake, reverse=controls.reverse))
+            self._step = self.stage.step(
+                VehicleControl(throttle, steer, brake, reverse=controls.reverse), row.warns
+            )
             self.outgoing = self._describe(self._step)
         return row
 
@@ -62,6 +64,14 @@ class Episode:
         controls = replace(driver, throttle=0.0, brake=max(driver.brake, last.controls.brake))
         status = Status(last.status.state, brake=last.status.brake, reason=fault)
         return Command(tick.episode, tick.frame, controls, status, (fault,))
+
+    def _row(self, command: Command) -> TraceRow:
+        braking_at, driver = self.stage.world.vehicle_preset.braking_at, self._step.driver
+        applied, drivers = command.controls.brake, driver.brake if driver else 0.0
+        # Only the status shows a demand that the driver's own braking covers. The margin is for float32.
+        demanded = applied if applied > drivers + 1e-6 else min(max(command.status.brake, 0.0), applied)
+        demand = braking_at(demanded)
+        return TraceRow(self._step.truth, command, demand, max(demand - braking_at(drivers), 0.0))
 
     def _describe(self, step: Step) -> Outgoing:
         world, ego, driver = self.stage.world, self.stage.ego, step.driver

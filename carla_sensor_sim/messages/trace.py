@@ -12,3 +12,12 @@ from carla_sensor_sim.scenario.truth import Truth
 class TraceRow:
     truth: Truth
     command: Command
+    demand_mps2: float = 0.0
+    """The deceleration that the driving function asks of the brakes."""
+    added_mps2: float = 0.0
+    """How far that exceeds the driver's own."""
+
+    @property
+    def warns(self) -> bool:
+        """A function that gives pedals and no state warns by touching the brake."""
+        return self.command.status.state in ("warning", "braking") or self.demand_mps2 > 0

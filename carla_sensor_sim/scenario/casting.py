@@ -6,6 +6,7 @@ import math
 
 from carla_sensor_sim.geometry.transform import Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Location
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.road.waypoint import Waypoint
 from carla_sensor_sim.scenario.course import Course
@@ -24,15 +25,15 @@ def spawn_ego(world: World, ego: Ego, role: str) -> tuple[Vehicle, Course]:
     start = waypoint_at(world.get_map(), ego.at) if ego.at else cleanest_lane(world)
     if start is None:
         raise ego.place.error(f"map '{world.get_map().name}' has no driving lane to start on")
-    course = Course(LanePath(start), 0.0, ego.right_m, ego.speed_kph * KPH)
-    vehicle = _spawn(world, _blueprint(world, ego.blueprint, role, ego.place), course, start, ego.place)
+    course = Course(_lane_path(start, ego), 0.0, ego.right_m, ego.speed_kph * KPH)
+    vehicle = _spawn(world, _blueprint(world, ego, role), course, start, ego.place)
     if not isinstance(vehicle, Vehicle):
         raise ego.place.error(f"blueprint '{ego.blueprint}' is not a vehicle")
     return vehicle, course
 
 
 def spawn_scripted(world: World, actor: SceneActor, ego: Vehicle, ego_course: Course) -> tuple[Actor, Course]:
-    blueprint = _blueprint(world, actor.blueprint, actor.name, actor.place)
+    blueprint = _blueprint(world, actor, actor.name)
     if actor.at:
         base, beyond = waypoint_at(world.get_map(), actor.at), 0.0
     else:
@@ -40,7 +41,7 @@ def spawn_scripted(world: World, actor: SceneActor, ego: Vehicle, ego_course: Co
     lane = lane_beside(base, actor.lanes_right, actor.place)
     if actor.heading_deg is None:
         sign = 1 if same_direction(lane, base) else -1
-        course = Course(LanePath(lane), sign * beyond, sign * actor.right_m, actor.speed_kph * KPH)
+        course = Course(_lane_path(lane, actor), sign * beyond, sign * actor.right_m, actor.speed_kph * KPH)
     else:
         centre = PlanePose.of(lane)
         start = PlanePose(centre.x, centre.y, PlanePose.of(base).yaw).moved(beyond, actor.right_m)
@@ -56,7 +57,10 @@ def _along_ego_lane(
     ahead = actor.ahead_m or 0.0
     if actor.gap_m is not None:
         model, heading = MODELS[blueprint.id], math.radians(actor.heading_deg or 0.0)
-        reach = (model.length * abs(math.cos(heading)) + model.width * abs(math.sin(heading))) / 2
+        length, width = (
+            (actor.size.length_m, actor.size.width_m) if actor.size else (model.length, model.width)
+        )
+        reach = (length * abs(math.cos(heading)) + width * abs(math.sin(heading))) / 2
         ahead = ego.bounding_box.extent.x + actor.gap_m + reach
     waypoint = ego_course.path.waypoint_at(ahead)
     if waypoint is None:
@@ -65,7 +69,15 @@ def _along_ego_lane(
     return waypoint, PlanePose.of(waypoint).offset_of(centre.x, centre.y)[0]
 
 
-def _blueprint(world: World, blueprint_id: str, role: str, place: Value) -> ActorBlueprint:
+def _lane_path(start: Waypoint, owner: Ego | SceneActor) -> LanePath:
+    try:
+        return LanePath(start, owner.route)
+    except InputError as error:
+        raise owner.place.entries().get("route", owner.place).error(str(error)) from None
+
+
+def _blueprint(world: World, owner: Ego | SceneActor, role: str) -> ActorBlueprint:
+    blueprint_id, place, size = owner.blueprint, owner.place, owner.size
     try:
         blueprint = world.get_blueprint_library().find(blueprint_id)
     except IndexError as error:
@@ -73,6 +85,9 @@ def _blueprint(world: World, blueprint_id: str, role: str, place: Value) -> Acto
     if blueprint.has_tag("sensor"):
         raise place.error(f"blueprint '{blueprint_id}' is a sensor, which has no body")
     blueprint.set_attribute("role_name", role)
+    if size:
+        for name, metres in (("length", size.length_m), ("width", size.width_m), ("height", size.height_m)):
+            blueprint.set_attribute(name, str(metres))
     return blueprint
 
 

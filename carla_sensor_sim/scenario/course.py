@@ -13,6 +13,9 @@ class Course:
         self.distance = distance
         self.speed = speed
         self.acceleration = 0.0
+        self.travelled = 0.0
+        self.braking: float | None = None
+        """A deceleration that the test driver holds with the pedal, in place of the speed. 0 coasts."""
         self._time = 0.0
         self._target_speed = speed
         self._rate = math.inf
@@ -21,6 +24,7 @@ class Course:
 
     def change_speed(self, target: float, rate: float | None) -> None:
         self._target_speed, self._rate = target, rate or math.inf
+        self.braking = None
 
     def shift_by(self, right: float, duration: float) -> None:
         """Moves the offset on half a cosine, from where any earlier shift would have ended."""
@@ -59,6 +63,7 @@ class Course:
 
     def travel(self, distance: float) -> None:
         """Covers ``distance`` at the present offset, which in a bend is not the path's own distance."""
+        self.travelled += abs(distance)
         if distance and (right := self.right()):
             turn = wrapped(
                 self.path.pose_at(self.distance + distance).yaw - self.path.pose_at(self.distance).yaw

@@ -8,6 +8,7 @@ from carla_sensor_sim.scenario.course import Course
 from carla_sensor_sim.scenario.paths import PlanePose
 from carla_sensor_sim.world.actors import Vehicle
 from carla_sensor_sim.world.control import VehicleControl
+from carla_sensor_sim.world.presets import AIR_DRAG, ENGINE_BRAKING, GRAVITY, ROLLING_RESISTANCE
 
 _LOOKAHEAD_S = 0.5
 _MIN_LOOKAHEAD_M = 4.0
@@ -27,11 +28,14 @@ class Driver:
 
     def catch_up(self) -> None:
         """Moves the course to where the car has got to."""
-        location = self._vehicle.get_location()
+        location, start = self._vehicle.get_location(), self.course.distance
         for _ in range(2):
             self.course.distance += self.course.path.pose_at(self.course.distance).offset_of(
                 location.x, location.y
             )[0]
+        self.course.travelled += abs(self.course.distance - start)
+        if self.course.braking is not None:  # A later change of speed starts from the car's own.
+            self.course.speed = forward_speed(self._vehicle)
 
     def steer(self) -> float:
         vehicle, course = self._vehicle, self.course
@@ -51,9 +55,19 @@ class Driver:
     def control(self) -> VehicleControl:
         course, speed = self.course, forward_speed(self._vehicle)
         reverse = speed < -0.1 or (speed < 0.1 and course.speed < 0)
+        if course.braking is not None:
+            brake = self._vehicle.pedals_for(-course.braking)[1] if course.braking else 0.0
+            return VehicleControl(steer=self.steer(), brake=brake, reverse=reverse)
         if course.speed == 0 and abs(speed) < 0.3:
             return VehicleControl(steer=self.steer(), brake=0.3, reverse=reverse)
-        correction = _SPEED_GAIN_PER_S * (course.speed - speed)
-        wanted = course.acceleration + max(-_MAX_CORRECTION_MPS2, min(_MAX_CORRECTION_MPS2, correction))
-        throttle, brake = self._vehicle.pedals_for(-wanted if reverse else wanted)
+        throttle, brake = self._vehicle.pedals_for(self.intended_gain(-speed if reverse else speed, reverse))
         return VehicleControl(throttle=throttle, steer=self.steer(), brake=brake, reverse=reverse)
+
+    def intended_gain(self, speed: float, reverse: bool) -> float:
+        """The acceleration that the driver means to have at ``speed``. Both are in the gear's direction."""
+        course, gear = self.course, -1.0 if reverse else 1.0
+        if course.braking is not None:
+            climb = gear * GRAVITY * self._vehicle.get_transform().get_forward_vector().z
+            return -max(course.braking, climb + ROLLING_RESISTANCE + ENGINE_BRAKING + AIR_DRAG * speed**2)
+        correction = _SPEED_GAIN_PER_S * (gear * course.speed - speed)
+        return gear * course.acceleration + max(-_MAX_CORRECTION_MPS2, min(_MAX_CORRECTION_MPS2, correction))

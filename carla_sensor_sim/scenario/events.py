@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.scenario.approach import Approach
 from carla_sensor_sim.scenario.course import Course
 from carla_sensor_sim.scenario.paths import PlanePose
 from carla_sensor_sim.scenario.placement import lane_beside
@@ -27,16 +26,8 @@ class Moment:
     ego: Actor
     ego_stopped_since: float | None
     actors: Mapping[str, Actor]
-
-
-def time_to_draw_level(ego: Actor, other: Actor) -> float:
-    """Seconds until the ego's front reaches the other's near end, along the ego's heading."""
-    pose = ego.get_transform()
-    corners = other.bounding_box.get_world_vertices(other.get_transform())
-    reach = [pose.inverse_transform(corner).x for corner in corners]
-    front = ego.bounding_box.location.x + ego.bounding_box.extent.x
-    closing = Vector3D.dot(ego.get_velocity() - other.get_velocity(), pose.get_forward_vector())
-    return max(min(reach) - front, 0.0) / closing if closing > 0 and max(reach) > front else math.inf
+    warned_since: float | None = None
+    target: Actor | None = None
 
 
 class Script:
@@ -56,6 +47,8 @@ class Script:
             self.ends_scene |= event.end
             if event.speed:
                 self.course.change_speed(event.speed.to_kph * KPH, event.speed.rate_mps2)
+            if event.brake_mps2 is not None:
+                self.course.braking = event.brake_mps2
             if event.shift:
                 self.course.shift_by(
                     self._lane_offset(event.shift) + event.shift.right_m, event.shift.duration_s
@@ -69,16 +62,22 @@ class Script:
             waited(0.0, trigger.time_s)
             and waited(self._last_fired, trigger.after_s)
             and waited(moment.ego_stopped_since, trigger.ego_stopped_s)
+            and waited(moment.warned_since, trigger.warned_s)
+            and self.course.travelled >= (trigger.travelled_m or 0.0)
         ):
             return False
         if not trigger.needs_actor:
             return True
         other = moment.actors[trigger.actor] if trigger.actor is not None else self.owner
-        gap = distance_between(moment.ego, other)
+        if other is moment.ego and moment.target is not None:
+            other = moment.target
+        approach = Approach.of(moment.ego, other)
         return (
-            (trigger.gap_below_m is None or gap < trigger.gap_below_m)
-            and (trigger.gap_above_m is None or gap > trigger.gap_above_m)
-            and (trigger.ttc_below_s is None or time_to_draw_level(moment.ego, other) < trigger.ttc_below_s)
+            (trigger.gap_below_m is None or distance_between(moment.ego, other) < trigger.gap_below_m)
+            and (trigger.gap_above_m is None or distance_between(moment.ego, other) > trigger.gap_above_m)
+            and (trigger.ttc_below_s is None or approach.time_at_present_speeds() < trigger.ttc_below_s)
+            and (trigger.passed_m is None or approach.passed_by >= trigger.passed_m)
+            and (not trigger.ego_no_faster or approach.ego_speed <= approach.other_speed)
         )
 
     def _lane_offset(self, shift: Shift) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import MISSING, dataclass, field
 from pathlib import Path
 
-from carla_sensor_sim.inputs.errors import suggestion
+from carla_sensor_sim.inputs.errors import quoted, suggestion
 from carla_sensor_sim.inputs.files import built_in_or_file
 from carla_sensor_sim.inputs.settings import (
     SettingError,
@@ -25,6 +25,7 @@ MAX_DURATION_S = 86_400.0
 MAX_SPEED_KPH = 300.0
 MAX_REACH_M = 20_000.0
 KPH = 1 / 3.6
+TURNS = ("left", "straight", "right")
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,34 @@ class Trigger(Settings):
     time_s: float | None = setting(None, "The scene has run this long.", low=0)
     after_s: float | None = setting(None, "This long has passed since the owner's last event fired.", low=0)
     ego_stopped_s: float | None = setting(None, "The ego has stood still this long.", low=0)
+    warned_s: float | None = setting(
+        None, "This long has passed since the AEB first warned or braked.", low=0
+    )
+    travelled_m: float | None = setting(None, "The event's owner has covered this distance.", low=0)
     gap_below_m: float | None = setting(None, "The outlines of ego and actor are nearer than this.", above=0)
     gap_above_m: float | None = setting(None, "They are farther apart than this.", low=0)
     ttc_below_s: float | None = setting(
         None, "At present speeds the ego's front draws level with the actor in less time.", above=0
     )
-    actor: str | None = setting(None, "The actor of the last three conditions. Default: the event's owner.")
+    passed_m: float | None = setting(None, "The whole ego is this far beyond the actor.", low=0)
+    ego_no_faster: bool = setting(False, "Along its heading, the ego is no faster than the actor.")
+    actor: str | None = setting(
+        None,
+        "The actor of the last five conditions. Default: the event's owner, or for the ego the `target`.",
+    )
     place: Value = origin()
 
     @property
     def needs_actor(self) -> bool:
-        return (self.gap_below_m, self.gap_above_m, self.ttc_below_s) != (None, None, None)
+        limits = (self.gap_below_m, self.gap_above_m, self.ttc_below_s, self.passed_m)
+        return self.ego_no_faster or any(limit is not None for limit in limits)
+
+
+@dataclass(frozen=True)
+class Size(Settings):
+    length_m: float = setting(MISSING, "Along the heading.", low=0.01, high=100)
+    width_m: float = setting(MISSING, "Across it.", low=0.01, high=100)
+    height_m: float = setting(MISSING, "Above the ground.", low=0.01, high=100)
 
 
 @dataclass(frozen=True)
@@ -76,34 +94,48 @@ class Event(Settings):
     when: Trigger = setting(Trigger(), "The trigger. Default: at once.")
     speed: SpeedChange | None = setting(None, "Changes speed.")
     shift: Shift | None = setting(None, "Changes lane, or moves sideways.")
+    brake_mps2: float | None = setting(
+        None, "The test driver leaves the accelerator and brakes this hard. 0 coasts.", low=0, high=20
+    )
     end: bool = setting(False, "Ends the scene.")
 
     def __post_init__(self) -> None:
-        if not (self.speed or self.shift or self.end):
-            raise SettingError("event", "does nothing; give it 'speed', 'shift' or 'end'")
+        super().__post_init__()
+        if self.speed and self.brake_mps2 is not None:
+            raise SettingError("brake_mps2", "cannot go with 'speed'")
+        if not (self.speed or self.shift or self.brake_mps2 is not None or self.end):
+            raise SettingError("event", "does nothing; give it 'speed', 'shift', 'brake_mps2' or 'end'")
 
 
 @dataclass(frozen=True)
 class Ego(Settings):
     blueprint: str = setting("vehicle.tesla.model3", "A vehicle blueprint id.")
+    size: Size | None = setting(None, "Its box. Default: the blueprint's.")
     at: LanePosition | None = setting(None, "Where it starts. Default: the cleanest lane of the map.")
     right_m: float = setting(0.0, "Offset to the right of the lane's centre.", low=-100, high=100)
     speed_kph: float = setting(0.0, "Starting speed.", low=-MAX_SPEED_KPH, high=MAX_SPEED_KPH)
+    route: tuple[str, ...] = setting((), "`left`, `straight` or `right` at each junction in turn.")
     driver: bool = setting(False, "A test driver holds the speed. Otherwise the AEB's pedals drive the car.")
     keep_lane: bool = setting(True, "With no driver, steer along the lane while the command's steer is 0.")
-    events: tuple[Event, ...] = setting((), "Fired in order. `speed` and `shift` need the driver.")
+    events: tuple[Event, ...] = setting(
+        (), "Fired in order. `speed`, `shift` and `brake_mps2` need the driver."
+    )
     place: Value = origin()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.driver and any(event.speed or event.shift for event in self.events):
             raise SettingError("events", "'speed' and 'shift' need 'driver: true'")
+        if not self.driver and any(event.brake_mps2 is not None for event in self.events):
+            raise SettingError("events", "'brake_mps2' needs 'driver: true'")
+        _check_route(self.route)
 
 
 @dataclass(frozen=True)
 class SceneActor(Settings):
     name: str = setting(MISSING, "A name of its own, for triggers and results.")
     blueprint: str = setting("vehicle.audi.tt", "Any blueprint id but a sensor's.")
+    size: Size | None = setting(None, "Its box. Default: the blueprint's.")
     at: LanePosition | None = setting(None, "Where it starts. Give one of `at`, `ahead_m` and `gap_m`.")
     ahead_m: float | None = setting(
         None, "Centre to centre along the ego's lane. Negative is behind.", low=-MAX_REACH_M, high=MAX_REACH_M
@@ -120,6 +152,7 @@ class SceneActor(Settings):
         None, "Goes straight on, at this angle to the right of the lane. Default: follows its own lane."
     )
     speed_kph: float = setting(0.0, "Starting speed.", low=-MAX_SPEED_KPH, high=MAX_SPEED_KPH)
+    route: tuple[str, ...] = setting((), "`left`, `straight` or `right` at each junction in turn.")
     events: tuple[Event, ...] = setting((), "Fired in order.")
     place: Value = origin()
 
@@ -127,6 +160,19 @@ class SceneActor(Settings):
         super().__post_init__()
         if [self.at, self.ahead_m, self.gap_m].count(None) != 2:
             raise SettingError("position", "give exactly one of 'at', 'ahead_m' and 'gap_m'")
+        if any(event.brake_mps2 is not None for event in self.events):
+            raise SettingError(
+                "events", "'brake_mps2' is for the ego; give an actor 'speed' with a 'rate_mps2'"
+            )
+        if self.route and self.heading_deg is not None:
+            raise SettingError("route", "is for an actor that follows a lane, so not with 'heading_deg'")
+        _check_route(self.route)
+
+
+def _check_route(route: tuple[str, ...]) -> None:
+    for turn in route:
+        if turn not in TURNS:
+            raise SettingError("route", f"unknown turn {quoted(turn)}; {suggestion(turn, TURNS)}")
 
 
 @dataclass(frozen=True)
@@ -143,6 +189,10 @@ class Scene(Settings):
     scenery_seed: int = setting(0, "Chooses them.", low=0, high=2**32 - 1)
     ego: Ego = field(default_factory=Ego)
     actors: tuple[SceneActor, ...] = setting((), "Everyone else.")
+    target: str | None = setting(
+        None, "The actor that time to collision refers to. Default: any straight ahead."
+    )
+    end_when: tuple[Trigger, ...] = setting((), "The scene ends as soon as any one of these holds.")
     place: Value = origin()
 
     def __post_init__(self) -> None:
@@ -154,15 +204,15 @@ class Scene(Settings):
             if actor.name in names:
                 raise actor.place.error(f"the name '{actor.name}' is taken by an earlier actor")
             names.add(actor.name)
-        owners: list[Ego | SceneActor] = [self.ego, *self.actors]
-        for owner in owners:
-            for trigger in (event.when for event in owner.events):
-                if trigger.actor is not None and trigger.actor not in names:
-                    raise trigger.place.error(
-                        f"no actor '{trigger.actor}'; {suggestion(trigger.actor, names)}"
-                    )
-                if owner is self.ego and trigger.needs_actor and trigger.actor is None:
-                    raise trigger.place.error("an ego's trigger must name its 'actor'")
+        if self.target is not None and self.target not in names:
+            raise SettingError("target", f"no actor '{self.target}'; {suggestion(self.target, names)}")
+        egos = [*(event.when for event in self.ego.events), *self.end_when]
+        for trigger in [*egos, *(event.when for actor in self.actors for event in actor.events)]:
+            if trigger.actor is not None and trigger.actor not in names:
+                raise trigger.place.error(f"no actor '{trigger.actor}'; {suggestion(trigger.actor, names)}")
+        for trigger in egos:
+            if trigger.needs_actor and trigger.actor is None and self.target is None:
+                raise trigger.place.error("an ego's trigger must name its 'actor', or the scene its 'target'")
 
 
 def load_scene(name_or_path: str | Path) -> Scene:

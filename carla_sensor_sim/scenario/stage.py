@@ -10,21 +10,22 @@ from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
+from carla_sensor_sim.scenario.approach import Approach
 from carla_sensor_sim.scenario.casting import spawn_ego, spawn_scripted
 from carla_sensor_sim.scenario.driver import Driver, forward_speed
 from carla_sensor_sim.scenario.events import Moment, Script
 from carla_sensor_sim.scenario.mounted import MountedRig
 from carla_sensor_sim.scenario.rig import Rig
 from carla_sensor_sim.scenario.rig_file import load_rig
-from carla_sensor_sim.scenario.scene import Scene
-from carla_sensor_sim.scenario.truth import Truth
+from carla_sensor_sim.scenario.scene import Event, Scene
+from carla_sensor_sim.scenario.speed_loss import SpeedLoss
+from carla_sensor_sim.scenario.truth import STANDSTILL_MPS, Truth
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.wire.measurement import SensorMeasurement
+from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.control import VehicleControl
 from carla_sensor_sim.world.outlines import distance_between, gap_ahead
 from carla_sensor_sim.world.world import World
-
-STANDSTILL_MPS = 0.05
 
 
 def map_for(scene: Scene, town: str | None = None) -> Map:
@@ -59,7 +60,9 @@ class Stage:
         )
         self.ego, ego_course = spawn_ego(self.world, scene.ego, rig.ego_role)
         self._driver = Driver(self.ego, ego_course)
-        self._ego_script = Script(self.ego, ego_course, scene.ego.events)
+        self._speed_loss = SpeedLoss(self._driver)
+        endings = [(Event(trigger, end=True),) for trigger in scene.end_when]
+        self._ego_scripts = [Script(self.ego, ego_course, events) for events in (scene.ego.events, *endings)]
         self._scripts = [
             Script(*spawn_scripted(self.world, actor, self.ego, ego_course), actor.events)
             for actor in scene.actors
@@ -68,15 +71,23 @@ class Stage:
             actor.name: script.owner for actor, script in zip(scene.actors, self._scripts, strict=True)
         }
         self.sensors = MountedRig(rig, self.world, self.ego, seed)
+        self._target = None if scene.target is None else self.actors[scene.target]
         self._stopped_since: float | None = None
+        self._warned_since: float | None = None
+        self._wanted: VehicleControl | None = None
         self._fire_events()
 
     def start(self) -> Step:
         """The first tick, before which nobody has had a say but the driver."""
         return self.step(self._driver.control() if self.scene.ego.driver else VehicleControl())
 
-    def step(self, control: VehicleControl) -> Step:
+    def step(self, control: VehicleControl, warning: bool = False) -> Step:
+        """With ``warning`` the driving function is warning the driver."""
         ego = self.scene.ego
+        if warning and self._warned_since is None:
+            self._warned_since = self.world.elapsed_seconds
+        if self._wanted:
+            self._speed_loss.before_tick(self._wanted, control, forward_speed(self.ego), self.scene.step_s)
         if control.steer == 0 and ego.keep_lane and not ego.driver:
             control = replace(control, steer=self._driver.steer())
         self.ego.apply_control(control)
@@ -85,12 +96,10 @@ class Stage:
             self._glide(script)
         measurements = self.sensors.tick()
         self._driver.catch_up()
+        self._speed_loss.after_tick(forward_speed(self.ego))
         self._fire_events()
-        return Step(
-            measurements,
-            self._driver.control() if ego.driver else None,
-            self._truth(),
-        )
+        self._wanted = self._driver.control() if ego.driver else None
+        return Step(measurements, self._wanted, self._truth())
 
     def _glide(self, script: Script) -> None:
         course = script.course
@@ -107,31 +116,49 @@ class Stage:
             self._stopped_since = None
         elif self._stopped_since is None:
             self._stopped_since = time
-        moment = Moment(time, self.ego, self._stopped_since, self.actors)
-        for script in (self._ego_script, *self._scripts):
+        moment = Moment(time, self.ego, self._stopped_since, self.actors, self._warned_since, self._target)
+        for script in (*self._ego_scripts, *self._scripts):
             script.fire_due(moment)
 
     def _truth(self) -> Truth:
         others = self.actors.values()
-        gaps = [gap for other in others if (gap := gap_ahead(self.ego, other)) is not None]
+        gaps = {other: gap for other in others if (gap := gap_ahead(self.ego, other)) is not None}
+        ttc, target_gap, target_speed = self._most_urgent([self._target] if self._target else list(gaps))
         contact = next((contact for contact in self.world.contacts if contact.actor_id == self.ego.id), None)
-        hit = None
+        hit, impact_speed = None, 0.0
         if contact:
             names = {actor.id: name for name, actor in self.actors.items()}
             hit = names.get(contact.other_id, CityObjectLabel(contact.tag).name)
+            impact_speed = abs(contact.relative_velocity.dot(self.ego.get_transform().get_forward_vector()))
         return Truth(
             frame=self.world.frame,
             time_s=self.world.elapsed_seconds,
             speed_mps=forward_speed(self.ego),
-            gap_m=min(gaps, default=None),
+            gap_m=min(gaps.values(), default=None),
             clearance_m=min((distance_between(self.ego, other) for other in others), default=None),
             contact_with=hit,
-            impact_speed_mps=contact.relative_speed if contact else 0.0,
+            impact_speed_mps=impact_speed,
             ending="contact" if contact else self._ending(),
+            ttc_s=ttc,
+            target_gap_m=target_gap,
+            target_speed_mps=target_speed,
+            speed_lost_mps=self._speed_loss.lost,
         )
 
+    def _most_urgent(self, actors: list[Actor]) -> tuple[float | None, float | None, float | None]:
+        """Its time to collision, its gap and its speed."""
+        ahead = [
+            (approach.time_to_collision(), max(approach.gap, 0.0), actor.get_velocity().length())
+            for actor in actors
+            if (approach := Approach.of(self.ego, actor)).is_ahead
+        ]
+        if not ahead:
+            return None, None, None
+        ttc, gap, speed = min(ahead)
+        return ttc if math.isfinite(ttc) else None, gap, speed
+
     def _ending(self) -> str | None:
-        if any(script.ends_scene for script in (self._ego_script, *self._scripts)):
+        if any(script.ends_scene for script in (*self._ego_scripts, *self._scripts)):
             return "event"
         if self.world.elapsed_ns >= round(self.scene.duration_s * 1e9):
             return "duration"

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+STANDSTILL_MPS = 0.05
+
 
 @dataclass(frozen=True)
 class Truth:
@@ -16,5 +18,14 @@ class Truth:
     """Between the ego's outline and the nearest actor's, in any direction."""
     contact_with: str | None
     impact_speed_mps: float
+    """Relative, along the ego's heading, at the moment of contact."""
     ending: str | None
     """Why the scene ends with this tick: contact, event, duration or end of road."""
+    ttc_s: float | None = None
+    """To the target, if the ego keeps its speed and the target its deceleration. None if they never meet."""
+    target_gap_m: float | None = None
+    """Along the ego's heading. The target is the scene's, or else the most urgent actor straight ahead."""
+    target_speed_mps: float | None = None
+    """Over the ground, in any direction."""
+    speed_lost_mps: float = 0.0
+    """How much faster the test driver would be going with no driving function."""

@@ -1,0 +1,162 @@
+"""A run's verdict, from its trace alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from carla_aeb_braking.aeb_core import WARNING
+from carla_aeb_braking.evaluation.suites import ncap
+from carla_aeb_braking.evaluation.suites.cases import Case
+from carla_aeb_braking.evaluation.summary import Summary
+from carla_sensor_sim.messages.trace import TraceRow
+from carla_sensor_sim.scenario.scene import KPH
+from carla_sensor_sim.scenario.truth import STANDSTILL_MPS, Truth
+from carla_sensor_sim.world.presets import GRAVITY
+
+# The rule against early braking.
+BRAKING_DEMAND_G = 0.25
+BRAKING_LOSS_KPH = 5.0
+EARLIEST_TTC_S = 3.0
+FARTHEST_STOP_M = 4.0
+# A difference of two ticks' times can fall a rounding error short.
+_TIME_SLACK_S = 1e-9
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: str
+    """pass, fail or error."""
+    reasons: tuple[str, ...]
+    """Why it is not a pass."""
+    measures: dict[str, float]
+    """One that does not apply to the run is left out."""
+
+
+class Judge:
+    """Give it every row of a run in order. It keeps only the few that matter."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._summary = Summary()
+        self._warning: TraceRow | None = None
+        self._braking: TraceRow | None = None
+        self._demand_met: TraceRow | None = None
+        self._standstill: Truth | None = None
+        self._peak_demand = self._peak_added = self._peak_loss = 0.0
+
+    def add(self, row: TraceRow) -> None:
+        truth, least = row.truth, self._case.criteria.min_demand_mps2
+        self._summary.add(row)
+        if truth.contact_with is not None:  # What is commanded after the contact comes too late to count.
+            return
+        self._peak_demand = max(self._peak_demand, row.demand_mps2)
+        self._peak_added = max(self._peak_added, row.added_mps2)
+        self._peak_loss = max(self._peak_loss, truth.speed_lost_mps)
+        if self._warning is None and row.warns:
+            self._warning = row
+        if self._braking is None and (_demands_braking(row) or truth.speed_lost_mps > BRAKING_LOSS_KPH * KPH):
+            self._braking = row
+        if self._demand_met is None and least is not None and row.demand_mps2 >= least:
+            self._demand_met = row
+        if self._braking and self._standstill is None and abs(truth.speed_mps) < STANDSTILL_MPS:
+            self._standstill = truth
+
+    def judgement(self) -> Judgement:
+        summary, measures = self._summary, self._measures()
+        if summary.verdict == "error":
+            faults = [f"Fault: {fault.rstrip('.')}." for fault in summary.faults]
+            cut_short = [] if summary.ending else [f"The run was cut short at {summary.duration_s:.2f} s."]
+            return Judgement("error", (*faults, *cut_short), measures)
+        nuisance, warning = list(self._nuisance_failures()), list(self._warning_failures())
+        reasons = (*self._contact_failures(), *nuisance, *warning, *self._demand_failures())
+        if self._case.criteria.score:
+            colour = ncap.RED if nuisance or warning else self._colour()
+            measures |= {"colour": colour, "points": ncap.points(colour)}
+        return Judgement("fail" if reasons else "pass", reasons, measures)
+
+    def _contact_failures(self) -> Iterator[str]:
+        summary, limit, target = self._summary, self._case.criteria.max_impact_kph, self._case.scene.target
+        if not summary.collision:
+            return
+        hit = f"Hit {summary.collided_with} at {summary.impact_speed_kph:.1f} km/h"
+        if limit == 0 or target not in (None, summary.collided_with):
+            yield f"{hit}."
+        elif summary.impact_speed_kph > limit:
+            yield f"{hit}; the limit is {limit:g} km/h."
+
+    def _nuisance_failures(self) -> Iterator[str]:
+        rule, row = self._case.criteria.braking, self._braking
+        if row is None or rule == "any":
+            return
+        how = (
+            f"Demanded {row.demand_mps2 / GRAVITY:.2f} g"
+            if _demands_braking(row)
+            else f"Had taken more than {BRAKING_LOSS_KPH:g} km/h off the speed"
+        )
+        braked, ttc = f"{how} at {row.truth.time_s:.2f} s", row.truth.ttc_s
+        if rule == "never":
+            yield f"{braked}, where no braking is called for."
+            return
+        if ttc is None:
+            yield f"{braked}, with no collision ahead."
+        elif ttc > EARLIEST_TTC_S:
+            yield f"{braked}, {ttc:.2f} s from a collision; the earliest allowed is {EARLIEST_TTC_S:g} s."
+        if (gap := self._stop_gap()) is not None and gap > FARTHEST_STOP_M:
+            yield f"Stood {gap:.2f} m short of a standing target; the most allowed is {FARTHEST_STOP_M:g} m."
+
+    def _warning_failures(self) -> Iterator[str]:
+        criteria, row, lead = self._case.criteria, self._warning, self._warning_lead()
+        if row is None:
+            if criteria.warning_first or (criteria.warning_lead_s, criteria.warning_ttc_s) != (None, None):
+                yield "Gave no warning."
+            return
+        least = criteria.warning_lead_s
+        if least is not None and lead is not None and lead < least - _TIME_SLACK_S:
+            yield f"Warned {lead:.2f} s before braking; at least {least:g} s is required."
+        if criteria.warning_first and row is self._demand_met and row.command.status.state != WARNING:
+            yield "Braked with no warning first."
+        latest, ttc = criteria.warning_ttc_s, row.truth.ttc_s
+        if latest is not None and ttc is not None and ttc < latest:
+            yield f"Warned {ttc:.2f} s from a collision; the latest allowed is {latest:g} s."
+
+    def _demand_failures(self) -> Iterator[str]:
+        least, most = self._case.criteria.min_demand_mps2, self._case.criteria.max_added_g
+        if least is not None and self._demand_met is None:
+            yield f"Demanded at most {self._peak_demand:.2f} m/s2; at least {least:g} m/s2 is required."
+        if most is not None and self._peak_added >= most * GRAVITY:
+            yield f"Added {self._peak_added / GRAVITY:.2f} g of braking; less than {most:g} g is allowed."
+
+    def _colour(self) -> int:
+        if not self._summary.collision or self._case.criteria.warning_ttc_s is not None:
+            return ncap.GREEN
+        return ncap.impact_colour(self._case.speed_kph, self._summary.impact_speed_kph)
+
+    def _warning_lead(self) -> float | None:
+        if self._warning is None or self._demand_met is None:
+            return None
+        return self._demand_met.truth.time_s - self._warning.truth.time_s
+
+    def _stop_gap(self) -> float | None:
+        truth = self._standstill
+        if truth is None or truth.target_speed_mps is None or truth.target_speed_mps >= STANDSTILL_MPS:
+            return None
+        return truth.target_gap_m
+
+    def _measures(self) -> dict[str, float]:
+        measures = {
+            "impact_speed_kph": self._summary.impact_speed_kph,
+            "min_gap_m": self._summary.min_gap_m,
+            "warning_ttc_s": self._warning.truth.ttc_s if self._warning else None,
+            "warning_lead_s": self._warning_lead(),
+            "braking_ttc_s": self._braking.truth.ttc_s if self._braking else None,
+            "stop_gap_m": self._stop_gap(),
+            "peak_demand_mps2": self._peak_demand,
+            "peak_added_g": self._peak_added / GRAVITY,
+            "speed_lost_kph": self._peak_loss / KPH,
+        }
+        return {name: round(value, 4) + 0.0 for name, value in measures.items() if value is not None}
+
+
+def _demands_braking(row: TraceRow) -> bool:
+    return row.demand_mps2 > BRAKING_DEMAND_G * GRAVITY

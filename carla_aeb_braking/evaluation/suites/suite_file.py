@@ -1,0 +1,153 @@
+"""The suite file: families of cases, each a scene with a sweep and criteria."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import MISSING, dataclass, replace
+from pathlib import Path
+
+from carla_aeb_braking.evaluation.suites.cases import Case, Suite, safe_name
+from carla_aeb_braking.evaluation.suites.criteria import Criteria
+from carla_aeb_braking.evaluation.suites.parameters import Parameters
+from carla_aeb_braking.evaluation.suites.sweeps import MAX_CASES, swept_values
+from carla_sensor_sim.inputs.errors import InputError, suggestion
+from carla_sensor_sim.inputs.expressions import NAME, Scalar, spelled
+from carla_sensor_sim.inputs.settings import (
+    SettingError,
+    Settings,
+    check_format,
+    origin,
+    read_settings,
+    setting,
+)
+from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
+from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES, Scene, load_scene
+
+SUITE_FORMAT = 1
+BUILT_IN_SUITES = Path(__file__).parent
+MAX_EXPANDED_CHARACTERS = 50_000_000
+MAX_NAME_CHARACTERS = 150
+_NOTHING = Value(None, "")
+
+
+@dataclass(frozen=True)
+class Family(Settings):
+    name: str = setting(MISSING, "The report's row, and the start of each case's name.")
+    scene: Value = setting(MISSING, "A scene, without its `format`.")
+    title: str = setting("", "One line for people to read.")
+    sweep: Value = setting(_NOTHING, "Each combination of these parameters' values is a case.")
+    parameters: Value = setting(_NOTHING, "Added to the suite's, or in their place.")
+    criteria: Value = setting(_NOTHING, "Default: no contact, and no early braking.")
+    place: Value = origin()
+
+    def __post_init__(self) -> None:
+        if self.name != safe_name(self.name):
+            raise SettingError("name", "must be letters, digits and '_.-', with a letter or a digit first")
+        for name in self.sweep.entries().keys() & self.parameters.entries().keys():
+            raise self.parameters.entries()[name].error("is swept too")
+
+
+@dataclass(frozen=True)
+class SuiteFile(Settings):
+    families: tuple[Family, ...] = setting(MISSING, "In the report's order.")
+    title: str = setting("", "One line for people to read.")
+    parameters: Value = setting(_NOTHING, "For every family.")
+    templates: Value = setting(_NOTHING, "A place for YAML anchors. Nothing else reads it.")
+
+    def __post_init__(self) -> None:
+        if not self.families:
+            raise SettingError("families", "a suite needs at least one")
+
+
+def load_suite(name_or_path: str | Path) -> Suite:
+    """A built-in suite or a suite file. A scene is a suite of one case, whose criterion is no contact."""
+    path = _find(name_or_path)
+    document, name = read_yaml(path), safe_name(path.stem)
+    if not document.entries().keys() & {"families", "parameters", "templates"}:
+        scene = load_scene(path)
+        case = Case(name, name, name, scene.ego.speed_kph, {}, scene, Criteria(braking="any"))
+        return Suite(name, scene.title or name, (case,))
+    suite = read_settings(SuiteFile, check_format(document, "suite", SUITE_FORMAT))
+    cases: dict[str, Case] = {}
+    for family, sweep in zip(suite.families, list(_sweeps(suite)), strict=True):
+        for combination in itertools.product(*sweep.values()):
+            case = _case(name, suite, family, dict(zip(sweep, combination, strict=True)))
+            # Some file systems do not tell capitals apart.
+            if cases.setdefault(case.name.lower(), case) is not case:
+                raise family.place.error(f"two cases would have the name '{case.name}'")
+    return Suite(name, suite.title or name, tuple(cases.values()))
+
+
+def _find(name_or_path: str | Path) -> Path:
+    built_in = {
+        path.stem: path for folder in (BUILT_IN_SCENES, BUILT_IN_SUITES) for path in folder.glob("*.yaml")
+    }
+    path = built_in.get(str(name_or_path), Path(name_or_path))
+    if not path.suffix and not path.exists():
+        raise InputError(f"{path}: neither a file nor a built-in suite; {suggestion(path.name, built_in)}")
+    return path
+
+
+def _sweeps(suite: SuiteFile) -> Iterator[dict[str, list[Scalar]]]:
+    """Each family's, with the limits checked before any case is built."""
+    cases = characters = 0
+    shared = _characters(suite.parameters)
+    _check_names(suite.parameters)
+    for family in suite.families:
+        _check_names(family.parameters)
+        _check_names(family.sweep)
+        sweep: dict[str, list[Scalar]] = {}
+        for name, entry in (
+            Parameters(_declared(suite, family), {}).substituted(family.sweep).entries().items()
+        ):
+            sweep[name] = swept_values(entry)
+            if cases + math.prod(map(len, sweep.values())) > MAX_CASES:
+                raise entry.error(f"the suite has more than the limit of {MAX_CASES} cases")
+        count = math.prod(map(len, sweep.values()))
+        cases += count
+        characters += count * (shared + _characters(family.place))
+        if cases > MAX_CASES:
+            raise family.place.error(f"the suite has more than the limit of {MAX_CASES} cases")
+        if characters > MAX_EXPANDED_CHARACTERS:
+            raise family.place.error(
+                f"written out, the cases are longer than the limit of {MAX_EXPANDED_CHARACTERS} characters"
+            )
+        yield sweep
+
+
+def _check_names(parameters: Value) -> None:
+    for name, entry in parameters.entries().items():
+        if not NAME.fullmatch(name):
+            raise entry.error("a parameter's name is letters, digits and underscores, with no digit first")
+
+
+def _characters(value: Value) -> int:
+    if isinstance(value.data, dict):
+        return sum(len(key) + _characters(entry) for key, entry in value.data.items()) + 2
+    return (sum(map(_characters, value.data)) if isinstance(value.data, list) else len(value.data or "")) + 2
+
+
+def _declared(suite: SuiteFile, family: Family) -> dict[str, Value]:
+    return suite.parameters.entries() | family.parameters.entries()
+
+
+def _case(suite_name: str, suite: SuiteFile, family: Family, values: dict[str, Scalar]) -> Case:
+    parts = [
+        f"{spelled(value)}kph" if name == "speed_kph" else f"{name}_{spelled(value)}"
+        for name, value in values.items()
+    ]
+    name = safe_name("-".join([family.name, *parts]))
+    if len(name) > MAX_NAME_CHARACTERS:
+        raise family.place.error(
+            f"a case's name is longer than the limit of {MAX_NAME_CHARACTERS} characters"
+        )
+    parameters = Parameters(_declared(suite, family), values)
+    try:
+        scene = read_settings(Scene, parameters.substituted(family.scene))
+        criteria = read_settings(Criteria, parameters.substituted(family.criteria))
+    except InputError as error:
+        raise InputError(f"{error} (in case {name})") from None
+    scene = replace(scene, title=scene.title or family.title or family.name)
+    return Case(suite_name, name, family.name, scene.ego.speed_kph, values, scene, criteria)

@@ -27,7 +27,7 @@ class RunOptions(PolicyChoice, SceneChoice):
     def choice(self) -> SceneChoice:
         """With the rig settled, since the simulator knows nothing of policies."""
         values = {field.name: getattr(self, field.name) for field in fields(SceneChoice)}
-        return SceneChoice(**values | {"rig": self.chosen_rig()})
+        return replace(SceneChoice(**values), rig=self.chosen_rig())
 
     def parameters(self) -> AebParameters:
         parameters = load_parameters(self.params_file)
@@ -39,6 +39,9 @@ class LaunchOptions(RunOptions):
     real_time_factor: float = setting(
         1.0, "Simulated seconds a second. 0 runs as fast as the nodes go.", low=0
     )
+    perception: bool | None = setting(
+        None, "Start the perception node. Default: only if the scene's driver follows it."
+    )
     repeat: bool = setting(True, "Start the scene again when it ends.")
     respawn: bool = setting(False, "Start a node again if it dies, in place of ending the launch.")
     namespace: str = setting("", "Puts every node, topic and service under this name.")
@@ -47,3 +50,9 @@ class LaunchOptions(RunOptions):
         super().__post_init__()
         if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", self.namespace, re.ASCII):
             raise SettingError("namespace", "must be letters, digits and underscores, with no digit first")
+
+    def chosen_rig(self, fallback: str = "aeb") -> str:
+        return super().chosen_rig("perception" if self.perception else fallback)
+
+    def has_perception(self) -> bool:
+        return self.scene().ego.stop_short_m is not None if self.perception is None else self.perception

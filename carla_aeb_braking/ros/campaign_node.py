@@ -62,7 +62,7 @@ class CampaignNode(Node):
         self._passed_odometry = self.create_publisher(OdometryMessage, topics.ODOMETRY, STREAM)
         self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
         self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
-        self._reset = self.create_client(Trigger, topics.RESET)
+        self._reset: Any = self.create_client(Trigger, topics.RESET)
         # Volatile, so that a publisher matches whether it is latched or not.
         self._answers = {
             topic: self.create_subscription(

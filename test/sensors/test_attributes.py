@@ -2,7 +2,7 @@ import dataclasses
 
 import pytest
 
-from carla_sensor_sim import InputError, Transform
+from carla_sensor_sim import InputError, Transform, World, load_map
 from carla_sensor_sim.sensors.attributes import read_description
 from carla_sensor_sim.sensors.lidar_returns import ReturnDescription
 from carla_sensor_sim.sensors.lidar_sweep import SweepDescription
@@ -11,11 +11,13 @@ from carla_sensor_sim.wire.measurement import RECORD_TYPES
 from carla_sensor_sim.world.blueprint import ActorAttribute, ActorAttributeType, ActorBlueprint
 
 
-def test_every_sensor_in_the_library_measures(world, manager):
+def test_every_sensor_in_the_library_measures(manager, park):
+    world = World(load_map("straight"), scenery=False)
+    car = park(world, 50, 1.75)
     blueprints = world.get_blueprint_library().filter("sensor.*")
     assert {blueprint.id for blueprint in blueprints} == set(SENSOR_TYPES)
     for blueprint in blueprints:
-        manager.spawn_sensor(world, blueprint, Transform())
+        manager.spawn_sensor(world, blueprint, Transform(), car)
     on_events = {"COLLISION", "DVS", "LANE_INVASION", "OBSTACLE", "V2X", "V2X_CUSTOM"}
     kinds = {measurement.kind.name for measurement in manager.tick(world)}
     assert kinds | on_events == {kind.name for kind in RECORD_TYPES}

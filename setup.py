@@ -80,6 +80,7 @@ setup(
             "simulation_node = carla_aeb_braking.ros.executables:simulation_node",
             "aeb_bridge_node = carla_aeb_braking.ros.executables:aeb_bridge_node",
             "aeb_controller_node = carla_aeb_braking.ros.executables:aeb_controller_node",
+            "perception_node = carla_aeb_braking.ros.executables:perception_node",
         ],
     },
 )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
+from carla_aeb_braking.perception.lookout import Lookout
 from carla_aeb_braking.policies.bridge import Bridge
 from carla_aeb_braking.policies.catalog import describe_error
 from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
@@ -34,12 +35,14 @@ def play(
     episode, policy_type = Episode(stage), _checked(policy_type)
     with watch(), _blaming_policy():
         bridge, supervisor = Bridge(policy_type, parameters), Supervisor(policy_type, parameters)
+    lookout = Lookout() if stage.takes_advice else None
     while not episode.over:
         outgoing = episode.outgoing
         with watch(), _blaming_policy():
             situation = bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
             command = bridge.command(supervisor.decide(situation))
-        yield episode.answer(command)
+        sight = lookout.look(outgoing.tick, outgoing.odometry, outgoing.measurements) if lookout else None
+        yield episode.answer(command, sight.advice if sight else None)
 
 
 def _checked(policy_type: type[Policy]) -> type[Policy]:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import time
 from collections.abc import Callable
-from typing import Any
 
 from nav_msgs.msg import Odometry as OdometryMessage
-from std_msgs.msg import Float32, Float32MultiArray, String, UInt8MultiArray
+from std_msgs.msg import Float32, Float32MultiArray, String
 
 from carla_aeb_braking.policies.bare_control import decision_from_pedals
 from carla_aeb_braking.policies.bridge import Bridge
@@ -17,15 +15,17 @@ from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.policies.contract import Decision, Situation
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE, AebParameters
 from carla_aeb_braking.ros import topics
-from carla_aeb_braking.ros.tick_collector import TickCollector
+from carla_aeb_braking.ros.tick_listener import TickListener
 from carla_aeb_braking.run_options import PolicyChoice
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command, Tick
-from carla_sensor_sim.ros.conversions import odometry_from_message, odometry_message
-from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
+from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.ros.conversions import odometry_message
+from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
+from carla_sensor_sim.wire.measurement import SensorMeasurement
 
 _INVITATION_PERIOD_S = 1.0
 
@@ -37,13 +37,8 @@ class AEBBridgeNode(LockstepNode):
         parameters = declare_settings(self, AebParameters)
         self._timeout = parameters.peer_timeout
         self._bridge = Bridge(policy_type, parameters)
-        self._collector = TickCollector()
-        self._inputs: set[str] = set()
-        self._last_tick: Tick | None = None
-        self._gathering: Tick | None = None
         self._asked: Situation | None = None
         self._deadline = math.inf
-        self._given_up_on: set[str] = set()
         self._has_met_aeb = False
         self._aeb_is_silent = False
         # Discovery keeps this order, so no AEB node takes our distance for a bare one.
@@ -54,18 +49,15 @@ class AEBBridgeNode(LockstepNode):
         self._command = self.create_publisher(String, lockstep.COMMAND_TOPIC, LATCHED)
         self._decisions = self.create_subscription(String, topics.DECISION, self._on_decision, LATCHED)
         self.create_subscription(Float32MultiArray, topics.CONTROL, self._on_control, STREAM)
-        self.create_subscription(String, lockstep.TICK_TOPIC, self._on_tick, LATCHED)
+        self._ticks = TickListener(self, self._bridge.wanted, self._on_tick, self._ask)
         self.report("waiting for the simulation", warn=True)
 
     def attend(self, now: float) -> float:
         if now < self._deadline:
             return self._deadline
         self._deadline = math.inf
-        if self._gathering:
-            self._given_up_on |= self._collector.missing(
-                self._gathering, self._bridge.wanted(self._gathering)
-            )
-            self._ask_if_complete()
+        if self._ticks.gathering:
+            self._ticks.give_up()
         elif not self._asked:
             self.report("", ("no tick from the simulation",))
         elif self._has_met_aeb:
@@ -76,50 +68,18 @@ class AEBBridgeNode(LockstepNode):
             self._deadline = now + _INVITATION_PERIOD_S
         return self._deadline
 
-    def _listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
-        if topic not in self._inputs:
-            self._inputs.add(topic)
-            self.create_subscription(kind, topic, callback, MEASUREMENTS)
-
-    def _on_tick(self, message: String) -> None:
-        try:
-            tick = from_json(Tick, message.data, lockstep.TICK_TOPIC)
-        except InputError as error:
-            self._collector.add_fault(str(error))
-            return
-        self._listen(OdometryMessage, lockstep.odometry_topic(tick.ego.role), self._on_odometry)
-        for sensor in self._bridge.wanted(tick):
-            topic = lockstep.raw_topic(tick.ego.role, sensor.role)
-            self._listen(UInt8MultiArray, topic, functools.partial(self._on_raw, sensor.role))
-        if self._last_tick and tick.frame <= self._last_tick.frame:
-            self._collector.forget_beyond(tick)
+    def _on_tick(self, tick: Tick) -> None:
         # A world past its first frame has been answered before: we are the newcomer, and must not hold it up.
         self._has_met_aeb |= tick.frame > 1
-        self._last_tick = self._gathering = tick
         self._asked, self._deadline = None, time.monotonic() + self._timeout
-        self._ask_if_complete()
 
-    def _on_odometry(self, message: OdometryMessage) -> None:
-        self._collector.add_odometry(odometry_from_message(message))
-        self._given_up_on.discard("odometry")
-        self._ask_if_complete()
-
-    def _on_raw(self, role: str, message: UInt8MultiArray) -> None:
-        self._collector.add_raw(role, memoryview(message.data))
-        self._given_up_on.discard(role)
-        self._ask_if_complete()
-
-    def _ask_if_complete(self) -> None:
-        tick = self._gathering
-        if tick is None:
-            return
-        sensors = self._bridge.wanted(tick)
-        missing = self._collector.missing(tick, sensors)
-        if missing - self._given_up_on:
-            return
-        odometry, measurements, faults = self._collector.take(tick, sensors)
-        faults += tuple(f"no data from {role}" for role in sorted(missing))
-        self._gathering = None
+    def _ask(
+        self,
+        tick: Tick,
+        odometry: Odometry | None,
+        measurements: list[tuple[str, SensorMeasurement]],
+        faults: tuple[str, ...],
+    ) -> None:
         self._asked = situation = self._bridge.perceive(tick, odometry, measurements, faults)
         self._situation.publish(String(data=to_json(situation)))
         self._publish_plain(situation)

@@ -10,6 +10,7 @@ from carla_aeb_braking.run_options import LaunchOptions
 
 PACKAGE = "carla_aeb_braking"
 SIMULATION_NODE = "simulation_node"
+PERCEPTION_NODE = "perception_node"
 # So that a namespace has a clock of its own.
 REMAPPINGS = (("/clock", "clock"),)
 
@@ -31,7 +32,10 @@ def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
         "repeat": options.repeat,
         "peer_timeout": parameters.peer_timeout,
     }
+    nodes = {SIMULATION_NODE: simulation, BRIDGE_NODE: aeb, CONTROLLER_NODE: aeb}
+    if options.has_perception():
+        nodes[PERCEPTION_NODE] = {"peer_timeout": parameters.peer_timeout, "use_sim_time": True}
     return [
         NodeDescription(name, {key: value for key, value in values.items() if value is not None})
-        for name, values in ((SIMULATION_NODE, simulation), (BRIDGE_NODE, aeb), (CONTROLLER_NODE, aeb))
+        for name, values in nodes.items()
     ]

@@ -10,6 +10,7 @@ NODE_MODULES = {
     "simulation_node": "carla_sensor_sim.ros.simulation_node",
     "aeb_bridge_node": "carla_aeb_braking.ros.bridge_node",
     "aeb_controller_node": "carla_aeb_braking.ros.controller_node",
+    "perception_node": "carla_aeb_braking.ros.perception_node",
 }
 
 
@@ -23,6 +24,10 @@ def aeb_bridge_node() -> int:
 
 def aeb_controller_node() -> int:
     return run_node(NODE_MODULES["aeb_controller_node"])
+
+
+def perception_node() -> int:
+    return run_node(NODE_MODULES["perception_node"])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from carla_sensor_sim.wire.palette import PALETTE
 from carla_sensor_sim.world.actors import Actor
 
 MARKERS_TOPIC, LANES_TOPIC = "carla/markers", "carla/lanes"
-CUBE, LINE_LIST = 1, 5
+CUBE, SPHERE, LINE_LIST = 1, 2, 5
 _DELETE_ALL = 3
 _LANE_STEP_M = 2.0
 Colour = tuple[float, float, float, float]

@@ -15,10 +15,12 @@ from std_srvs.srv import Trigger
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.settings import setting
 from carla_sensor_sim.messages import lockstep
+from carla_sensor_sim.messages.advice import Advice
 from carla_sensor_sim.messages.exchange import Episode
 from carla_sensor_sim.messages.fields import stamp
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command
+from carla_sensor_sim.ros.advice_inbox import AdviceInbox
 from carla_sensor_sim.ros.conversions import odometry_message, ros_message
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
@@ -65,13 +67,21 @@ class SimulationNode(LockstepNode):
         )
         self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
         self.create_subscription(String, lockstep.COMMAND_TOPIC, self._on_command, LATCHED)
+        self._advice = AdviceInbox(self) if stage.takes_advice else None
+        self._command: Command | None = None
         self.create_service(Trigger, RESTART_SERVICE, self._on_restart)
         self.report("waiting for the bridge and an AEB node", warn=True)
 
     def attend(self, now: float) -> float:
-        if self._in_flight and now >= self._overdue_at:
+        if self._in_flight and not self._command and now >= self._overdue_at:
             self._bridge_is_silent = True
-            self._close_tick(self._episode.unanswered("no command from the bridge"))
+            self._command = self._episode.unanswered("no command from the bridge")
+        if self._in_flight and self._command:
+            tick, timeout = self._episode.outgoing.tick, self._settings.peer_timeout + _BRIDGE_GRACE_S
+            advice = self._advice.advice_for(tick, now, timeout) if self._advice else None
+            if self._advice and not advice:
+                return self._advice.overdue_at
+            self._close_tick(self._command, advice)
         if not (self._in_flight or self.finished) and now >= self._next_tick_at:
             self._publish_tick(now)
         return self._overdue_at if self._in_flight else self._next_tick_at
@@ -88,7 +98,7 @@ class SimulationNode(LockstepNode):
         self._odometry.publish(odometry_message(outgoing.odometry))
         self._sensors.publish(self._episode)
         self._tick.publish(String(data=to_json(outgoing.tick)))
-        self._in_flight = True
+        self._in_flight, self._command = True, None
         factor = self._settings.real_time_factor
         period = self._episode.stage.scene.step_s / factor if factor else 0.0
         # Keeps the beat, but never hurries to make up for a late tick.
@@ -103,8 +113,7 @@ class SimulationNode(LockstepNode):
         try:
             command = from_json(Command, message.data, lockstep.COMMAND_TOPIC)
         except InputError as error:
-            if self._in_flight:
-                self._close_tick(self._episode.unanswered(str(error)))
+            self._command = self._command or self._episode.unanswered(str(error))
             return
         if self._bridge_is_silent:  # Even a late command shows that it is worth waiting for again.
             self._bridge_is_silent = False
@@ -112,14 +121,15 @@ class SimulationNode(LockstepNode):
         tick = self._episode.outgoing.tick
         if self._in_flight and (command.episode, command.frame) == (tick.episode, tick.frame):
             self._has_met_bridge = True
-            self._close_tick(command)
+            self._command = self._command or command
 
-    def _close_tick(self, command: Command) -> None:
+    def _close_tick(self, command: Command, advice: Advice | None) -> None:
         self._in_flight = False
-        row = self._episode.answer(command)
+        row = self._episode.answer(command, advice)
         if self._trace:
             self._trace.write(to_json(row) + "\n")
         silent = command.faults if self._bridge_is_silent else ()
+        silent += advice.faults if advice else ()
         self.report("running", silent, {"episode": command.episode, "frame": command.frame})
         if not self._episode.over:
             return

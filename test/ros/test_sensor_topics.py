@@ -162,4 +162,4 @@ def test_every_topic_arrives_and_says_the_same_as_the_raw_bytes(probe, nodes, tm
         "Displays"
     ]
     shown = {display["Topic"]["Value"][1:] for display in displays if "Topic" in display}
-    assert all(probe.heard[topic] for topic in shown)
+    assert all(probe.heard[topic] for topic in shown - {"perception/markers"})

@@ -1,0 +1,88 @@
+"""The perception node: raw lidar and camera in; agent slots, the obstacle distance and markers out."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass
+
+from std_msgs.msg import Float32, Float32MultiArray, MultiArrayDimension, String
+
+from carla_aeb_braking.perception import CarlaPerceptionPipeline
+from carla_aeb_braking.perception.lookout import Lookout
+from carla_aeb_braking.ros import topics
+from carla_aeb_braking.ros.description import PERCEPTION_NODE
+from carla_aeb_braking.ros.sight_markers import sight_markers
+from carla_aeb_braking.ros.tick_listener import TickListener
+from carla_sensor_sim.inputs.settings import Settings, setting
+from carla_sensor_sim.messages.advice import ADVICE_TOPIC
+from carla_sensor_sim.messages.json_messages import to_json
+from carla_sensor_sim.messages.lockstep import Tick
+from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.ros.conversions import message_class, ros_message
+from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode
+from carla_sensor_sim.ros.parameters import declare_settings
+from carla_sensor_sim.wire.measurement import SensorMeasurement
+
+
+@dataclass(frozen=True)
+class PerceptionSettings(Settings):
+    max_tracked_agents: int = setting(5, "The number of agent slots.", low=1, high=1000)
+    stop_for_traffic_lights: bool = setting(True, "A red or amber light is an obstacle.")
+    obstacle_detection_range: float = setting(30.0, "Only nearer obstacles are reported, in m.", low=0)
+    lidar_corridor_halfwidth: float = setting(1.5, "To each side of the lidar, in m.", low=0)
+    peer_timeout: float = setting(5.0, "Wall-clock seconds before a silent sensor is a fault.", above=0)
+
+
+class PerceptionNode(LockstepNode):
+    def __init__(self) -> None:
+        super().__init__(PERCEPTION_NODE)
+        settings = dict(vars(declare_settings(self, PerceptionSettings)))
+        self._timeout = settings.pop("peer_timeout")
+        self._lookout = Lookout(CarlaPerceptionPipeline(**settings))
+        self._deadline = math.inf
+        self._agents = self.create_publisher(Float32MultiArray, topics.AGENTS, STREAM)
+        self._distance = self.create_publisher(Float32, topics.PERCEIVED_DISTANCE, STREAM)
+        self._markers = self.create_publisher(
+            message_class("visualization_msgs/MarkerArray"), topics.PERCEPTION_MARKERS, STREAM
+        )
+        self._advice = self.create_publisher(String, ADVICE_TOPIC, LATCHED)
+        self._ticks = TickListener(self, self._lookout.wanted, self._on_tick, self._look)
+        self.report("waiting for the simulation", warn=True)
+
+    def attend(self, now: float) -> float:
+        if now >= self._deadline:
+            self._deadline = math.inf
+            self._ticks.give_up()
+        return self._deadline
+
+    def _on_tick(self, _: Tick) -> None:
+        # Ticks that nobody waits for go on coming, and must not put off the fault.
+        self._deadline = min(self._deadline, time.monotonic() + self._timeout)
+
+    def _look(
+        self,
+        tick: Tick,
+        odometry: Odometry | None,
+        measurements: list[tuple[str, SensorMeasurement]],
+        faults: tuple[str, ...],
+    ) -> None:
+        self._deadline = math.inf
+        sight = self._lookout.look(tick, odometry, measurements, faults)
+        advice, rows = sight.advice, sight.agent_rows
+        agents = Float32MultiArray(data=rows.ravel().tolist())
+        agents.layout.dim = [
+            MultiArrayDimension(label="slot", size=len(rows), stride=rows.size),
+            MultiArrayDimension(label="field", size=rows.shape[1], stride=rows.shape[1]),
+        ]
+        self._agents.publish(agents)
+        # REP-117: infinity is nothing in range, and NaN is an invalid reading.
+        distance = math.inf if advice.obstacle_distance_m is None else advice.obstacle_distance_m
+        self._distance.publish(Float32(data=math.nan if advice.faults else distance))
+        if self._markers.get_subscription_count():
+            self._markers.publish(ros_message(sight_markers(tick, sight)))
+        self._advice.publish(String(data=to_json(advice)))
+        self.report("running", advice.faults, {"frame": tick.frame, "obstacle_m": advice.obstacle_distance_m})
+
+
+NODE = PerceptionNode

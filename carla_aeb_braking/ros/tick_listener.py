@@ -1,0 +1,91 @@
+"""Subscribing to what each tick announces, and saying when all of it is there."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from nav_msgs.msg import Odometry as OdometryMessage
+from rclpy.node import Node
+from std_msgs.msg import String, UInt8MultiArray
+
+from carla_aeb_braking.ros.tick_collector import TickCollector
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.messages import lockstep
+from carla_sensor_sim.messages.json_messages import from_json
+from carla_sensor_sim.messages.lockstep import FiredSensor, Tick
+from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.ros.conversions import odometry_from_message
+from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS
+from carla_sensor_sim.wire.measurement import SensorMeasurement
+
+OnComplete = Callable[[Tick, Odometry | None, list[tuple[str, SensorMeasurement]], tuple[str, ...]], None]
+
+
+class TickListener:
+    def __init__(
+        self,
+        node: Node,
+        wanted: Callable[[Tick], list[FiredSensor]],
+        on_tick: Callable[[Tick], None],
+        on_complete: OnComplete,
+    ) -> None:
+        self._node = node
+        self._wanted, self._announce, self._complete = wanted, on_tick, on_complete
+        self._collector = TickCollector()
+        self._topics: set[str] = set()
+        self._given_up_on: set[str] = set()
+        self._last_tick: Tick | None = None
+        self.gathering: Tick | None = None
+        node.create_subscription(String, lockstep.TICK_TOPIC, self._on_tick, LATCHED)
+
+    def give_up(self) -> None:
+        """Completes the tick as it is. What it lacks is not waited for again until it is heard from."""
+        if self.gathering:
+            self._given_up_on |= self._collector.missing(self.gathering, self._wanted(self.gathering))
+            self._complete_if_whole()
+
+    def _listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        if topic not in self._topics:
+            self._topics.add(topic)
+            self._node.create_subscription(kind, topic, callback, MEASUREMENTS)
+
+    def _on_tick(self, message: String) -> None:
+        try:
+            tick = from_json(Tick, message.data, lockstep.TICK_TOPIC)
+        except InputError as error:
+            self._collector.add_fault(str(error))
+            return
+        self._listen(OdometryMessage, lockstep.odometry_topic(tick.ego.role), self._on_odometry)
+        for sensor in self._wanted(tick):
+            topic = lockstep.raw_topic(tick.ego.role, sensor.role)
+            self._listen(UInt8MultiArray, topic, functools.partial(self._on_raw, sensor.role))
+        if self._last_tick and tick.frame <= self._last_tick.frame:
+            self._collector.forget_beyond(tick)
+        self._last_tick = self.gathering = tick
+        self._announce(tick)
+        self._complete_if_whole()
+
+    def _on_odometry(self, message: OdometryMessage) -> None:
+        self._collector.add_odometry(odometry_from_message(message))
+        self._given_up_on.discard("odometry")
+        self._complete_if_whole()
+
+    def _on_raw(self, role: str, message: UInt8MultiArray) -> None:
+        self._collector.add_raw(role, memoryview(message.data))
+        self._given_up_on.discard(role)
+        self._complete_if_whole()
+
+    def _complete_if_whole(self) -> None:
+        tick = self.gathering
+        if tick is None:
+            return
+        sensors = self._wanted(tick)
+        missing = self._collector.missing(tick, sensors)
+        if missing - self._given_up_on:
+            return
+        odometry, measurements, faults = self._collector.take(tick, sensors)
+        self.gathering = None
+        absent = tuple(f"no data from {role}" for role in sorted(missing))
+        self._complete(tick, odometry, measurements, faults + absent)

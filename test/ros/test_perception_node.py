@@ -1,0 +1,70 @@
+import math
+import signal
+
+import pytest
+
+pytest.importorskip("rclpy")
+
+from std_msgs.msg import Float32, Float32MultiArray
+from visualization_msgs.msg import MarkerArray
+
+from carla_aeb_braking.evaluation.closed_loop import play
+from carla_aeb_braking.ros.description import describe_nodes
+from carla_aeb_braking.run_options import LaunchOptions
+
+
+@pytest.mark.parametrize(
+    ("options", "started"),
+    [
+        ({}, False),
+        ({"perception": True}, True),
+        ({"scenario": "red_light"}, True),
+        ({"scenario": "red_light", "perception": False}, False),
+    ],
+)
+def test_the_node_is_off_unless_it_is_asked_for_or_needed(options, started):
+    names = [node.name for node in describe_nodes(LaunchOptions(**options))]
+    assert ("perception_node" in names) == started
+
+
+def test_four_nodes_stop_at_the_light_as_one_process_does(probe, nodes):
+    options = LaunchOptions(scenario="red_light", duration=10, real_time_factor=0, repeat=False)
+    nodes.configure(**vars(options)).start()
+    probe.until(nodes.finished)
+    assert nodes.rows() == list(play(options.stage_maker()(), options.parameters()))
+    assert min(row.truth.speed_mps for row in nodes.rows()) == 0 < nodes.rows()[-1].truth.speed_mps
+
+
+def test_it_publishes_the_car_ahead(probe, nodes):
+    agents = probe.listen(Float32MultiArray, "perception/agents")
+    distances = probe.listen(Float32, "perception/obstacle_distance")
+    markers = probe.listen(MarkerArray, "perception/markers")
+    (nodes.folder / "scene.yaml").write_text(
+        "{format: 1, scenery: false, ego: {driver: true}, actors: [{name: parked, gap_m: 10}]}"
+    )
+    nodes.configure(scenario=str(nodes.folder / "scene.yaml"), perception=True).start()
+    probe.until(lambda: agents and distances and markers)
+    tail_m = 10 + 4.792 / 2
+    assert distances[-1].data == pytest.approx(tail_m, abs=0.2)
+    assert [dim.size for dim in agents[-1].layout.dim] == [5, 5]
+    assert list(agents[-1].data[:3]) == [1, pytest.approx(tail_m + 0.5, abs=0.7), pytest.approx(0, abs=0.3)]
+    [bar] = (marker for marker in markers[-1].markers if marker.ns == "obstacle")
+    assert (bar.header.frame_id, bar.pose.position.x) == ("hero/lidar", pytest.approx(tail_m, abs=0.2))
+
+
+def test_a_driver_whose_perception_dies_stops_and_goes_on_when_it_is_back(probe, nodes):
+    distances = probe.listen(Float32, "perception/obstacle_distance")
+    (nodes.folder / "scene.yaml").write_text(
+        "{format: 1, duration_s: 3600, scenery: false, ego: {driver: true, speed_kph: 20, stop_short_m: 5}}"
+    )
+    nodes.configure(
+        {"peer_timeout": 2}, scenario=str(nodes.folder / "scene.yaml"), real_time_factor=8
+    ).start()
+    probe.until(lambda: distances and nodes.rows())
+    assert distances[-1].data == math.inf
+    nodes.processes["perception_node"].send_signal(signal.SIGKILL)
+    nodes.processes["perception_node"].wait()
+    probe.until(lambda: nodes.rows()[-1].truth.speed_mps == 0)
+    assert "no advice from the perception node" in nodes.rows()[-1].command.faults
+    nodes.start("perception_node")
+    probe.until(lambda: nodes.rows()[-1].truth.speed_mps > 5 and not nodes.rows()[-1].command.faults)

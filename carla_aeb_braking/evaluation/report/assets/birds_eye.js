@@ -5,12 +5,14 @@ const PAINT = {
   ego: "#4aa8ff", vehicle: "#f5f5f5", person: "#ffb02e", object: "#b9a5e0",
   warning: "#ffd23e", braking: "#ff4d3d", measured: "#7df0e0", ink: "#1b2430",
 };
+const AREAS = ["sidewalk", "road"];
 const EGO_PLACE = 0.22; // Of the view's width.
 
 function groundPaths(playback) {
   return playback.ground.map(({ kind, x, y }) => {
     const path = new Path2D();
     x.forEach((east, index) => path.lineTo(east, y[index]));
+    if (AREAS.includes(kind)) path.closePath();
     return { kind, path };
   });
 }
@@ -42,7 +44,7 @@ function autoWidths(playback, aspect) {
 function paintGround(pen, ground, pixel) {
   const each = (wanted, paint) => ground.forEach(({ kind, path }) => kind === wanted && paint(path));
   pen.lineWidth = pixel;
-  for (const kind of ["sidewalk", "road"]) {
+  for (const kind of AREAS) {
     pen.fillStyle = pen.strokeStyle = PAINT[kind];
     each(kind, (path) => {
       pen.fill(path);
@@ -131,7 +133,7 @@ function birdsEye(canvas, playback) {
       pen.lineWidth = 1.5;
       pen.stroke(new Path2D(`M${bumper} ${egoY}h${gap * scale}m0 ${-side}v${2 * side}`));
     }
-    if (contact) paintTag(pen, taken, `✕ contact with ${contact}`, Math.max(bumper, 90), egoY + side + 22);
+    if (contact) paintTag(pen, taken, `✕ contact with ${contact}`, Math.max(bumper, 90), egoY + side + 28);
     paintTag(pen, taken, "ego", egoX, egoY - side - 21);
     const distance = (other) => Math.hypot(other.x - ego.x, other.y - ego.y);
     for (const other of others.sort((a, b) => distance(a) - distance(b))) {
@@ -139,7 +141,7 @@ function birdsEye(canvas, playback) {
       const turn = other.yaw - ego.yaw;
       const half = Math.max(3, ((Math.abs(Math.sin(turn)) * other.length + Math.abs(Math.cos(turn)) * other.width) * scale) / 2);
       const name = other.name.length > 24 ? `${other.name.slice(0, 23)}…` : other.name;
-      paintTag(pen, taken, name, place.x, place.y > egoY + side ? place.y + half + 5 : place.y - half - 21);
+      paintTag(pen, taken, name, place.x, place.y > egoY + side / 2 ? place.y + half + 5 : place.y - half - 21);
     }
     const bar = roundTicks(0, 50 / scale, 1)[1];
     pen.fillStyle = PAINT.ink;

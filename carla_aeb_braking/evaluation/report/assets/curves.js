@@ -1,6 +1,6 @@
 // Gap, speed, brake and state over time, with a cursor that follows the replay.
 
-const CHART = { left: 40, right: 10, title: 26, strip: 22, axis: 24 };
+const CHART = { left: 40, right: 10, title: 31, strip: 22, axis: 24 };
 
 function panelsOf(playback) {
   const line = (label, values, look) => ({ label, values, look });
@@ -51,6 +51,7 @@ function drawCurves(container, playback, seek) {
 
   const parts = [];
   const readouts = [];
+  const extents = [];
   let top = 0;
   for (const panel of panelsOf(playback)) {
     parts.push(svg("text", { x: 0, y: top + 18, class: "title" }, panel.title));
@@ -73,7 +74,8 @@ function drawCurves(container, playback, seek) {
     if (!all.length) parts.push(svg("text", { x: left + 8, y: top + panel.height / 2, class: "tick" }, panel.empty));
     const dotsUnder = panel.lines.toSorted((a, b) => (b.look === "dots") - (a.look === "dots"));
     parts.push(dotsUnder.map((line) => svg("path", { d: linePath(line, panel.held, xs, y), class: line.look })));
-    top = bottom + 4;
+    extents.push([top, bottom]);
+    top = bottom + 2;
   }
 
   top += 10;
@@ -81,6 +83,7 @@ function drawCurves(container, playback, seek) {
   for (const span of spans.filter(({ state, width }) => width > 6.5 * state.length + 4)) {
     parts.push(svg("text", { x: span.x + span.width / 2, y: top + 15, "text-anchor": "middle" }, span.state));
   }
+  extents.push([top, top + CHART.strip]);
   top += CHART.strip;
   for (const tick of roundTicks(start, end, width / 80).filter((time) => time >= start && x(time) <= width - 16)) {
     parts.push(svg("path", { d: `M${x(tick)} ${top}v4`, class: "cursor" }));
@@ -96,7 +99,7 @@ function drawCurves(container, playback, seek) {
   };
   container.replaceChildren(chart);
   return (index) => {
-    cursor.setAttribute("d", `M${xs[index]} ${CHART.title}V${top}`);
+    cursor.setAttribute("d", extents.map(([from, to]) => `M${xs[index]} ${from}V${to}`).join(""));
     for (const readout of readouts) readout(index);
   };
 }

@@ -50,7 +50,9 @@ function plain(value) {
 
 const pairs = (record) => Object.entries(record).map(([key, value]) => `${key} = ${plain(value)}`).join(", ");
 
-const colourOf = (run) => COLOURS.find((colour) => colour === run.measures.colour);
+/** The measure is a name, or a count of steps down from green. */
+const colourOf = ({ measures }) =>
+  COLOURS.find((colour, index) => [colour, COLOURS.length - 1 - index].includes(measures.colour));
 
 const badge = (verdict) => html("span", { class: `badge ${verdict}` }, `${VERDICTS.get(verdict).symbol} ${verdict}`);
 

@@ -53,24 +53,26 @@ function legend(runs) {
   return [
     [...VERDICTS].reverse().map(([verdict, { symbol, meaning }]) => entry(verdict, symbol, meaning)),
     runs.some(colourOf) && COLOURS.toReversed().map((colour) => entry(colour, colour[0].toUpperCase(), colour)),
-    html("span", { class: "quiet" }, "A cell shows its worst run, and how many of its runs passed. Choose one to see the replay."),
+    html("span", { class: "quiet" }, "A cell shows its worst result, and how many of its runs had it. Open one for the replay."),
   ];
 }
 
 function cell(runs) {
   if (!runs) return html("td");
   const look = worstLook(runs);
-  const shown = runs.find((run) => worstLook([run]).name === look.name);
-  const passed = withVerdict(runs, "pass");
-  const outcome = runs.length > 1 ? `${passed} of ${runs.length} passed, worst ${look.name}` : look.name;
+  const worst = runs.filter((run) => worstLook([run]).name === look.name);
+  const shown = worst[0];
+  const outcome = runs.length > 1 ? `${look.name} in ${worst.length} of ${runs.length} runs` : look.name;
   const label = [`${whereOf(shown)}: ${outcome}`, ...shown.reasons].join("\n");
   return html("td", {},
     html("a", { class: `cell ${look.name}`, href: shown.link, title: label, "aria-label": label, tabindex: -1 },
-      look.symbol, runs.length > 1 && html("small", {}, `${passed}/${runs.length}`)));
+      look.symbol, runs.length > 1 && html("small", {}, `${worst.length}/${runs.length}`)));
 }
 
 const whereOf = (run) =>
   [run.suite, run.family, run.speed_kph !== null && `${plain(run.speed_kph)} km/h`, run.policy].filter(Boolean).join(" · ");
+
+const breakable = (name) => String(name).split(/(?<=_)/).flatMap((part) => [part, html("wbr")]);
 
 function grid(policy, runs, families, speeds) {
   const rows = groupBy(runs, (run) => run.family);
@@ -82,7 +84,7 @@ function grid(policy, runs, families, speeds) {
     html("tbody", {}, families.map((family) => {
       const cells = groupBy(rows.get(family) ?? [], (run) => run.speed_kph);
       for (const siblings of cells.values()) for (const run of siblings) run.siblings = siblings;
-      return html("tr", {}, html("th", { scope: "row" }, html("div", {}, family)), speeds.map((speed) => cell(cells.get(speed))),
+      return html("tr", {}, html("th", { scope: "row" }, html("div", {}, breakable(family))), speeds.map((speed) => cell(cells.get(speed))),
         scored && html("td", { class: "figure" }, pointsOf(rows.get(family) ?? [])));
     })));
   table.querySelector("a").tabIndex = 0;

@@ -26,9 +26,10 @@ class Player {
     if (!playback) return;
     const { time, state, contact, ticks } = playback;
     byId("time").max = time.length - 1;
-    const events = [
-      ...changesOf(state).filter((index) => state[index] && (index > 0 || state[index] !== "cruise")).map((index) => [index, state[index]]),
-    ].slice(0, MOST_EVENTS);
+    const events = changesOf(state)
+      .filter((index) => state[index] && (index > 0 || state[index] !== "cruise"))
+      .slice(0, MOST_EVENTS)
+      .map((index) => [index, state[index]]);
     const hit = contact.findIndex(Boolean);
     if (hit >= 0) events.push([hit, "contact"]);
     refill(byId("events"), events.length > 0 && html("span", { class: "quiet" }, "Go to"), events.map(([index, name]) => {

@@ -49,29 +49,41 @@ function siblingLinks(run) {
   const keys = [...new Set(traits.flatMap(Object.keys))].filter(differs);
   const labels = traits.map((own) => keys.filter((key) => key in own).map((key) => `${key} ${plain(own[key])}`).join(", "));
   const distinct = new Set(labels).size === labels.length;
-  return run.siblings.map((sibling, number) => {
-    const look = worstLook([sibling]);
-    const label = distinct ? labels[number] : `${sibling.name} ${labels[number]}`;
-    return html("a", { class: `badge ${look.name}`, href: sibling.link, "aria-current": sibling === run }, `${look.symbol} ${label}`);
-  });
+  return run.siblings.map((sibling, number) =>
+    runLink(sibling, distinct ? labels[number] : `${sibling.name} ${labels[number]}`, sibling === run));
 }
 
-function describe(run) {
-  const { colour, points, avoidable } = run.measures;
+function runLink(run, label, current) {
+  const look = worstLook([run]);
+  return html("a", { class: `badge ${look.name}`, href: run.link, "aria-current": current }, `${look.symbol} ${label}`);
+}
+
+function relatedLinks(run, runs) {
+  const isTwin = (other) => other.suite === run.suite && other.seed === run.seed && (other.case ?? other.name) === (run.case ?? run.name);
+  const twins = runs.filter((other) => other.policy !== run.policy && isTwin(other));
+  const group = (title, links) => [html("span", { class: "quiet" }, title), ...links];
+  return [
+    twins.length > 0 && group("Same case with", twins.map((twin) => runLink(twin, twin.policy, false))),
+    run.siblings.length > 1 && group("In this cell", siblingLinks(run)),
+  ];
+}
+
+function describe(run, runs) {
+  const [colour, { points, avoidable }] = [colourOf(run), run.measures];
   const score = [colour, isScored(run) && counted(points, "point")].filter(Boolean).join(", ");
-  refill(byId("verdict"), badge(run.verdict), score && [" ", html("span", { class: `badge ${colourOf(run) ?? ""}` }, score)]);
+  refill(byId("verdict"), badge(run.verdict), score && [" ", html("span", { class: `badge ${colour ?? ""}` }, score)]);
   byId("name").textContent = run.name;
   byId("where").textContent = whereOf(run) + (run.seed == null ? "" : ` · seed ${run.seed}`);
   const ideal = typeof avoidable === "boolean" && `An ideal policy would ${avoidable ? "" : "not "}have avoided this contact.`;
   refill(byId("reasons"), [...run.reasons, ideal].filter(Boolean).map((reason) => html("li", {}, reason)));
-  refill(byId("siblings"), run.siblings.length > 1 && siblingLinks(run));
+  refill(byId("siblings"), relatedLinks(run, runs));
   byId("repeat").hidden = !run.repeat;
   byId("command").textContent = run.repeat;
   byId("copy").textContent = "Copy";
   const outcome = OUTCOME.filter((key) => key in run && !(key in run.measures)).map((key) => [key, run[key]]);
   refill(byId("facts"),
     factList("Outcome", outcome),
-    factList("Measures", Object.entries(run.measures)),
+    factList("Measures", Object.entries({ ...run.measures, ...(colour && { colour }) })),
     factList("Case", [...(run.case == null ? [] : [["case", run.case]]), ...Object.entries(run.values)]),
     factList("Settings", Object.entries(run.settings ?? {}).filter(([, value]) => value !== null && typeof value !== "object")));
 }
@@ -88,11 +100,11 @@ function start() {
     player.pause();
     if (!run) return dialog.close();
     const inSiblings = byId("siblings").contains(document.activeElement);
-    describe(run);
+    describe(run, runs);
     byId("previous").disabled = run.number === 0;
     byId("next").disabled = run.number === runs.length - 1;
     if (!dialog.open) dialog.showModal();
-    if (inSiblings) byId("siblings").querySelector("[aria-current='true']")?.focus();
+    if (inSiblings) (byId("siblings").querySelector("[aria-current='true']") ?? byId("name")).focus();
     dialog.ariaBusy = "true";
     let [playback, trouble] = [null, "No replay was recorded for this run."];
     try {
@@ -141,7 +153,7 @@ function start() {
       ArrowRight: () => player.step(event.shiftKey ? 10 : 1),
       " ": event.target.matches("button") ? null : () => player.toggle(),
     }[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    if (!action) return;
+    if (!action || !current) return;
     event.preventDefault();
     action();
   });

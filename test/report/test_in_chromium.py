@@ -1,0 +1,231 @@
+"""The page as a reader uses it. The `page` fixture also checks the console and the requests."""
+
+import base64
+import io
+import math
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from carla_aeb_braking.evaluation.report import Moment, Outline, Recording
+
+# WebDriver's codes for keys.
+TAB, ENTER, ESCAPE, END, LEFT, RIGHT, DOWN = (
+    "\ue004",
+    "\ue007",
+    "\ue00c",
+    "\ue010",
+    "\ue012",
+    "\ue014",
+    "\ue015",
+)
+EGO_BLUE, PERSON_AMBER = (0x4A, 0xA8, 0xFF), (0xFF, 0xB0, 0x2E)
+MARKUP = "</script><img src=x onerror=alert(1)><!--<script> {{ 7*7 }} \"'&amp; #%=+ Straße 🚗"
+
+
+@pytest.fixture
+def campaign(make_run):
+    return [
+        make_run("slow", speed_kph=20, verdict="pass", collision=False),
+        make_run("fast", speed_kph=100, verdict="pass", collision=False),
+        make_run("fast", speed_kph=100, seed=1, reasons=["Hit a person."], measures={"avoidable": True}),
+        make_run("parked", family="kerb", speed_kph=None, verdict="error", collision=False, playback=None),
+        make_run("slow", speed_kph=20, policy="other"),
+    ]
+
+
+def table(page, selector):
+    script = "return [...arguments[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent))"
+    return page.browser.execute_script(script, page.one(selector))
+
+
+def place_of(page, colour):
+    """The middle of what is painted in a colour, as a column and a row."""
+    address = page.browser.execute_script("return arguments[0].toDataURL()", page.one("canvas"))
+    picture = np.array(Image.open(io.BytesIO(base64.b64decode(address.split(",")[1]))).convert("RGB"))
+    return np.argwhere((picture == colour).all(axis=2)).mean(axis=0)[::-1]
+
+
+def test_totals_and_grids_put_each_run_in_its_place(page, campaign):
+    page.open(campaign)
+    assert "simulation" in page.one("header").text and "no type approval" in page.one("header").text
+    assert page.one("#headline").text == "2 passed, 2 failed, 1 ended in an error"
+    assert not page.one("#message").is_displayed()
+    assert table(page, "#totals tbody") == [
+        ["city", "hysteresis", "", "4", "2", "1", "1", "1 (1 avoidable)"],
+        ["city", "other", "", "1", "0", "1", "0", "1"],
+    ]
+    heading = ["km/h", "20", "100", "\N{EN DASH}"]
+    assert table(page, "figure table") == [heading, ["crossing", "✓", "✕1/2", ""], ["kerb", "", "", "!"]]
+    assert table(page, "figure + figure table") == [heading, ["crossing", "✕", "", ""], ["kerb", "", "", ""]]
+    left, right = (figure.rect for figure in page.all("figure"))
+    assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
+
+
+def test_ncap_colours_have_letters_and_a_broken_run_earns_no_points(page, make_run):
+    scores = [("green", 1), ("yellow", 0.75), (2, 0.5), ("brown", 0.25), ("red", 0)]
+    runs = [
+        make_run(f"n{place}", speed_kph=place, measures={"colour": colour, "points": points})
+        for place, (colour, points) in enumerate(scores)
+    ]
+    page.open([*runs, make_run("broken", speed_kph=9, verdict="error")])
+    assert table(page, ".grid tbody") == [["crossing", "G", "Y", "O", "B", "R", "!", "2.5 of 6"]]
+    assert table(page, "#totals tbody")[0][-1] == "2.5 of 6"
+    page.one(".cell.orange").click()
+    page.shows("n2")
+    assert page.one("#verdict").text == "✕ fail orange, 0.5 points"
+
+
+def test_a_cell_opens_its_worst_run_and_the_slider_moves_everything(page, campaign, crash):
+    rows = crash[0]
+    page.open(campaign)
+    page.one(".cell.fail").click()
+    page.shows("fast")
+    assert page.texts("#reasons li") == ["Hit a person.", "An ideal policy would have avoided this contact."]
+    assert page.one("#command").text == "carla-aeb run crossing_pedestrian"
+    page.one("#copy").click()
+    assert page.one("#copy").text == "Copied"
+    far, cursor = place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE), page.one("#cursor").rect["x"]
+    assert far[0] > 300 and far[1] > 20  # Ahead, and to the right.
+
+    page.one("#time").click()
+    middle = int(page.one("#time").get_property("value"))
+    assert middle == pytest.approx(len(rows) / 2, abs=2)
+    assert page.one("#clock").text == f"{rows[middle].truth.time_s:.2f} s"
+    assert page.one("#cursor").rect["x"] > cursor + 100
+
+    page.press(END, LEFT)
+    truth, status = rows[-2].truth, rows[-2].command.status
+    shown = dict(text.split() for text in page.texts("[data-curve]"))
+    assert float(shown["true"]) == pytest.approx(truth.gap_m, abs=0.006)
+    assert float(shown["measured"]) == pytest.approx(status.gap_m, abs=0.006)
+    assert float(shown["ego"]) == pytest.approx(truth.speed_mps * 3.6, abs=0.06)
+    assert (shown["demanded"], page.one("#decision").text) == ("1.00", f"braking {status.reason}")
+    assert 0 < (place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE))[0] < 100
+
+    page.one("#events .state-warning").click()
+    warned = next(row for row in rows if row.command.status.state == "warning")
+    assert page.one("#clock").text == f"{warned.truth.time_s:.2f} s"
+    page.one("#curves svg").click()
+    assert int(page.one("#time").get_property("value")) == pytest.approx(len(rows) / 2, abs=4)
+
+
+def test_play_runs_to_the_end_and_stops(page, campaign, crash):
+    page.open(campaign)
+    page.one(".cell").click()
+    page.shows("slow")
+    page.one("#rate option[value='32']").click()
+    page.one("#play").click()
+    page.until(lambda: page.texts("#play, #clock") == ["Play", f"{crash[0][-1].truth.time_s:.2f} s"])
+
+
+def test_the_keyboard_is_enough(page, campaign):
+    page.open(campaign)
+    page.press(TAB)
+    page.press(RIGHT)
+    page.press(ENTER)
+    page.shows("fast")
+    page.press(RIGHT, RIGHT)
+    assert page.one("#clock").text == "0.15 s"
+    page.press("n")
+    page.shows("parked")
+    assert page.one("#no-player").text == "No replay was recorded for this run."
+    assert not page.one("#player").is_displayed()
+    page.press(ESCAPE)
+    page.until(lambda: page.browser.current_url == page.path.as_uri())
+    page.press(DOWN)
+    assert page.browser.switch_to.active_element.text == "!"
+
+
+def test_a_link_finds_its_run_in_a_later_report_and_back_closes_it(page, campaign):
+    page.open(campaign)
+    page.one(".cell").click()
+    page.shows("slow")
+    page.one("#siblings a").click()
+    page.until(lambda: "other" in page.one("#where").text)
+    link = page.browser.current_url
+    page.browser.back()
+    page.until(lambda: not page.one("#run").is_displayed())
+
+    page.open(campaign[::-1])
+    page.visit(link)
+    page.shows("slow")
+    assert page.one("#where").text == "city · crossing · 20 km/h · other · seed 0"
+    page.visit(page.path.as_uri() + "#run=%gone")
+    assert "no run for the link" in page.one("#message").text
+
+
+def test_the_list_starts_with_what_went_wrong_and_can_be_searched(page, campaign, make_run):
+    page.open([*campaign, *(make_run("twin", verdict="pass") for _ in range(60))])
+    assert page.texts("#rows a") == ["fast", "parked", "slow"]
+    page.one("#filter option[value=pass]").click()
+    assert (page.one("#found").text, len(page.texts("#rows a"))) == ("62 runs", 50)
+    page.one("#more").click()
+    links = page.browser.execute_script("return [...document.querySelectorAll('#rows a')].map((a) => a.href)")
+    assert len(set(links)) == 62
+    page.one("#filter option").click()
+    page.one("#search").send_keys("PERSON hit")
+    assert page.texts("#rows a") == ["fast"]
+
+
+@pytest.mark.parametrize("text", [MARKUP, "__proto__"], ids=["markup", "a name that JavaScript keeps"])
+def test_users_text_stays_text(page, make_run, text):
+    recording, box = Recording(), Outline(text, text, 0, 0, 0, 4, 2)
+    recording.add(Moment(0.0, box, [box], 1.0, text, text, contact_with=text))
+    fields = dict.fromkeys(("suite", "family", "policy", "repeat", "collided_with"), text)
+    values = {text: text, "ttc_s": math.inf, "gap_m": math.nan}
+    run = make_run(text, **fields, reasons=[text], values=values, playback=recording.encoded())
+    page.open([run, make_run("damaged", playback=text)], title=text)
+    page.one(".cell").click()
+    page.shows(text)
+    assert page.texts("h1, #suites > :first-child :is(h2, b, tbody th), #reasons li, #command") == [text] * 6
+    assert page.texts("#decision") == [f"{text} {text}"]
+    assert {text, "inf", "nan"} <= set(page.texts("dd")) and page.all("img") == []
+    page.browser.refresh()
+    page.shows(text)
+    page.one("#next").click()
+    page.shows("damaged")
+    assert page.one("#no-player").text.startswith("The replay cannot be shown")
+
+
+def test_a_long_recorded_drive_with_no_map_and_no_truth_plays(page):
+    recording = Recording()
+    for tick in range(3000):
+        ego = Outline("ego", "vehicle", 5e5, 5e6 + tick, math.pi / 2, 4, 2)
+        tracks = [Outline("track 7", "person", ego.x - 3, ego.y + 15, 0, 1, 1)] if tick > 2990 else []
+        recording.add(Moment(tick / 10, ego, tracks, 10.0, "cruise", measured_gap_m=13 if tracks else None))
+    page.open([{"name": "drive", "verdict": "pass", "playback": recording.encoded()}])
+    page.one(".cell").click()
+    page.shows("drive")
+    assert "of its 3,000 ticks" in page.one("#thinned").text
+    page.one("#time").send_keys(END)
+    assert page.texts("[data-curve]") == ["measured 13.00", "ego 36.0", "demanded 0.00"]
+    ahead, right = place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE)
+    assert right / ahead == pytest.approx(-3 / 15, abs=0.01)
+
+
+def test_an_empty_campaign_and_runs_with_nothing_to_play(page, make_run, crash):
+    page.open([])
+    assert page.one("#headline").text == "0 passed, 0 failed, 0 ended in an error"
+    page.open([make_run("empty", playback=Recording().encoded()), make_run("cut", playback=crash[1][:402])])
+    page.one(".cell").click()
+    page.shows("empty")
+    assert "before its first tick" in page.one("#no-player").text
+    page.press("n")
+    page.shows("cut")
+    assert "damaged" in page.one("#no-player").text
+
+
+def test_nothing_sticks_out_of_a_phone(page, make_run):
+    page.open([make_run("long" * 30, speed_kph=speed, family="wide" * 30) for speed in range(20)])
+    phone = {"width": 360, "height": 700, "deviceScaleFactor": 2, "mobile": False}
+    page.one(".cell").click()
+    page.shows("long" * 30)
+    page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        page.until(lambda: page.one("#curves svg").rect["width"] < 360)
+        for box in (page.one("html"), page.one("#run")):
+            assert box.get_property("scrollWidth") <= box.get_property("clientWidth") <= 360
+    finally:
+        page.browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})

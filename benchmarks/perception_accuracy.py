@@ -22,10 +22,10 @@ from carla_sensor_sim.scenario.rig_file import load_rig
 from carla_sensor_sim.world.actors import Actor
 
 CARS = ("vehicle.audi.tt", "vehicle.citroen.c3", "vehicle.nissan.patrol", "vehicle.tesla.model3")
+CLOSING_SPEEDS = (15.0, 5.0, -5.0)
 BAND_EDGES_M = (5, 10, 15, 20, 25, 30, 40, 50)
 _STEP = 0.05
 _EGO_SPEED = 15.0
-_CLOSING_SPEEDS = (15.0, 5.0, -5.0)
 _LANES = (-1, -2)
 _START_M = 100.0
 # Range noise and the tracker's lag put an estimate a little outside the car.
@@ -49,9 +49,11 @@ class Sample:
     clearance_error_m: float
 
 
-def samples(mount: Mount, cars: Sequence[str] = CARS, seed: int = 0) -> list[Sample]:
+def samples(
+    mount: Mount, cars: Sequence[str] = CARS, closing_speeds: Sequence[float] = CLOSING_SPEEDS, seed: int = 0
+) -> list[Sample]:
     road_map = load_map("straight")
-    runs = itertools.product(cars, _LANES, _CLOSING_SPEEDS)
+    runs = itertools.product(cars, _LANES, closing_speeds)
     return [
         sample
         for number, run in enumerate(runs)

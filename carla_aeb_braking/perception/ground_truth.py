@@ -73,7 +73,7 @@ def agent_block(ego: ActorState, agents: Iterable[ActorState], count: int) -> np
 
 
 def stop_signal(ego: ActorState, lights: Iterable[Any]) -> np.ndarray:
-    """(2,) float64: 1 and the distance from the ego's origin, if the next stop line in its lane says stop."""
+    """(2,): 1 and the way from the ego's origin to its next stop waypoint, if that light says stop."""
     lines = [
         (distance, light.get_state().name not in _STOP_STATES)
         for light in lights

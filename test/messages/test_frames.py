@@ -17,7 +17,7 @@ def test_a_point_before_a_right_facing_camera_lies_to_the_cars_right_in_the_map(
     while chain[-1] != "map":
         link = by_child[chain[-1]]
         turn = Rotation.from_quat([*link["transform"]["rotation"].values()])
-        point = turn.apply(point) + [*link["transform"]["translation"].values()]
+        point = turn.apply(point) + list(link["transform"]["translation"].values())
         chain.append(link["header"]["frame_id"])
     assert chain == ["hero/side_optical", "hero/side", "base_link", "odom", "map"]
     assert point == pytest.approx([100 + 1 - 0.3, 200 - 0.5 - 10, 2 - 0.4])

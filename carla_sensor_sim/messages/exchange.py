@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from carla_sensor_sim.messages.advice import Advice
 from carla_sensor_sim.messages.lockstep import Command, Controls, EgoVehicle, FiredSensor, Status, Tick
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.messages.trace import TraceRow
 from carla_sensor_sim.scenario.stage import Stage, Step
+from carla_sensor_sim.scenario.truth import Truth
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.world.control import VehicleControl
 
@@ -40,8 +42,16 @@ class Episode:
         self._step = stage.start()
         self.outgoing = self._describe(self._step)
 
-    def answer(self, command: Command) -> TraceRow:
+    @property
+    def truth(self) -> Truth:
+        """Of the tick in flight."""
+        return self._step.truth
+
+    def answer(self, command: Command, advice: Advice | None = None) -> TraceRow:
         """Closes the tick in flight and, unless the scene ends with it, plays the next."""
+        if advice:  # A driver who cannot see stops.
+            self.stage.advise(0.0 if advice.faults else advice.obstacle_distance_m)
+            command = replace(command, faults=tuple(dict.fromkeys(command.faults + advice.faults)))
         row = self._row(command)
         self._last = command
         self.over = self._step.truth.ending is not None

@@ -14,7 +14,7 @@ _PEDAL_SLACK = 1e-6
 
 
 class SpeedLoss:
-    """Compares the car with a twin that only the driver drives, so the driver's own slowing does not count."""
+    """Compares the car with a twin that only the driver drives. The driver's own slowing does not count."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver

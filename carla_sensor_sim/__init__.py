@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from carla_sensor_sim.wire.kinds import SensorKind
     from carla_sensor_sim.wire.labels import CityObjectLabel
     from carla_sensor_sim.wire.measurement import SensorMeasurement
+    from carla_sensor_sim.wire.pictures import ColorConverter
     from carla_sensor_sim.world.actors import Actor, Vehicle, Walker
     from carla_sensor_sim.world.control import VehicleControl, WalkerControl
     from carla_sensor_sim.world.light_cycle import TrafficLightState
@@ -32,6 +33,7 @@ _MODULES = {
     "Actor": "world.actors",
     "BoundingBox": "geometry.transform",
     "CityObjectLabel": "wire.labels",
+    "ColorConverter": "wire.pictures",
     "InputError": "inputs.errors",
     "Location": "geometry.vectors",
     "Map": "road.map",
@@ -62,6 +64,7 @@ __all__ = [
     "Actor",
     "BoundingBox",
     "CityObjectLabel",
+    "ColorConverter",
     "InputError",
     "Location",
     "Map",

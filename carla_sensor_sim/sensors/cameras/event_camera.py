@@ -10,10 +10,12 @@ from carla_sensor_sim.sensors.attributes import read_description
 from carla_sensor_sim.sensors.cameras.camera import Camera
 from carla_sensor_sim.sensors.cameras.events import EventDescription, EventSimulator
 from carla_sensor_sim.sensors.cameras.shading import SHADINGS, ShadingDescription
+from carla_sensor_sim.sensors.cameras.view import painted_marks
 from carla_sensor_sim.sensors.sensor import Turn
 from carla_sensor_sim.wire.images import DvsEvents
 from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
 from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.world import World
 
 
 class EventCamera(Camera):
@@ -21,6 +23,9 @@ class EventCamera(Camera):
         super().__init__(blueprint)
         self._painter = SHADINGS[read_description(ShadingDescription, blueprint).shading]
         self._simulator = EventSimulator(read_description(EventDescription, blueprint))
+
+    def check_world(self, world: World) -> None:
+        painted_marks(world)
 
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
         pose, width, height = turn.actor.get_transform(), self.lens.image_size_x, self.lens.image_size_y

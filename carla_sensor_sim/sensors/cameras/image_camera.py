@@ -11,10 +11,11 @@ from carla_sensor_sim.sensors.attributes import read_description
 from carla_sensor_sim.sensors.cameras import ground_truth
 from carla_sensor_sim.sensors.cameras.camera import Camera
 from carla_sensor_sim.sensors.cameras.shading import SHADINGS, Painter, ShadingDescription
-from carla_sensor_sim.sensors.cameras.view import View
+from carla_sensor_sim.sensors.cameras.view import View, painted_marks
 from carla_sensor_sim.sensors.sensor import Turn
 from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
 from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.world import World
 
 _GROUND_TRUTH: dict[str, Painter] = {
     "depth": ground_truth.paint_depth,
@@ -31,6 +32,10 @@ class ImageCamera(Camera):
         self.kind = SensorKind[name.upper()]
         shading = read_description(ShadingDescription, blueprint).shading
         self._painter = _GROUND_TRUTH.get(name.removesuffix("_fisheye"), SHADINGS[shading])
+
+    def check_world(self, world: World) -> None:
+        if self._painter not in (ground_truth.paint_depth, ground_truth.paint_normals):
+            painted_marks(world)
 
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
         pose = turn.actor.get_transform()

@@ -13,6 +13,7 @@ from carla_sensor_sim.rays.film import Film
 from carla_sensor_sim.rays.hits import Hits
 from carla_sensor_sim.rays.screen import closeness_of
 from carla_sensor_sim.rays.vectors import Frame, Vector, dot, frame_of
+from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.wire.pictures import FAR_PLANE_M
 from carla_sensor_sim.world.road_marks import NO_PAINT, RoadMarks, is_bare, paint_at, road_marks
@@ -23,6 +24,12 @@ _SHORT_LEAP, _LONG_LEAP = 12, 48  # Pixels.
 _PAINTS = np.array(
     [Material.WHITE, Material.BLUE, Material.GREEN, Material.RED, Material.YELLOW, Material.WHITE], np.uint8
 )
+
+
+def painted_marks(world: World) -> RoadMarks | None:
+    """None for bare ground, which is any other object with a mesh."""
+    road_map = world.get_map()
+    return road_marks(road_map) if isinstance(road_map, Map) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +79,9 @@ class View:
         runs, hits = self.facets
         is_road = (hits.tag == CityObjectLabel.Roads) & (hits.actor_id == 0)
         marks = np.empty((0, 4), np.uint32)
-        if is_road.any():
+        if is_road.any() and (paint := painted_marks(self.world)):
             picture = (self.keys, self.rays.directions, self.rays.lengths)
-            paint, marks = road_marks(self.world.get_map()), self.film.spare_runs
-            is_pinhole = self.rays.places is None
+            marks, is_pinhole = self.film.spare_runs, self.rays.places is None
             marks = marks[: _find_marks(paint, self.pose, picture, is_pinhole, runs, is_road, marks)]
         count = len(hits)
         all_runs = np.concatenate([runs, marks[:, :3]])

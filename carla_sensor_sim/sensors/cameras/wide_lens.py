@@ -112,12 +112,11 @@ class WideLens(Lens):
         else:
             lens = (self._model, self._coefficients, float(self.focal_pixels), *self.centre)
             _fill_directions(*lens, directions, angles)
-        # Newton's method finds no angle where a user's polynomial turns back.
         wanted = np.isfinite(angles)
         directions[:, ~wanted] = [[1.0], [0.0], [0.0]]
         shares = wanted.astype(np.float32)
         if self.fov_mask and not self.equirectangular:
-            margins = self.stated_fov / 2 - np.abs(np.where(wanted, angles, np.inf))
+            margins = self.stated_fov / 2 - np.where(wanted, angles, np.inf)
             shares[...] = wanted = margins >= 0
             if self.fov_fade_size:
                 fade = math.radians(self.fov_fade_size)
@@ -137,6 +136,7 @@ class WideLens(Lens):
 
 @kernel
 def _angle_at(model: int, k: Coefficients, radius: float) -> float:
+    """NaN where a Kannala-Brandt polynomial turns back before it reaches the radius."""
     if model == _PERSPECTIVE:
         return math.atan(radius)
     if model == _STEREOGRAPHIC:
@@ -146,14 +146,16 @@ def _angle_at(model: int, k: Coefficients, radius: float) -> float:
     if model == _ORTHOGRAPHIC:
         return math.asin(lesser(radius, 1.0))
     angle = radius
-    for _ in range(_NEWTON_STEPS if model == _KANNALA_BRANDT else 0):
+    for step in range(_NEWTON_STEPS if model == _KANNALA_BRANDT else 0):
         square = angle * angle
         value = angle * (1.0 + square * (k[0] + square * (k[1] + square * (k[2] + square * k[3]))))
         slope = 1.0 + square * (3 * k[0] + square * (5 * k[1] + square * (7 * k[2] + square * 9 * k[3])))
         angle, before = angle - (value - radius) / slope, angle
-        if angle == before:
+        if abs(angle - before) < 1e-14:
             break
-    return angle
+        if step == _NEWTON_STEPS - 1:
+            return math.nan
+    return angle if angle >= 0.0 else math.nan
 
 
 @kernel

@@ -72,7 +72,7 @@ _COLORS = {
     Material.EARTH: (136, 118, 94),
     Material.WATER: (62, 104, 140),
     Material.CONCRETE: (176, 176, 172),
-    Material.STEEL: (152, 158, 164),
+    Material.STEEL: (184, 190, 196),
     Material.GLASS: (62, 82, 100),
     Material.TYRE: (34, 34, 36),
     Material.SKIN: (214, 168, 140),

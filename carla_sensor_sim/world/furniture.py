@@ -20,6 +20,7 @@ from carla_sensor_sim.rays.scene import RayScene
 from carla_sensor_sim.wire.labels import CityObjectLabel as Label
 from carla_sensor_sim.world import signal_shapes as shapes
 from carla_sensor_sim.world.approaches import LIGHT, Signal, Stop
+from carla_sensor_sim.world.solids import fan
 
 _LOW_HEAD, _HIGH_HEAD, _BOARD = 3.0, 5.6, 2.5  # Metres from the ground to the middle.
 _HEAD_SPACING = 0.7
@@ -33,6 +34,8 @@ _MAST_SPOTS = np.array(
         key=lambda spot: spot[0] + 3 * spot[1],
     )
 )
+# The way that a waiting driver looks, as a strip of ground. No mast stands in it.
+_VIEW = TriangleMesh.tagged(fan([(0, -1, 0), (60, -1, 0), (60, 1, 0), (0, 1, 0)]), Label.Roads)
 
 
 @dataclass(eq=False)
@@ -71,7 +74,7 @@ def furnish(signals: list[Signal], ground: TriangleMesh) -> tuple[list[Fixture],
     """A fixture for each signal, and all the poles."""
     if not signals:
         return [], TriangleMesh.joined([])
-    site = _Site(ground)
+    site = _Site(ground, [stop for signal in signals if signal.type_id == LIGHT for stop in signal.stops])
     fixtures = [Fixture(signal, signal.pose) for signal in signals]
     approaches: dict[object, dict[Fixture, list[Stop]]] = defaultdict(lambda: defaultdict(list))
     for fixture in fixtures:
@@ -90,10 +93,11 @@ def furnish(signals: list[Signal], ground: TriangleMesh) -> tuple[list[Fixture],
 
 
 class _Site:
-    def __init__(self, ground: TriangleMesh) -> None:
+    def __init__(self, ground: TriangleMesh, light_stops: list[Stop]) -> None:
         self.poles: list[TriangleMesh] = []
         self._ground = RayScene(ground)
         self._roads = RayScene(TriangleMesh.tagged(ground.triangles[ground.tags == Label.Roads], Label.Roads))
+        self._views = RayScene(TriangleMesh.joined(_VIEW.placed(stop.pose) for stop in light_stops))
 
     def stand(self, fixture: Fixture) -> None:
         """Puts a head or board on a pole of its own, moved aside as little as takes it off the road."""
@@ -104,7 +108,7 @@ class _Site:
             side = -side
         spots = np.column_stack([np.zeros(len(_SIDESTEPS)), side * _SIDESTEPS])
         height, depth = (_LOW_HEAD, shapes.HEAD_EXTENT.x) if signal.type_id == LIGHT else (_BOARD, 0.0)
-        if (spot := self._first_clear(frame, spots)) is None:
+        if (spot := _first_clear(frame, spots, [self._roads])) is None:
             height = _HIGH_HEAD
         else:
             fixture.foot = self._grounded(_shifted(frame, *spot))
@@ -117,7 +121,8 @@ class _Site:
         frame, side = stops[0].pose, _kerb_side(stops[0])
         asides = {stop: frame.inverse_transform(stop.pose.location).y for stop in stops}
         edge = max(side * aside + stop.width / 2 for stop, aside in asides.items())
-        spot = self._first_clear(frame, (_MAST_SPOTS + np.array([0.0, edge])) * (1, side))
+        spots = (_MAST_SPOTS + np.array([0.0, edge])) * (1, side)
+        spot = _first_clear(frame, spots, [self._roads, self._views])
         ahead = float(_MAST_SPOTS[0, 0]) if spot is None else spot[0]
         heads = _heads({light: [asides[stop] for stop in own] for light, own in lights.items()})
         under = [self._grounded(_shifted(frame, ahead, aside)).location.z for aside, _ in heads]
@@ -129,20 +134,21 @@ class _Site:
             self.poles.append(shapes.pole_mesh(frame.location.z + up + 0.3 - foot.location.z).placed(foot))
             self.poles.append(shapes.arm_mesh((min(ends), max(ends))).placed(_shifted(frame, ahead, 0.0, up)))
 
-    def _first_clear(self, frame: Transform, spots: np.ndarray) -> tuple[float, float] | None:
-        """The first of (N, 2) ``spots``, ahead and to the right, that has room for a pole."""
-        above = np.column_stack([spots, np.full(len(spots), 2 * _LEVEL)])
-        origins = transform_points(frame.matrix(), above[:, None] + _POLE_ROOM).reshape(-1, 3)
-        hits = self._roads.cast(origins, np.tile((0.0, 0.0, -1.0), (len(origins), 1)), 4 * _LEVEL, (), True)
-        clear = spots[np.isinf(hits.distance).reshape(len(spots), -1).all(axis=1)]
-        return (float(clear[0, 0]), float(clear[0, 1])) if len(clear) else None
-
     def _grounded(self, pose: Transform) -> Transform:
         origin = np.array(list(_shifted(pose, 0.0, 0.0, _LEVEL).location))
-        drop = float(
-            self._ground.cast(origin, np.array([(0.0, 0.0, -1.0)]), 2 * _LEVEL, (), True).distance[0]
-        )
+        hits = self._ground.cast(origin, np.array([(0.0, 0.0, -1.0)]), 2 * _LEVEL, static_only=True)
+        drop = float(hits.distance[0])
         return _shifted(pose, 0.0, 0.0, _LEVEL - drop) if math.isfinite(drop) else pose
+
+
+def _first_clear(frame: Transform, spots: np.ndarray, taken: list[RayScene]) -> tuple[float, float] | None:
+    """The first of (N, 2) ``spots``, ahead and to the right, that has room for a pole."""
+    above = np.column_stack([spots, np.full(len(spots), 2 * _LEVEL)])
+    origins = transform_points(frame.matrix(), above[:, None] + _POLE_ROOM).reshape(-1, 3)
+    down = np.tile((0.0, 0.0, -1.0), (len(origins), 1))
+    drops = np.array([scene.cast(origins, down, 4 * _LEVEL, static_only=True).distance for scene in taken])
+    clear = spots[np.isinf(drops).reshape(len(taken), len(spots), -1).all(axis=(0, 2))]
+    return (float(clear[0, 0]), float(clear[0, 1])) if len(clear) else None
 
 
 def _heads(lanes: dict[Fixture, list[float]]) -> list[tuple[float, Fixture]]:

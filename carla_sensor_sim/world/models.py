@@ -92,8 +92,8 @@ VEHICLES_0_10 = {
 # The walkers' masses are estimated.
 _ADULT = Model("walker", 0.375, 0.375, 1.86, 75)
 _CHILDREN = {
-    **dict.fromkeys((9, 10, 11, 48, 49), Model("walker", 0.5, 0.5, 1.1, 20)),
-    **dict.fromkeys((12, 13, 14), Model("walker", 0.375, 0.375, 1.3, 28)),
+    **dict.fromkeys((9, 10, 11, 48, 49), Model("child", 0.5, 0.5, 1.1, 20)),
+    **dict.fromkeys((12, 13, 14), Model("child", 0.375, 0.375, 1.3, 28)),
 }
 WALKERS = {f"walker.pedestrian.{number:04}": _CHILDREN.get(number, _ADULT) for number in range(1, 53)}
 

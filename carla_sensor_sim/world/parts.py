@@ -28,6 +28,8 @@ class Part:
     aside: float = 0.0
     is_round: bool = False
     """If so it is turned about the upright axis, and the profile gives only its bottom and top."""
+    is_hoop: bool = False
+    """If so it is open in the middle."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Shape:
     """A share of the height."""
     tyre_width: float = 0.12
     """A share of the width."""
+    is_spoked: bool = False
     gearing: float = 1.0
     """How many times lower the top speed is than a car's."""
     origin_height: float = 0.0

@@ -60,9 +60,9 @@ _PARTS = {
     ),
     "roadworks": (
         Part(
-            ((-0.5, 0.0), (-0.45, 0.0), (0.0, 0.56), (-0.02, 0.6)), 0.05, apart=0.3, material=Material.STEEL
+            ((-0.5, 0.0), (-0.45, 0.0), (0.0, 0.46), (-0.02, 0.5)), 0.05, apart=0.3, material=Material.STEEL
         ),
-        Part(((0.5, 0.0), (0.45, 0.0), (0.0, 0.56), (0.02, 0.6)), 0.05, apart=0.3, material=Material.STEEL),
+        Part(((0.5, 0.0), (0.45, 0.0), (0.0, 0.46), (0.02, 0.5)), 0.05, apart=0.3, material=Material.STEEL),
         Part(block(-0.02, 0.02, 0.28, 0.44), 0.9, material=Material.ORANGE),
         Part(block(-0.02, 0.02, 0.5, 1.0), 1.0, 0.02, material=Material.RED),
         Part(block(-0.025, 0.025, 0.55, 0.89), 0.68, 0.01, material=Material.YELLOW),

@@ -13,7 +13,7 @@ from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.wire.labels import CityObjectLabel as Label
 from carla_sensor_sim.world.parts import Part, Shape, block
 from carla_sensor_sim.world.prop_shapes import PROP_SHAPES
-from carla_sensor_sim.world.solids import lathe
+from carla_sensor_sim.world.solids import lathe, tube
 
 _DIAGONAL = math.sqrt(0.5)
 _QUARTERS = ((1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0))
@@ -34,6 +34,31 @@ def _rider(seat: float) -> tuple[Part, ...]:
     )
 
 
+def _person(hip: float, neck: float, depth: float, breadth: float, top: Material) -> Shape:
+    """In mid-stride. ``depth`` and ``breadth`` are the torso's, and the feet and arms reach the box."""
+    half, head, arm = depth / 2, 1.0 - neck, (1.0 - breadth) / 2
+    parts = [
+        Part(block(-half, half, hip, neck), 0.85 * breadth, breadth, material=top),
+        Part(block(-0.5, 0.5, neck, 1.0 - 0.25 * head), 0.34, 0.44, material=Material.SKIN, is_round=True),
+        Part(block(-0.5, 0.5, 1.0 - 0.25 * head, 1.0), 0.46, 0.3, material=Material.BARK, is_round=True),
+    ]
+    for side in (-1, 1):
+        leg = ((side * 0.5, 0.0), (side * 0.12, 0.0), (-side * 0.8 * half, hip), (side * 0.9 * half, hip))
+        sleeve = (
+            (-side * 0.4, hip),
+            (-side * 0.2, hip),
+            (side * 0.14, neck - 0.01),
+            (-side * 0.14, neck - 0.01),
+        )
+        parts += [
+            Part(
+                leg, 0.34 * breadth, 0.42 * breadth, aside=side * 0.22 * breadth, material=Material.DARK_CLOTH
+            ),
+            Part(sleeve, arm, aside=side * (1.0 - arm) / 2, material=top),
+        ]
+    return Shape(Label.Pedestrians, tuple(parts), origin_height=0.5)
+
+
 _CAR_BODY = ((-0.47, 0.13), (0.47, 0.13), (0.5, 0.22), (0.5, 0.48), (0.22, 0.63), (-0.5, 0.63), (-0.5, 0.22))
 _CAR_CABIN = ((-0.4, 0.63), (0.22, 0.63), (0.06, 1.0), (-0.25, 1.0))
 _VAN_BODY = ((-0.5, 0.1), (0.5, 0.1), (0.5, 0.38), (0.36, 0.5), (-0.5, 0.5))
@@ -41,11 +66,13 @@ _VAN_CABIN = ((0.12, 0.5), (0.36, 0.5), (0.23, 1.0), (0.12, 1.0))
 _TRUCK_CABIN = ((0.24, 0.5), (0.5, 0.5), (0.46, 0.82), (0.24, 0.82))
 _BUS_WINDOWS = ((-0.5, 0.5), (0.5, 0.5), (0.48, 0.8), (-0.5, 0.8))
 _BUS_ROOF = ((-0.5, 0.8), (0.48, 0.8), (0.47, 0.95), (0.44, 1.0), (-0.48, 1.0), (-0.5, 0.95))
-_SHOES = ((-0.5, 0.0), (0.5, 0.0), (0.1, 0.05), (-0.4, 0.05))
-_LEGS = ((-0.4, 0.05), (0.1, 0.05), (0.3, 0.48), (-0.35, 0.48))
-_HEAD = ((-0.15, 0.85), (0.2, 0.85), (0.3, 0.95), (0.1, 1.0), (-0.15, 1.0), (-0.28, 0.94))
 _ENGINE = ((-0.2, 0.12), (0.15, 0.12), (0.33, 0.5), (0.24, 0.62), (-0.45, 0.5))
-_FRAME = ((-0.08, 0.18), (-0.03, 0.18), (0.24, 0.55), (0.23, 0.61), (-0.16, 0.54))
+_FRAME = (
+    ((-0.06, 0.17), (-0.03, 0.17), (0.24, 0.5), (0.21, 0.5)),
+    ((-0.31, 0.2), (-0.28, 0.2), (-0.13, 0.55), (-0.16, 0.55)),
+    ((0.28, 0.2), (0.31, 0.2), (0.24, 0.61), (0.21, 0.61)),
+    block(-0.15, 0.23, 0.48, 0.51),
+)
 
 SHAPES = {
     "car": Shape(
@@ -90,17 +117,18 @@ SHAPES = {
         gearing=1.8,
     ),
     "motorcycle": Shape(Label.Motorcycle, (Part(_ENGINE, 0.36), *_rider(0.52)), 2, 0.7, 0.2, 0.18),
-    "bicycle": Shape(Label.Bicycle, (Part(_FRAME, 0.06), *_rider(0.55)), 2, 0.6, 0.2, 0.07, gearing=5.0),
-    "walker": Shape(
-        Label.Pedestrians,
-        (
-            Part(_SHOES, 0.3, apart=0.2, material=Material.BLACK),
-            Part(_LEGS, 0.28, 0.38, apart=0.2, material=Material.DARK_CLOTH),
-            Part(((-0.38, 0.48), (0.32, 0.48), (0.4, 0.76), (0.2, 0.85), (-0.38, 0.85)), 0.8, 1.0),
-            Part(_HEAD, 0.45, material=Material.SKIN),
-        ),
-        origin_height=0.5,
+    "bicycle": Shape(
+        Label.Bicycle,
+        (*(Part(bar, 0.06) for bar in _FRAME), *_rider(0.55)),
+        wheels=2,
+        wheelbase=0.6,
+        wheel_radius=0.2,
+        tyre_width=0.07,
+        is_spoked=True,
+        gearing=5.0,
     ),
+    "walker": _person(hip=0.48, neck=0.86, depth=0.66, breadth=0.72, top=Material.CLOTH),
+    "child": _person(hip=0.44, neck=0.81, depth=0.46, breadth=0.58, top=Material.GREEN),
     **PROP_SHAPES,
 }
 
@@ -113,7 +141,7 @@ def shape_mesh(name: str, length: float, width: float, height: float) -> Triangl
     meshes = []
     for part in (*shape.parts, *_wheels(shape, height / length)):
         for middle in (-part.apart, part.apart) if part.apart else (part.aside,):
-            shares = _turned(part) if part.is_round else _prism(part, middle)
+            shares = _turned(part) if part.is_round else _hoop(part) if part.is_hoop else _prism(part, middle)
             mesh = TriangleMesh.tagged((shares - origin) * size, part.tag or shape.tag, part.material)
             if part.material is Material.GLASS:
                 mesh.materials[shares[:, :, 2].min(axis=1) == shares[:, :, 2].max()] = Material.PAINT
@@ -132,13 +160,20 @@ def _wheels(shape: Shape, height_per_length: float) -> Iterator[Part]:
     )
     for middle in (-axle, axle):
         profile = tuple((middle + x * reach, radius + z * radius) for x, z in _OCTAGON)
-        yield Part(profile, shape.tyre_width, apart=apart, material=Material.TYRE)
+        yield Part(profile, shape.tyre_width, apart=apart, material=Material.TYRE, is_hoop=shape.is_spoked)
 
 
 def _turned(part: Part) -> np.ndarray:
     """(N, 3, 3) float64: a round part with its lid, in shares of the box."""
     bottom, top = min(z for _, z in part.profile), max(z for _, z in part.profile)
     return lathe([(part.width / 2, bottom), ((part.top_width or part.width) / 2, top), (0.0, top)], 8)
+
+
+def _hoop(part: Part) -> np.ndarray:
+    """(N, 3, 3) float64: the tread of a wheel and a flat rim inside it, in shares of the box."""
+    outer = np.insert(np.array(part.profile), 1, 0.0, axis=1)
+    inner, aside = outer + 0.2 * (outer.mean(axis=0) - outer), np.array([0.0, part.width / 2, 0.0])
+    return np.concatenate([tube(outer - aside, outer + aside), tube(outer, inner)])
 
 
 def _prism(part: Part, middle: float) -> np.ndarray:

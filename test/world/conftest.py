@@ -1,5 +1,6 @@
 """Worlds on ground made to order, so that every expected number follows from its shape."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import pytest
 from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.geometry.transform import Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Location
+from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.world.world import World
 
@@ -65,3 +67,28 @@ class Builder:
 @pytest.fixture
 def build():
     return Builder()
+
+
+_BUILT_IN = ("straight", "bends", "town")
+_OUTSIDE = (
+    "Town01",
+    "Town03",
+    "Issue189",
+    "e6mini",
+    "fabriksgatan_traffic_lights",
+    "figure8_trafficlights",
+    "scenariogeneration_three_way",
+    "Ex_Line-Spiral-Arc_elevation_and_superelevation",
+)
+
+
+@pytest.fixture(scope="session")
+def map_named(outside_data):
+    return functools.cache(
+        lambda name: load_map(name if name in _BUILT_IN else outside_data(f"maps/{name}.xodr"))
+    )
+
+
+@pytest.fixture(params=_BUILT_IN + _OUTSIDE)
+def any_map(request, map_named):
+    return map_named(request.param)

@@ -1,0 +1,94 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+from carla_sensor_sim import CityObjectLabel as Label
+from carla_sensor_sim import InputError, Location, Map, Rotation, Transform, Vector3D, World, load_map
+from carla_sensor_sim.geometry.materials import BULBS, COLORS, MAX_GAIN, Material
+from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.rays.scene import RayScene
+
+SCENERY = (Label.Buildings, Label.Vegetation)
+
+
+def part(mesh, *tags):
+    return mesh.triangles[np.isin(mesh.tags, tags)]
+
+
+def lies_over(points, triangles):
+    """Whether each point is above or below a triangle, or within 20 cm of that."""
+    steps = np.array([(0, 0, 0), (0.2, 0, 0), (-0.2, 0, 0), (0, 0.2, 0), (0, -0.2, 0)])
+    origins = (points.reshape(-1, 1, 3) + steps).reshape(-1, 3) * (1, 1, 0) + (0, 0, 1000)
+    down = np.tile((0, 0, -1.0), (len(origins), 1))
+    return np.isfinite(RayScene(TriangleMesh.tagged(triangles, 0)).cast(origins, down, 2000).distance)
+
+
+def test_no_building_or_tree_is_on_or_over_a_lane_and_no_pole_on_the_carriageway(any_map):
+    mesh = World(any_map, scenery_seed=len(any_map.name)).rays.merged()
+    lanes, scenery = part(mesh, Label.Roads, Label.Sidewalks), part(mesh, *SCENERY)
+    assert len(scenery) > 200
+    assert not lies_over(np.unique(scenery.reshape(-1, 3), axis=0), lanes).any()
+    assert not lies_over(lanes.mean(axis=1), scenery).any()
+    poles = part(mesh, Label.Poles)
+    posts = poles[np.ptp(poles[:, :, 2], axis=1) > 1]
+    assert not lies_over(posts[:, 0], part(mesh, Label.Roads)).any()
+
+
+def test_the_seed_alone_chooses_the_scenery_and_it_can_be_left_out(map_named):
+    def scenery(road_map, **options):
+        return part(World(road_map, **options).rays.merged(), *SCENERY).tobytes()
+
+    town = map_named("town")
+    assert scenery(town, scenery_seed=7) == scenery(load_map("town"), scenery_seed=7) != scenery(town)
+    assert scenery(town, scenery=False) == b""
+    assert len(World(town, scenery=False).get_actors()) == len(World(town).get_actors()) == 1 + 16 + 24
+
+
+@pytest.mark.parametrize("seed", [-1, 2**32, 1.5, "3"])
+def test_a_bad_seed_is_refused(map_named, seed):
+    with pytest.raises(InputError, match="scenery_seed must be a whole number"):
+        World(map_named("straight"), scenery_seed=seed)
+
+
+def test_worlds_share_a_maps_scenery_and_it_is_freed_with_the_map():
+    road_map = load_map("town")
+    tree = World(road_map).rays.ground
+    assert World(road_map).rays.ground is tree
+    triangles = weakref.ref(tree.triangles)
+    del road_map, tree
+    gc.collect()
+    gc.collect()  # The first pass frees the map, and so lets go of what was built for it.
+    assert triangles() is None
+
+
+def test_a_road_too_short_for_any_scenery_still_gives_a_world():
+    road = """<OpenDRIVE><header/><road id="1" length="5" junction="-1">
+      <planView><geometry s="0" x="0" y="0" hdg="0" length="5"><line/></geometry></planView>
+      <lanes><laneSection s="0"><right><lane id="-1" type="driving">
+      <width sOffset="0" a="3" b="0" c="0" d="0"/>
+      </lane></right></laneSection></lanes></road></OpenDRIVE>"""
+    assert set(World(Map("stub", road)).rays.merged().tags) == {Label.Roads, Label.Terrain}
+
+
+def test_a_car_that_leaves_the_road_hits_the_building_that_rays_see(map_named):
+    world = World(map_named("straight"))
+    origins = np.column_stack([np.arange(100.0, 400.0), np.zeros(300), np.ones(300)])
+    hits = world.rays.cast(origins, np.tile((0, 1.0, 0), (300, 1)), 40)
+    is_wall = np.convolve(hits.tag == Label.Buildings, np.ones(7), "same") == 7
+    x, wall = origins[is_wall][0, 0], hits.distance[is_wall][0]
+    blueprint = world.get_blueprint_library().find("vehicle.audi.tt")
+    car = world.spawn_actor(blueprint, Transform(Location(x, wall - 4, 0.5), Rotation(yaw=90)))
+    car.set_target_velocity(Vector3D(0, 10, 0))
+    while not world.contacts and world.frame < 20:
+        world.tick()
+    assert [(contact.other_id, contact.tag) for contact in world.contacts] == [(0, Label.Buildings)]
+    assert car.get_location().y + car.bounding_box.extent.x == pytest.approx(wall, abs=0.15)
+
+
+def test_only_the_red_and_amber_bulbs_can_be_taken_for_a_stop_light():
+    red, green, blue = np.minimum(255, COLORS.T[:, :, None] * np.linspace(0, MAX_GAIN, 100)).round()
+    is_red = (red > 120) & (red > 1.6 * green) & (red > 1.6 * blue)
+    is_amber = (red > 120) & (green > 120) & (blue < 0.6 * red) & (blue < 0.6 * green)
+    assert [Material(row) for row in np.flatnonzero((is_red | is_amber).any(axis=1))] == list(BULBS[:2])

@@ -6,7 +6,7 @@ A track is rel_x, rel_y (left), vx, vy and a confidence from 0 to 1, all relativ
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.spatial import cKDTree
 
 from carla_aeb_braking.perception.checks import (
     as_rows,
@@ -68,7 +68,7 @@ def associate(detected: np.ndarray, predicted: np.ndarray, gate: float) -> tuple
     """
     partners: dict[int, int] = {}
     if len(detected) and len(predicted):
-        pairs = KDTree(detected).sparse_distance_matrix(KDTree(predicted), gate, output_type="ndarray")
+        pairs = cKDTree(detected).sparse_distance_matrix(cKDTree(predicted), gate, output_type="ndarray")
         order = np.lexsort((pairs["j"], pairs["i"], pairs["v"]))
         taken = set()
         for detection, track in zip(pairs["i"][order].tolist(), pairs["j"][order].tolist(), strict=True):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import numbers
 from typing import Any
 
 import numpy as np
@@ -12,36 +11,37 @@ from carla_sensor_sim.inputs.errors import InputError
 
 AGENT_SLOT_WIDTH = 5
 """present, rel_x, rel_y, rel_yaw, rel_speed."""
+_NUMBER = (float, int, np.floating, np.integer)
 
 
 def check_positive(**values: float) -> None:
     for name, value in values.items():
-        if not (isinstance(value, numbers.Real) and 0 < value < math.inf):
+        if not (isinstance(value, _NUMBER) and 0 < value < math.inf):
             raise InputError(f"{name} must be a finite number more than 0, not {value!r}")
 
 
 def check_not_negative(**values: float) -> None:
     """Infinity is allowed: it switches a limit off."""
     for name, value in values.items():
-        if not (isinstance(value, numbers.Real) and value >= 0):
+        if not (isinstance(value, _NUMBER) and value >= 0):
             raise InputError(f"{name} must be a number, 0 or more, not {value!r}")
 
 
 def check_finite(**values: float) -> None:
     for name, value in values.items():
-        if not (isinstance(value, numbers.Real) and math.isfinite(value)):
+        if not (isinstance(value, _NUMBER) and math.isfinite(value)):
             raise InputError(f"{name} must be a finite number, not {value!r}")
 
 
 def check_share(**values: float) -> None:
     for name, value in values.items():
-        if not (isinstance(value, numbers.Real) and 0 <= value <= 1):
+        if not (isinstance(value, _NUMBER) and 0 <= value <= 1):
             raise InputError(f"{name} must be from 0 to 1, not {value!r}")
 
 
 def check_count(**values: int) -> None:
     for name, value in values.items():
-        if not (isinstance(value, numbers.Integral) and value >= 0):
+        if not (isinstance(value, int | np.integer) and value >= 0):
             raise InputError(f"{name} must be a whole number, 0 or more, not {value!r}")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from carla_sensor_sim.scenario.paths import PlanePose
 from carla_sensor_sim.scenario.truth import STANDSTILL_MPS
-from carla_sensor_sim.world.actors import Actor
+from carla_sensor_sim.world.actors import Actor, Vehicle
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Approach:
     """At its present deceleration. Infinite if it is not slowing."""
 
     @classmethod
-    def of(cls, ego: Actor, other: Actor) -> Approach:
+    def of(cls, ego: Vehicle, other: Actor) -> Approach:
         pose, other_pose = ego.get_transform(), other.get_transform()
         frame = PlanePose(0.0, 0.0, math.radians(pose.rotation.yaw))
         ego_velocity, velocity, acceleration = (
@@ -33,7 +33,8 @@ class Approach:
             other.get_acceleration(),
         )
         ego_speed = frame.offset_of(ego_velocity.x, ego_velocity.y)[0]
-        sign = -1.0 if ego_speed <= -STANDSTILL_MPS else 1.0
+        reversing = ego_speed < 0 if abs(ego_speed) >= STANDSTILL_MPS else ego.get_control().reverse
+        sign = -1.0 if reversing else 1.0
         apart = other_pose.location - pose.location
         turn, half = math.radians(other_pose.rotation.yaw) - frame.yaw, other.bounding_box.extent
         reach, ego_reach = (

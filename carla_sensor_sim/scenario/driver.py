@@ -15,31 +15,38 @@ _MIN_LOOKAHEAD_M = 4.0
 _SPEED_GAIN_PER_S = 2.0
 # Ordinary driving. A speed change with a rate of its own goes beyond it.
 _MAX_CORRECTION_MPS2 = 3.0
-
-
-def forward_speed(vehicle: Vehicle) -> float:
-    return vehicle.get_velocity().dot(vehicle.get_transform().get_forward_vector())
+_EASY_STOP_MPS2, _HARD_STOP_MPS2 = 2.0, 6.0
 
 
 class Driver:
+    """``heading`` and ``speed`` are the car's, as of the last `catch_up`."""
+
     def __init__(self, vehicle: Vehicle, course: Course) -> None:
         self._vehicle = vehicle
         self.course = course
+        self._read_motion()
+        self.room_m: float | None = None
+        """How far the car may still go, if there is something to stop for."""
+
+    def _read_motion(self) -> None:
+        self.heading = self._vehicle.get_transform().get_forward_vector()
+        self.speed = self._vehicle.get_velocity().dot(self.heading)
 
     def catch_up(self) -> None:
         """Moves the course to where the car has got to."""
         location, start = self._vehicle.get_location(), self.course.distance
+        self._read_motion()
         for _ in range(2):
             self.course.distance += self.course.path.pose_at(self.course.distance).offset_of(
                 location.x, location.y
             )[0]
         self.course.travelled += abs(self.course.distance - start)
         if self.course.braking is not None:  # A later change of speed starts from the car's own.
-            self.course.speed = forward_speed(self._vehicle)
+            self.course.speed = self.speed
 
     def steer(self) -> float:
         vehicle, course = self._vehicle, self.course
-        pose, speed = vehicle.get_transform(), forward_speed(vehicle)
+        pose, speed = vehicle.get_transform(), self.speed
         lookahead = max(_MIN_LOOKAHEAD_M, _LOOKAHEAD_S * abs(speed))
         direction = -1.0 if speed < -0.1 else 1.0
         # The rear axle is the point of a car that moves along its heading.
@@ -53,12 +60,12 @@ class Driver:
         return max(-1.0, min(1.0, math.degrees(angle) / vehicle.max_steer_deg))
 
     def control(self) -> VehicleControl:
-        course, speed = self.course, forward_speed(self._vehicle)
+        course, speed = self.course, self.speed
         reverse = speed < -0.1 or (speed < 0.1 and course.speed < 0)
         if course.braking is not None:
             brake = self._vehicle.pedals_for(-course.braking)[1] if course.braking else 0.0
             return VehicleControl(steer=self.steer(), brake=brake, reverse=reverse)
-        if course.speed == 0 and abs(speed) < 0.3:
+        if (course.speed == 0 or self.room_m == 0) and abs(speed) < 0.3:
             return VehicleControl(steer=self.steer(), brake=0.3, reverse=reverse)
         throttle, brake = self._vehicle.pedals_for(self.intended_gain(-speed if reverse else speed, reverse))
         return VehicleControl(throttle=throttle, steer=self.steer(), brake=brake, reverse=reverse)
@@ -67,7 +74,12 @@ class Driver:
         """The acceleration that the driver means to have at ``speed``. Both are in the gear's direction."""
         course, gear = self.course, -1.0 if reverse else 1.0
         if course.braking is not None:
-            climb = gear * GRAVITY * self._vehicle.get_transform().get_forward_vector().z
+            climb = gear * GRAVITY * self.heading.z
             return -max(course.braking, climb + ROLLING_RESISTANCE + ENGINE_BRAKING + AIR_DRAG * speed**2)
         correction = _SPEED_GAIN_PER_S * (gear * course.speed - speed)
-        return gear * course.acceleration + max(-_MAX_CORRECTION_MPS2, min(_MAX_CORRECTION_MPS2, correction))
+        gain = gear * course.acceleration + max(-_MAX_CORRECTION_MPS2, min(_MAX_CORRECTION_MPS2, correction))
+        if self.room_m is None or reverse:
+            return gain
+        allowed = math.sqrt(2 * _EASY_STOP_MPS2 * self.room_m)
+        stopping = _SPEED_GAIN_PER_S * (allowed - speed) - _EASY_STOP_MPS2 * min(speed / max(allowed, 0.1), 1)
+        return min(gain, max(stopping, -_HARD_STOP_MPS2))

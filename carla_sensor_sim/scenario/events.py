@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from carla_sensor_sim.scenario.approach import Approach
 from carla_sensor_sim.scenario.course import Course
 from carla_sensor_sim.scenario.paths import PlanePose
 from carla_sensor_sim.scenario.placement import lane_beside
 from carla_sensor_sim.scenario.scene import KPH, Event, Shift, Trigger
-from carla_sensor_sim.world.actors import Actor
+from carla_sensor_sim.world.actors import Actor, Vehicle
+from carla_sensor_sim.world.light_cycle import TrafficLightState
 from carla_sensor_sim.world.outlines import distance_between
+from carla_sensor_sim.world.traffic_actors import TrafficLight
+from carla_sensor_sim.world.world import World
 
 # Sums of steps fall a rounding error short of the round times that people write.
 _TIME_SLACK_S = 1e-9
@@ -23,11 +26,24 @@ class Moment:
     """All that a trigger can ask about."""
 
     time: float
-    ego: Actor
+    ego: Vehicle
     ego_stopped_since: float | None
     actors: Mapping[str, Actor]
     warned_since: float | None = None
     target: Actor | None = None
+    _approaches: dict[Actor, Approach] = field(default_factory=dict)
+
+    def approach_to(self, other: Actor) -> Approach:
+        if other not in self._approaches:
+            self._approaches[other] = Approach.of(self.ego, other)
+        return self._approaches[other]
+
+
+def _hold_lights(world: World, state: TrafficLightState) -> None:
+    world.freeze_all_traffic_lights(True)
+    for actor in world.get_actors():
+        if isinstance(actor, TrafficLight):
+            actor.set_state(state)
 
 
 class Script:
@@ -49,6 +65,8 @@ class Script:
                 self.course.change_speed(event.speed.to_kph * KPH, event.speed.rate_mps2)
             if event.brake_mps2 is not None:
                 self.course.braking = event.brake_mps2
+            if event.lights:
+                _hold_lights(self.owner.get_world(), TrafficLightState[event.lights.title()])
             if event.shift:
                 self.course.shift_by(
                     self._lane_offset(event.shift) + event.shift.right_m, event.shift.duration_s
@@ -71,7 +89,7 @@ class Script:
         other = moment.actors[trigger.actor] if trigger.actor is not None else self.owner
         if other is moment.ego and moment.target is not None:
             other = moment.target
-        approach = Approach.of(moment.ego, other)
+        approach = moment.approach_to(other)
         return (
             (trigger.gap_below_m is None or distance_between(moment.ego, other) < trigger.gap_below_m)
             and (trigger.gap_above_m is None or distance_between(moment.ego, other) > trigger.gap_above_m)

@@ -97,14 +97,19 @@ class Event(Settings):
     brake_mps2: float | None = setting(
         None, "The test driver leaves the accelerator and brakes this hard. 0 coasts.", low=0, high=20
     )
+    lights: str | None = setting(
+        None, "Turns every traffic light to this colour, and holds it.", choices=("red", "yellow", "green")
+    )
     end: bool = setting(False, "Ends the scene.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.speed and self.brake_mps2 is not None:
             raise SettingError("brake_mps2", "cannot go with 'speed'")
-        if not (self.speed or self.shift or self.brake_mps2 is not None or self.end):
-            raise SettingError("event", "does nothing; give it 'speed', 'shift', 'brake_mps2' or 'end'")
+        if not (self.speed or self.shift or self.brake_mps2 is not None or self.lights or self.end):
+            raise SettingError(
+                "event", "does nothing; give it 'speed', 'shift', 'brake_mps2', 'lights' or 'end'"
+            )
 
 
 @dataclass(frozen=True)
@@ -116,6 +121,9 @@ class Ego(Settings):
     speed_kph: float = setting(0.0, "Starting speed.", low=-MAX_SPEED_KPH, high=MAX_SPEED_KPH)
     route: tuple[str, ...] = setting((), "`left`, `straight` or `right` at each junction in turn.")
     driver: bool = setting(False, "A test driver holds the speed. Otherwise the AEB's pedals drive the car.")
+    stop_short_m: float | None = setting(
+        None, "The driver follows the perception node, and stops this far short of its obstacle.", low=0
+    )
     keep_lane: bool = setting(True, "With no driver, steer along the lane while the command's steer is 0.")
     events: tuple[Event, ...] = setting(
         (), "Fired in order. `speed`, `shift` and `brake_mps2` need the driver."
@@ -124,6 +132,8 @@ class Ego(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not self.driver and self.stop_short_m is not None:
+            raise SettingError("stop_short_m", "needs 'driver: true'")
         if not self.driver and any(event.speed or event.shift for event in self.events):
             raise SettingError("events", "'speed' and 'shift' need 'driver: true'")
         if not self.driver and any(event.brake_mps2 is not None for event in self.events):

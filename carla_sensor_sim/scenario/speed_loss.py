@@ -22,14 +22,12 @@ class SpeedLoss:
         self._left_alone_s = math.inf
         self.lost = 0.0
 
-    def before_tick(
-        self, wanted: VehicleControl, applied: VehicleControl, speed: float, seconds: float
-    ) -> None:
+    def before_tick(self, wanted: VehicleControl, applied: VehicleControl, seconds: float) -> None:
         overridden = max(wanted.throttle - applied.throttle, applied.brake - wanted.brake) > _PEDAL_SLACK
         self._left_alone_s = 0.0 if overridden else self._left_alone_s + seconds
-        twin = abs(speed) + self.lost
+        twin = abs(self._driver.speed) + self.lost
         self._twin_speed = twin + self._driver.intended_gain(twin, wanted.reverse) * seconds
 
-    def after_tick(self, speed: float) -> None:
-        behind = max(self._twin_speed - abs(speed), 0.0)
+    def after_tick(self) -> None:
+        behind = max(self._twin_speed - abs(self._driver.speed), 0.0)
         self.lost = behind if self._left_alone_s <= _AFTEREFFECT_S else min(self.lost, behind)

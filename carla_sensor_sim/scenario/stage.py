@@ -10,9 +10,8 @@ from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
-from carla_sensor_sim.scenario.approach import Approach
 from carla_sensor_sim.scenario.casting import spawn_ego, spawn_scripted
-from carla_sensor_sim.scenario.driver import Driver, forward_speed
+from carla_sensor_sim.scenario.driver import Driver
 from carla_sensor_sim.scenario.events import Moment, Script
 from carla_sensor_sim.scenario.mounted import MountedRig
 from carla_sensor_sim.scenario.rig import Rig
@@ -26,6 +25,9 @@ from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.control import VehicleControl
 from carla_sensor_sim.world.outlines import distance_between, gap_ahead
 from carla_sensor_sim.world.world import World
+
+# Two speeds that are meant to be equal differ by a rounding error, and so would meet in the end.
+_LONGEST_TTC_S = 1000.0
 
 
 def map_for(scene: Scene, town: str | None = None) -> Map:
@@ -87,19 +89,29 @@ class Stage:
         if warning and self._warned_since is None:
             self._warned_since = self.world.elapsed_seconds
         if self._wanted:
-            self._speed_loss.before_tick(self._wanted, control, forward_speed(self.ego), self.scene.step_s)
+            self._speed_loss.before_tick(self._wanted, control, self.scene.step_s)
         if control.steer == 0 and ego.keep_lane and not ego.driver:
             control = replace(control, steer=self._driver.steer())
         self.ego.apply_control(control)
         self._driver.course.pass_time(self.scene.step_s)
         for script in self._scripts:
             self._glide(script)
+        heading = self._driver.heading  # An impact spins the car within the tick.
         measurements = self.sensors.tick()
         self._driver.catch_up()
-        self._speed_loss.after_tick(forward_speed(self.ego))
-        self._fire_events()
+        self._speed_loss.after_tick()
+        moment = self._fire_events()
         self._wanted = self._driver.control() if ego.driver else None
-        return Step(measurements, self._wanted, self._truth())
+        return Step(measurements, self._wanted, self._truth(moment, heading))
+
+    @property
+    def takes_advice(self) -> bool:
+        return self.scene.ego.stop_short_m is not None
+
+    def advise(self, obstacle_distance: float | None) -> None:
+        """Tells the driver how far ahead perception has something to stop for."""
+        short = self.scene.ego.stop_short_m or 0.0
+        self._driver.room_m = None if obstacle_distance is None else max(obstacle_distance - short, 0.0)
 
     def _glide(self, script: Script) -> None:
         course = script.course
@@ -110,7 +122,7 @@ class Stage:
         yaw = pose.yaw + (math.atan(sideways / course.speed) if course.speed else 0.0)
         script.owner.glide_to(pose.x, pose.y, math.degrees(yaw), velocity)
 
-    def _fire_events(self) -> None:
+    def _fire_events(self) -> Moment:
         time = self.world.elapsed_seconds
         if self.ego.get_velocity().length() >= STANDSTILL_MPS:
             self._stopped_since = None
@@ -119,21 +131,22 @@ class Stage:
         moment = Moment(time, self.ego, self._stopped_since, self.actors, self._warned_since, self._target)
         for script in (*self._ego_scripts, *self._scripts):
             script.fire_due(moment)
+        return moment
 
-    def _truth(self) -> Truth:
+    def _truth(self, moment: Moment, heading: Vector3D) -> Truth:
         others = self.actors.values()
         gaps = {other: gap for other in others if (gap := gap_ahead(self.ego, other)) is not None}
-        ttc, target_gap, target_speed = self._most_urgent([self._target] if self._target else list(gaps))
+        ttc, target_gap, target_speed = _most_urgent(moment, [self._target] if self._target else list(gaps))
         contact = next((contact for contact in self.world.contacts if contact.actor_id == self.ego.id), None)
         hit, impact_speed = None, 0.0
         if contact:
             names = {actor.id: name for name, actor in self.actors.items()}
             hit = names.get(contact.other_id, CityObjectLabel(contact.tag).name)
-            impact_speed = abs(contact.relative_velocity.dot(self.ego.get_transform().get_forward_vector()))
+            impact_speed = abs(contact.relative_velocity.dot(heading))
         return Truth(
             frame=self.world.frame,
             time_s=self.world.elapsed_seconds,
-            speed_mps=forward_speed(self.ego),
+            speed_mps=self._driver.speed,
             gap_m=min(gaps.values(), default=None),
             clearance_m=min((distance_between(self.ego, other) for other in others), default=None),
             contact_with=hit,
@@ -145,24 +158,25 @@ class Stage:
             speed_lost_mps=self._speed_loss.lost,
         )
 
-    def _most_urgent(self, actors: list[Actor]) -> tuple[float | None, float | None, float | None]:
-        """Its time to collision, its gap and its speed."""
-        ahead = [
-            (approach.time_to_collision(), max(approach.gap, 0.0), actor.get_velocity().length())
-            for actor in actors
-            if (approach := Approach.of(self.ego, actor)).is_ahead
-        ]
-        if not ahead:
-            return None, None, None
-        ttc, gap, speed = min(ahead)
-        return ttc if math.isfinite(ttc) else None, gap, speed
-
     def _ending(self) -> str | None:
         if any(script.ends_scene for script in (*self._ego_scripts, *self._scripts)):
             return "event"
         if self.world.elapsed_ns >= round(self.scene.duration_s * 1e9):
             return "duration"
-        course = self._driver.course
-        front = course.distance + math.copysign(self.ego.bounding_box.extent.x, forward_speed(self.ego))
-        leaving = abs(forward_speed(self.ego)) >= STANDSTILL_MPS and course.path.waypoint_at(front) is None
+        course, speed = self._driver.course, self._driver.speed
+        front = course.distance + math.copysign(self.ego.bounding_box.extent.x, speed)
+        leaving = abs(speed) >= STANDSTILL_MPS and course.path.waypoint_at(front) is None
         return "end of road" if leaving else None
+
+
+def _most_urgent(moment: Moment, actors: list[Actor]) -> tuple[float | None, float | None, float | None]:
+    """Its time to collision, its gap and its speed."""
+    ahead = [
+        (approach.time_to_collision(), max(approach.gap, 0.0), actor.get_velocity().length())
+        for actor in actors
+        if (approach := moment.approach_to(actor)).is_ahead
+    ]
+    if not ahead:
+        return None, None, None
+    ttc, gap, speed = min(ahead)
+    return ttc if ttc < _LONGEST_TTC_S else None, gap, speed

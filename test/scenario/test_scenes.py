@@ -128,6 +128,82 @@ def test_the_driver_reverses(stage_of):
     assert stage.ego.get_location().x == pytest.approx(100 - 2 - 6, abs=0.5)
 
 
+def test_a_reversing_car_has_a_time_to_collision_with_what_is_behind_it(stage_of):
+    size = "size: {length_m: 4, width_m: 2, height_m: 1.5}"
+    stage = stage_of(f"""
+target: a
+ego: {{{LANE_2}, {size}, driver: true, speed_kph: -7.2}}
+actors: [{{name: a, {size}, ahead_m: -8}}]
+""")
+    first, *_, last = (step.truth for step in steps(stage))
+    assert (first.target_gap_m, first.ttc_s) == pytest.approx((3.9, 1.95), abs=0.02)
+    assert (last.contact_with, last.impact_speed_mps) == ("a", pytest.approx(2, abs=0.02))
+
+
+def test_a_size_sets_the_box_and_a_gap_is_measured_to_it(stage_of):
+    stage = stage_of("actors: [{name: a, gap_m: 10, size: {length_m: 9, width_m: 2.5, height_m: 3}}]")
+    assert tuple(stage.actors["a"].bounding_box.extent) == (4.5, 1.25, 1.5)
+    assert stage.start().truth.gap_m == pytest.approx(10)
+
+
+@pytest.mark.parametrize(("gap", "seconds"), [(8, math.sqrt(2 * 8 / 4)), (70, (70 + 20**2 / (2 * 4)) / 20)])
+def test_time_to_collision_allows_for_a_lead_that_brakes_and_for_its_stop(stage_of, gap, seconds):
+    stage = stage_of(f"""
+ego: {{speed_kph: 72, driver: true}}
+actors:
+  - {{name: a, gap_m: {gap}, speed_kph: 72,
+     events: [{{when: {{time_s: 1}}, speed: {{to_kph: 0, rate_mps2: 4}}}}]}}
+""")
+    for truth in (step.truth for step in steps(stage) if not step.truth.ending):
+        assert truth.ttc_s == (
+            None if truth.time_s <= 1 else pytest.approx(1 + seconds - truth.time_s, abs=0.01)
+        )
+
+
+@pytest.mark.parametrize(
+    ("trigger", "seconds"),
+    [
+        ("travelled_m: 24.9", 2.5),
+        ("passed_m: 1.1", (10 + 4.792 + 4.181 + 1.1) / 5),
+        ("ego_no_faster: true", 7.5),
+    ],
+)
+def test_the_first_ending_to_hold_ends_the_scene(stage_of, trigger, seconds):
+    stage = stage_of(f"""
+target: a
+end_when: [{{time_s: 20}}, {{{trigger}}}]
+ego: {{{LANE_2}, speed_kph: 36, driver: true}}
+actors:
+  - {{name: a, gap_m: 10, lanes_right: 1, speed_kph: 18,
+     events: [{{when: {{time_s: 5}}, speed: {{to_kph: 50, rate_mps2: 2}}}}]}}
+""")
+    assert last_truth(stage).time_s == pytest.approx(seconds, abs=0.051)
+
+
+def test_routes_turn_at_each_junction_in_order(stage_of):
+    stage = stage_of("""
+map: town
+scenery: false
+step_s: 0.1
+duration_s: 24
+ego: {at: {road: 3, lane: -1, s_m: 160}, speed_kph: 25, driver: true, route: [left, right]}
+actors:
+  - {name: right, at: {road: 3, lane: -1, s_m: 170}, speed_kph: 30, route: [right, right]}
+  - {name: straight, at: {road: 3, lane: -1, s_m: 150}, speed_kph: 20, route: [straight]}
+""")
+    assert last_truth(stage).ending == "duration"
+    road_map = stage.world.get_map()
+    places = [road_map.get_waypoint(actor.get_location()) for actor in (stage.ego, *stage.actors.values())]
+    assert [(place.road_id, place.lane_id) for place in places] == [(6, -1), (1, 1), (4, -1)]
+
+
+def test_a_driver_who_has_coasted_takes_up_a_new_speed(stage_of):
+    events = "[{brake_mps2: 0}, {when: {time_s: 2}, speed: {to_kph: 36, rate_mps2: 0.5}}]"
+    stage = stage_of(f"duration_s: 5\nego: {{speed_kph: 36, driver: true, events: {events}}}")
+    speeds = [step.truth.speed_mps for step in steps(stage)]
+    assert (min(speeds), speeds[-1]) == pytest.approx((10 - 2 * (0.12 + 0.3 + 0.023), 10), abs=0.02)
+
+
 def test_the_scene_ends_where_the_road_does(stage_of):
     truth = last_truth(stage_of("ego: {at: {road: 1, lane: -1, s_m: 1470}, speed_kph: 36, driver: true}"))
     assert (truth.ending, truth.time_s) == ("end of road", pytest.approx(2.8, abs=0.15))
@@ -153,6 +229,15 @@ def test_every_built_in_scene_and_every_scene_in_the_manual_plays(stage_of, repo
         ),
         ("ego: {at: {road: 1, lane: -9}}", "mine.yaml:2: ego.at: map 'straight' has no lane -9 on road 1"),
         ("ego: {events: [{speed: {to_kph: 5}}]}", "ego.events: 'speed' and 'shift' need 'driver: true'"),
+        ("ego: {events: [{brake_mps2: 0}]}", "ego.events: 'brake_mps2' needs 'driver: true'"),
+        ("ego: {route: [lefft]}", "ego.route: unknown turn 'lefft'; did you mean 'left'?"),
+        ("ego: {route: [left]}", "mine.yaml:2: ego.route: the lane meets no junction for turn 1"),
+        (
+            "map: town\nego: {at: {road: 1, lane: -1, s_m: 170}, route: [right]}",
+            "ego.route: lane -1 of road 1 does not go right at its junction, only left or straight",
+        ),
+        ("target: b\nactors: [{name: a, gap_m: 9}]", "mine.yaml:2: target: no actor 'b'"),
+        ("end_when: [{passed_m: 0}]", "end_when[0]: an ego's trigger must name its 'actor', or"),
         ("map: strait", "mine.yaml:2: map: "),
         ("actors:\n- name: a", "mine.yaml:3: actors[0]: position: give exactly one of"),
         ("actors:\n- {name: a, ahead_m: 1}", "mine.yaml:3: actors[0]: "),

@@ -22,11 +22,14 @@ from carla_sensor_sim.world.light_cycle import Cycle, LightClock
 from carla_sensor_sim.world.models import MODELS, PROPS, SIDES, WALKERS, model_blueprints, model_of
 from carla_sensor_sim.world.physics import Physics
 from carla_sensor_sim.world.presets import GRAVITY, PRESETS
+from carla_sensor_sim.world.ray_queries import LabelledPoint, points_along
 from carla_sensor_sim.world.sensor_blueprints import sensor_blueprints
 from carla_sensor_sim.world.shapes import shape_mesh
 from carla_sensor_sim.world.snapshot import Timestamp, WorldSnapshot
 from carla_sensor_sim.world.surroundings import surroundings_of
 from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
+from carla_sensor_sim.world.weather import CLEAR_DAY, WeatherParameters
+from carla_sensor_sim.world.world_rays import WorldRays
 
 if TYPE_CHECKING:
     from carla_sensor_sim.road.map import Map
@@ -82,14 +85,16 @@ class World:
         self.contacts: list[Contact] = []
         """Those of the last tick, from both sides."""
         self._map = map
+        self._weather = CLEAR_DAY
+        self._self_driven: dict[int, BodyActor] = {}
         self._surroundings = surroundings_of(map)
         self._physics = Physics(*self._surroundings.static_scene(int(scenery_seed) if scenery else None))
-        self._light_clock = LightClock()
+        self._light_clock: LightClock = LightClock()
         spectator = Actor(self, _SPECTATOR_ID, ActorBlueprint("spectator", ()), Transform(), None)
         spectator._is_permanent = True
-        self._signals = self._build_signals(_SPECTATOR_ID + 1)
+        self._signals: list[TrafficSign] = self._build_signals(_SPECTATOR_ID + 1)
         self._lights = [signal for signal in self._signals if isinstance(signal, TrafficLight)]
-        self._actors = {actor.id: actor for actor in (spectator, *self._signals)}
+        self._actors: dict[int, Actor] = {actor.id: actor for actor in (spectator, *self._signals)}
         self._next_id = max(self._actors) + 1
 
     @property
@@ -117,6 +122,8 @@ class World:
         step_ns = round(float(self._settings.fixed_delta_seconds) * 1e9)
         self.delta_seconds = step_ns / 1e9
         self._light_clock.advance(step_ns)
+        for actor in self._self_driven.values():
+            actor._before_tick(self.delta_seconds)
         self.contacts = self._physics.step(self.delta_seconds, self.vehicle_preset)
         self.elapsed_ns += step_ns
         self.frame += 1
@@ -126,6 +133,23 @@ class World:
         return WorldSnapshot(
             Timestamp(self.frame, self.elapsed_seconds, self.delta_seconds), self._actors.values()
         )
+
+    def get_weather(self) -> WeatherParameters:
+        return self._weather
+
+    def set_weather(self, weather: WeatherParameters) -> None:
+        self._weather = weather
+
+    def cast_ray(self, initial_location: Vector3D, final_location: Vector3D) -> list[LabelledPoint]:
+        """Where the segment enters each actor and crosses each surface of the map, nearest first."""
+        span = final_location - initial_location
+        return list(points_along(WorldRays(self), initial_location, span, span.length()))
+
+    def project_point(
+        self, location: Vector3D, direction: Vector3D, search_distance: float = 10000.0
+    ) -> LabelledPoint | None:
+        """The first surface in a direction, if one is within reach."""
+        return next(points_along(WorldRays(self), location, direction, search_distance), None)
 
     def get_map(self) -> Map:
         return self._map

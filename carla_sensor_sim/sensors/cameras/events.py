@@ -45,7 +45,12 @@ class EventDescription(Settings):
 
 
 class EventSimulator:
-    """The state of each pixel of one event camera."""
+    """The state of each pixel of one event camera. Its arrays are made from the first picture."""
+
+    _pixels: np.ndarray
+    _levels: np.ndarray
+    _references: np.ndarray
+    _last_events: np.ndarray
 
     def __init__(self, description: EventDescription) -> None:
         self._description = description
@@ -122,7 +127,7 @@ def _draw_steps(
                 state, normal = draw_normal(state)
                 step = max(_LEAST_NOISY_THRESHOLD, step + normal * deviation)
             steps[index] = step if change > 0 else -step
-            crossings += np.int64(1.01 * abs(change) / step) + 1  # Rounding can shorten a step by 0.4%.
+            crossings += int(1.01 * abs(change) / step) + 1  # Rounding can shorten a step by 0.4%.
     return state, crossings
 
 

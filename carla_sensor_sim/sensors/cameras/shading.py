@@ -114,7 +114,7 @@ def _blend(near: Vector, far: Vector, share: np.float32) -> np.uint32:
 
 
 @kernel(inner=True)
-def _no_stop(pixel: np.int64) -> np.uint32:
+def _no_stop(pixel: int) -> np.uint32:
     """The pixel, with too little red to be a red light and too much blue to be an amber one."""
     red, green, blue = pixel >> 16 & 255, pixel >> 8 & 255, pixel & 255
     red = min(red, max(max(green, blue) * 25 >> 4, _STOP_LEVEL))

@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
 NAME = MANIFEST.findtext("name")
 PYTHON_PACKAGES = ["carla_aeb_braking", "carla_sensor_sim"]
-PACKAGE_DATA = ["*.xodr", "*.yaml", "*.json", "*.html", "*.js", "*.css", "*.rviz", "py.typed"]
+PACKAGE_DATA = ["*.xodr", "*.xml", "*.yaml", "*.json", "*.html", "*.js", "*.css", "*.rviz", "py.typed"]
 
 
 def files(folder: Path, *patterns: str) -> list[str]:

@@ -32,6 +32,7 @@ from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command
 from carla_sensor_sim.messages.trace import TraceRow
 from carla_sensor_sim.ros.conversions import odometry_message, ros_message
+from carla_sensor_sim.ros.large_messages import make_room_for_large_messages
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM
 from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
 from carla_sensor_sim.scenario.stage import Stage
@@ -46,6 +47,7 @@ _ANSWER_TOPICS = (lockstep.COMMAND_TOPIC, topics.DECISION, topics.CONTROL)
 
 class CampaignNode(Node):
     def __init__(self, namespace: str) -> None:
+        make_room_for_large_messages()
         super().__init__("aeb_campaign_node", namespace=namespace or None, start_parameter_services=False)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self)
@@ -119,29 +121,37 @@ class CampaignNode(Node):
 
     def _meet(self, episode: Episode, parameters: AebParameters, timeout_s: float) -> None:
         """Repeats the first tick, with a clear road, until it is answered. These answers do not count."""
-        outgoing = episode.outgoing
+        outgoing, seen_at = episode.outgoing, time.monotonic()
         # Once a whole timeout has passed in vain, later runs fail at once, until a node is there again.
-        deadline = time.monotonic() + (timeout_s if not self._is_gone or self._offered() else 0.0)
+        deadline = seen_at + (timeout_s if not self._is_gone or self._offered() else 0.0)
         self._heard.clear()
-        while not self._heard:
+        while not self._has_heard(topic := self._offered()):
             if time.monotonic() >= deadline:
                 self._is_gone = True
                 names = ", ".join(answers.topic_name for answers in self._answers.values())
                 raise PolicyError(f"no node answered in {timeout_s:g} s on any of {names}")
-            tick = replace(outgoing.tick, episode=self._next_episode_number())
-            episode.outgoing = replace(outgoing, tick=tick)
-            self._publish_world(episode)
-            if self._offered() not in (None, lockstep.COMMAND_TOPIC):
-                clear = Situation(parameters.valid_max, outgoing.odometry.speed)
-                self._publish_situation(
-                    replace(clear, episode=tick.episode, frame=tick.frame, time_s=tick.time_s)
-                )
-            self._listen_until(lambda: bool(self._heard), _INVITATION_PERIOD_S)
-            if not any(topic == self._offered() for topic, _ in self._heard):
-                self._heard.clear()
+            if topic:
+                self._invite(episode, parameters, topic)
+            self._listen_until(lambda: self._has_heard(self._offered()), _INVITATION_PERIOD_S)
+            seen_at = seen_at if topic else time.monotonic()
         episode.outgoing = outgoing
-        self._await_quiet(_QUIET_AFTER_MEETING_S, timeout_s)
-        self._answer_topic, self._is_gone = self._offered(), False
+        # The node cannot be slower to answer one invitation than it was to answer at all.
+        slowest_s = time.monotonic() - seen_at if topic == topics.CONTROL else 0.0
+        self._await_quiet(topic, _QUIET_AFTER_MEETING_S + slowest_s, timeout_s)
+        self._answer_topic, self._is_gone = topic, False
+
+    def _invite(self, episode: Episode, parameters: AebParameters, topic: str) -> None:
+        tick = replace(episode.outgoing.tick, episode=self._next_episode_number())
+        episode.outgoing = replace(episode.outgoing, tick=tick)
+        self._publish_world(episode)
+        if topic != lockstep.COMMAND_TOPIC:
+            clear = Situation(parameters.valid_max, episode.outgoing.odometry.speed)
+            self._publish_situation(
+                replace(clear, episode=tick.episode, frame=tick.frame, time_s=tick.time_s)
+            )
+
+    def _has_heard(self, topic: str | None) -> bool:
+        return any(heard == topic for heard, _ in self._heard)
 
     def _offered(self) -> str | None:
         published = (
@@ -156,16 +166,16 @@ class CampaignNode(Node):
             if not self._listen_until(call.done, timeout_s):
                 self._answer_topic = None
                 raise PolicyError(f"the node did not answer {topics.RESET} in {timeout_s:g} s")
-            self._await_quiet(_QUIET_AFTER_RESET_S, timeout_s)
+            self._await_quiet(topics.CONTROL, _QUIET_AFTER_RESET_S, timeout_s)
 
-    def _await_quiet(self, quiet_s: float, timeout_s: float) -> None:
+    def _await_quiet(self, topic: str | None, quiet_s: float, timeout_s: float) -> None:
         deadline = time.monotonic() + timeout_s
         self._heard.clear()
-        while self._listen_until(lambda: any(topic == self._offered() for topic, _ in self._heard), quiet_s):
+        while self._listen_until(lambda: self._has_heard(topic), quiet_s):
             self._heard.clear()
             if time.monotonic() >= deadline:
                 self._answer_topic = None
-                raise PolicyError("the node publishes unasked; it must answer each tick once, not on a timer")
+                raise PolicyError("the node publishes unasked; it must answer each tick, not a timer")
 
     def _publish_world(self, episode: Episode) -> None:
         outgoing = episode.outgoing

@@ -22,6 +22,7 @@ from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command
 from carla_sensor_sim.ros.advice_inbox import AdviceInbox
 from carla_sensor_sim.ros.conversions import odometry_message, ros_message
+from carla_sensor_sim.ros.large_messages import make_room_for_large_messages
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
 from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
@@ -44,6 +45,7 @@ class SimulationSettings(SceneChoice):
 
 class SimulationNode(LockstepNode):
     def __init__(self) -> None:
+        make_room_for_large_messages()
         super().__init__("simulation_node")
         self._settings = settings = declare_settings(
             self, SimulationSettings, {"real_time_factor"}, self._retune

@@ -213,7 +213,9 @@ def test_every_built_in_scene_and_every_scene_in_the_manual_plays(stage_of, repo
     examples = re.findall(r"```yaml\n(.*?)```", (repository / "docs" / "scenes.md").read_text(), re.DOTALL)
     assert examples
     for text in [*examples, *(path.read_text() for path in BUILT_IN_SCENES.glob("*.yaml"))]:
-        assert last_truth(stage_of("#\n" + text)).ending in ("event", "contact")
+        stage = stage_of("#\n" + text)
+        # With no perception there is no advice, and nothing for such a driver to stop for.
+        assert last_truth(stage).ending in (("duration",) if stage.takes_advice else ("event", "contact"))
 
 
 @pytest.mark.parametrize(

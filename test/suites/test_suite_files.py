@@ -23,7 +23,10 @@ def family(*lines):
 
 def test_a_sweep_is_every_combination_with_both_ends_of_a_range(suite_of):
     suite = suite_of(
-        family("sweep: {v: [10.0, 10, {from: 30, to: 20, step: -10}], g: {from: 0.3, to: 0.5, step: 0.1}}")
+        family(
+            "sweep: {v: [10.0, 10, {from: 30, to: 20, step: -10}], g: {from: 0.3, to: 0.5, step: 0.1}}",
+            "criteria: {max_added_g: $g}",
+        )
     )
     assert [case.values for case in suite.cases] == [
         {"v": v, "g": g} for v in (10, 30, 20) for g in (0.3, 0.4, 0.5)
@@ -38,7 +41,7 @@ def test_parameters_come_in_any_order_and_a_familys_replace_the_suites(suite_of)
 
 
 def test_names_are_safe_whatever_is_swept(suite_of):
-    suite = suite_of(family("sweep: {v: 1, who: ['../a b;$(x)']}"), name="my süite.yaml")
+    suite = suite_of(family("sweep: {v: 1, who: ['../a b;$(x)']}", "title: $who"), name="my süite.yaml")
     assert (suite.name, suite.cases[0].name) == ("my_s_ite", "f-v_1-who_.._a_b_x_")
 
 
@@ -73,7 +76,8 @@ CHAIN = ", ".join(f"p{index}: $p{index + 1}" for index in range(99))
         ("parameters: {}\nfamilys: []", "did you mean 'families'?"),
         ("families: [{name: a b, scene: {}}]", "families[0].name: must be letters"),
         ("families: [{name: a, scene: {}}, {name: A, scene: {}}]", "two cases would have the name 'A'"),
-        (family("sweep: {vv: 1}"), "mine.yaml:4: families[0].scene.ego.speed_kph: no parameter 'v'; did you"),
+        (family(), "mine.yaml:4: families[0].scene.ego.speed_kph: no parameter 'v'"),
+        (family("parameters: {vv: 1}"), "parameters.vv: nothing uses this parameter; did you mean 'v'?"),
         (family("sweep: {v: [1, 400]}"), "must be at most 300, not 400.0 (in case f-v_400)"),
         (family("parameters: {v: $w, w: $v}"), "parameters depend on each other: v -> w -> v"),
         (family(f"parameters: {{v: $p0, {CHAIN}}}"), "longer than the limit of 50"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, replace
 from pathlib import Path
@@ -30,6 +31,7 @@ BUILT_IN_SUITES = Path(__file__).parent
 MAX_EXPANDED_CHARACTERS = 50_000_000
 MAX_NAME_CHARACTERS = 150
 _NOTHING = Value(None, "")
+_REFERENCE = re.compile(rf"\$({NAME.pattern})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,7 @@ def _sweeps(suite: SuiteFile) -> Iterator[dict[str, list[Scalar]]]:
             raise family.place.error(
                 f"written out, the cases are longer than the limit of {MAX_EXPANDED_CHARACTERS} characters"
             )
+        _check_used(suite, family)
         yield sweep
 
 
@@ -123,10 +126,30 @@ def _check_names(parameters: Value) -> None:
             raise entry.error("a parameter's name is letters, digits and underscores, with no digit first")
 
 
-def _characters(value: Value) -> int:
+def _check_used(suite: SuiteFile, family: Family) -> None:
+    """A misspelt name would otherwise leave the suite's value in force, with no sign of it."""
+    texts = itertools.chain(_texts(suite.parameters), _texts(family.place))
+    used = {name for text in texts for name in _REFERENCE.findall(text)}
+    for name, entry in (family.sweep.entries() | family.parameters.entries()).items():
+        if name not in used:
+            raise entry.error(f"nothing uses this parameter; {suggestion(name, used)}")
+
+
+def _texts(value: Value) -> Iterator[str]:
     if isinstance(value.data, dict):
-        return sum(len(key) + _characters(entry) for key, entry in value.data.items()) + 2
-    return (sum(map(_characters, value.data)) if isinstance(value.data, list) else len(value.data or "")) + 2
+        for key, entry in value.data.items():
+            yield key
+            yield from _texts(entry)
+    elif isinstance(value.data, list):
+        yield ""
+        for item in value.data:
+            yield from _texts(item)
+    else:
+        yield value.data or ""
+
+
+def _characters(value: Value) -> int:
+    return sum(len(text) + 2 for text in _texts(value))
 
 
 def _declared(suite: SuiteFile, family: Family) -> dict[str, Value]:

@@ -90,19 +90,35 @@ def _copies(summary: Summary, count: int) -> Iterator[dict[str, Any]]:
         }
 
 
+def _opening(browser: Chrome, path: Path) -> tuple[float, float]:
+    """Seconds until the whole page is painted: on the clock, and of the CPU in the page's process."""
+
+    def cpu_s() -> float:
+        metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+
+    browser.switch_to.new_window("tab")
+    browser.execute_cdp_cmd("Performance.enable", {})
+    browser.get(path.as_uri())
+    times = browser.execute_async_script(_MS_UNTIL_PAINTED) / 1000, cpu_s()
+    browser.close()
+    browser.switch_to.window(browser.window_handles[0])
+    return times
+
+
 def main() -> None:
     summary, playback = _run(load_map("town"), recorded=True)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        print(f"Chromium {browser.capabilities['browserVersion']}, median of {_ROUNDS}")
-        for count in (10, 1000, 10_000):
-            path, times = Path(folder, f"{count}.html"), []
+        print(
+            f"Chromium {browser.capabilities['browserVersion']}, median of {_ROUNDS}, load {os.getloadavg()[0]:.1f}"
+        )
+        for count in (10, 1000):
+            path = Path(folder, f"{count}.html")
             write_report(_copies(summary, count), lambda run: playback, path)
-            for _ in range(_ROUNDS):
-                browser.get("about:blank")
-                browser.get(path.as_uri())
-                times.append(browser.execute_async_script(_MS_UNTIL_PAINTED) / 1000)
+            rounds = [_opening(browser, path) for _ in range(_ROUNDS)]
+            clock, cpu = map(statistics.median, zip(*rounds, strict=True))
             size = path.stat().st_size / 1e6
-            print(f"{count:>6,} runs  {size:5.1f} MB  painted after {statistics.median(times):.2f} s")
+            print(f"{count:>5,} runs, {size:.1f} MB: painted after {clock:.2f} s, with {cpu:.2f} s of CPU")
 
 
 if __name__ == "__main__":

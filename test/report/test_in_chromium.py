@@ -95,7 +95,9 @@ def test_a_cell_opens_its_worst_run_and_the_slider_moves_everything(page, campai
     assert page.one("#clock").text == f"{rows[middle].truth.time_s:.2f} s"
     assert page.one("#cursor").rect["x"] > cursor + 100
 
-    page.press(END, LEFT)
+    page.press(END)
+    assert page.texts("[data-curve=ego]") == ["ego \N{EN DASH}"]
+    page.press(LEFT)
     truth, status = rows[-2].truth, rows[-2].command.status
     shown = dict(text.split() for text in page.texts("[data-curve]"))
     assert float(shown["true"]) == pytest.approx(truth.gap_m, abs=0.006)
@@ -198,7 +200,7 @@ def test_a_long_recorded_drive_with_no_map_and_no_truth_plays(page):
     page.open([{"name": "drive", "verdict": "pass", "playback": recording.encoded()}])
     page.one(".cell").click()
     page.shows("drive")
-    assert "of its 3,000 ticks" in page.one("#thinned").text
+    assert "of its 3000 ticks" in page.one("#thinned").text
     page.one("#time").send_keys(END)
     assert page.texts("[data-curve]") == ["measured 13.00", "ego 36.0", "demanded 0.00"]
     ahead, right = place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE)

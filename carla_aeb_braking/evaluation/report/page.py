@@ -36,10 +36,11 @@ def write_report(
 
     verdicts: Counter[str] = Counter()
 
-    def entries() -> Iterator[tuple[str, str]]:
+    def entries() -> Iterator[str]:
         for run in runs:
             verdicts[run["verdict"]] += 1
-            yield _script_json({key: run[key] for key in _SHOWN if key in run}), playback_of(run) or ""
+            shown = {key: run[key] for key in _SHOWN if key in run}
+            yield _script_json(shown | {"playback": playback_of(run)})
 
     script, style = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS)), _asset("report.css")
     template = jinja2.Template(_asset("report.html"), autoescape=True, undefined=jinja2.StrictUndefined)

@@ -17,19 +17,20 @@ function groundPaths(playback) {
   });
 }
 
-/** Metres across: enough for three seconds of road, the nearest thing, and what was measured. */
+/** Metres across: enough for the road ahead, the nearest thing, the nearest person and the gap. */
 function autoWidths(playback, aspect) {
   const wanted = playback.time.map((_, index) => {
     const ego = playback.ego[index];
     const [cos, sin] = [Math.cos(ego?.yaw), Math.sin(ego?.yaw)];
-    const needs = playback.others.map((track) => track[index]).filter((other) => ego && other).map((other) => {
+    const need = (other) => {
       const [east, north] = [other.x - ego.x, other.y - ego.y];
       const [ahead, aside] = [east * cos + north * sin, north * cos - east * sin];
       return ahead < -8 ? Infinity : Math.max(ahead * 1.4, Math.abs(aside) * 2.3 * aspect);
-    });
-    const nearest = Math.min(...needs);
+    };
+    const others = playback.others.map((track) => track[index]).filter((other) => ego && other);
+    const nearest = [others, others.filter(({ kind }) => kind === "person")].map((some) => Math.min(...some.map(need)));
     const gap = Math.max(playback.trueGap[index], playback.measuredGap[index]);
-    const reach = Math.max(nearest < Infinity ? nearest : 0, gap * 1.4 + 5, playback.speed[index] / 2);
+    const reach = Math.max(...nearest.filter(Number.isFinite), gap * 1.4 + 5, playback.speed[index] / 2);
     return clamp(reach + 10, 30, 260);
   });
   // The view changes by at most 40 m a second, and is wide before it has to be.

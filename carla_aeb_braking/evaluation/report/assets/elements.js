@@ -38,7 +38,7 @@ function groupBy(items, keyOf) {
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function plain(value) {
   if (value == null) return "none";

@@ -34,17 +34,19 @@ async function decodePlayback(text) {
   const data = await new Response(inflated).json().catch(() => Promise.reject(new Error("it is damaged")));
   const count = data.time.length;
   if (!count) throw new Error("the run ended before its first tick");
+  const contact = fromChanges(data.contact_with, count);
   return {
     ticks: data.ticks,
     time: fromSteps(data.time, 1000),
-    speed: fromSteps(data.speed, 1000 / 3.6),
+    // The speed after an impact would read as if the car had stopped in time.
+    speed: fromSteps(data.speed, 1000 / 3.6).map((speed, index) => (contact[index] ? null : speed)),
     demand: fromSteps(data.demand, 100),
     brake: fromSteps(data.brake, 100),
     measuredGap: fromSteps(data.measured_gap_m, 100),
     trueGap: fromSteps(data.true_gap_m, 100),
     state: fromChanges(data.state, count),
     reason: fromChanges(data.reason, count),
-    contact: fromChanges(data.contact_with, count),
+    contact,
     ego: fromTrack(data.ego, count),
     others: data.others.map((track) => fromTrack(track, count)),
     ground: data.ground.map(([kind, x, y]) => ({ kind, x: fromSteps(x, 50), y: fromSteps(y, 50) })),

@@ -37,7 +37,7 @@ class Player {
       button.onclick = () => this.seek(index);
       return button;
     }));
-    byId("thinned").textContent = ticks > time.length ? `A long run: ${time.length.toLocaleString("en")} of its ${counted(ticks, "tick")} are kept.` : "";
+    byId("thinned").textContent = ticks > time.length ? `A long run: ${time.length} of its ${counted(ticks, "tick")} are kept.` : "";
     this.#layOut();
   }
 

@@ -8,8 +8,8 @@ const UNITS = [["_kph", "km/h"], ["_mps2", "m/s²"], ["_mps", "m/s"], ["_deg", "
 
 function readRuns() {
   const seen = new Map();
-  return [...byId("data").querySelectorAll("[type='application/json']")].map((script, number) => {
-    const run = JSON.parse(script.textContent);
+  return byId("data").textContent.split("\n").filter(Boolean).map((line, number) => {
+    const run = JSON.parse(line);
     // A link names the run and not its place, so that it holds in the next report too.
     const query = new URLSearchParams({ run: run.name });
     for (const key of ["suite", "policy", "seed"]) if (run[key] != null) query.set(key, run[key]);
@@ -20,7 +20,6 @@ function readRuns() {
       ...run,
       number,
       link: `#${query}`,
-      playback: script.nextElementSibling,
       verdict: VERDICTS.has(run.verdict) ? run.verdict : "error",
       suite: run.suite ?? "",
       policy: run.policy ?? "",
@@ -108,7 +107,7 @@ function start() {
     dialog.ariaBusy = "true";
     let [playback, trouble] = [null, "No replay was recorded for this run."];
     try {
-      if (run.playback.textContent) playback = await decodePlayback(run.playback.textContent);
+      if (run.playback) playback = await decodePlayback(run.playback);
     } catch (error) {
       trouble = `The replay cannot be shown: ${error.message}.`;
     }

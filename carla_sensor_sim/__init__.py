@@ -22,10 +22,13 @@ if TYPE_CHECKING:
     from carla_sensor_sim.wire.labels import CityObjectLabel
     from carla_sensor_sim.wire.measurement import SensorMeasurement
     from carla_sensor_sim.wire.pictures import ColorConverter
+    from carla_sensor_sim.world.ackermann import VehicleAckermannControl
     from carla_sensor_sim.world.actors import Actor, Vehicle, Walker
     from carla_sensor_sim.world.control import VehicleControl, WalkerControl
     from carla_sensor_sim.world.light_cycle import TrafficLightState
+    from carla_sensor_sim.world.physics_control import VehiclePhysicsControl, WheelPhysicsControl
     from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
+    from carla_sensor_sim.world.weather import WeatherParameters
     from carla_sensor_sim.world.world import SpawnError, World, WorldSettings
     from carla_sensor_sim.world.world_rays import WorldRays
 
@@ -51,9 +54,13 @@ _MODULES = {
     "Transform": "geometry.transform",
     "Vector3D": "geometry.vectors",
     "Vehicle": "world.actors",
+    "VehicleAckermannControl": "world.ackermann",
     "VehicleControl": "world.control",
+    "VehiclePhysicsControl": "world.physics_control",
     "Walker": "world.actors",
     "WalkerControl": "world.control",
+    "WeatherParameters": "world.weather",
+    "WheelPhysicsControl": "world.physics_control",
     "World": "world.world",
     "WorldRays": "world.world_rays",
     "WorldSettings": "world.world",
@@ -82,9 +89,13 @@ __all__ = [
     "Transform",
     "Vector3D",
     "Vehicle",
+    "VehicleAckermannControl",
     "VehicleControl",
+    "VehiclePhysicsControl",
     "Walker",
     "WalkerControl",
+    "WeatherParameters",
+    "WheelPhysicsControl",
     "World",
     "WorldRays",
     "WorldSettings",

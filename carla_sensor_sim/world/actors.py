@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import math
 from fnmatch import fnmatchcase
@@ -11,12 +12,14 @@ from carla_sensor_sim.geometry.materials import COLORS, Material
 from carla_sensor_sim.geometry.transform import BoundingBox, Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.world.ackermann import AckermannDriver, VehicleAckermannControl
 from carla_sensor_sim.world.blueprint import ActorBlueprint
 from carla_sensor_sim.world.bodies import Body
 from carla_sensor_sim.world.control import VehicleControl, WalkerControl, require_finite
 from carla_sensor_sim.world.driving import HAND_BRAKING, MAX_STEER_DEG, engine_forces
 from carla_sensor_sim.world.light_cycle import TrafficLightState
 from carla_sensor_sim.world.models import Model
+from carla_sensor_sim.world.physics_control import VehiclePhysicsControl, WheelPhysicsControl, scales_of
 from carla_sensor_sim.world.presets import AIR_DRAG, BRAKE_OVERRIDE, GRAVITY, ROLLING_RESISTANCE
 from carla_sensor_sim.world.shapes import SHAPES
 from carla_sensor_sim.world.speed_limits import speed_limit_kph
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 
 MAX_COORDINATE = 1e8
 MAX_SPEED = 1000.0
+MAX_TURN_DEG = 3600.0
 
 
 def check_pose(transform: Transform) -> None:
@@ -144,6 +148,7 @@ class BodyActor(Actor):
         super().__init__(world, id, blueprint, Transform(), None)
         self._last_state: Body = None
         self._is_driven = False
+        self._constant_velocity: Vector3D | None = None
         centre = Location(z=model.height / 2 - float(self._body["origin_height"]))
         self.bounding_box = BoundingBox(centre, Vector3D(model.length, model.width, model.height) / 2)
         self.semantic_tags = SHAPES[model.shape].tags
@@ -187,6 +192,23 @@ class BodyActor(Actor):
         self._set_velocity(velocity.x, velocity.y)
         self._park_if_idle(velocity)
 
+    def set_target_angular_velocity(self, angular_velocity: Vector3D) -> None:
+        """Sets the turn about z at once, in degrees a second. The ground decides the rest."""
+        self._require_alive()
+        if not angular_velocity.length() <= MAX_TURN_DEG:
+            raise InputError(f"a turn must be at most {MAX_TURN_DEG:g} deg/s, not {angular_velocity}")
+        self._body["yaw_rate"] = math.radians(angular_velocity.z)
+
+    def enable_constant_velocity(self, velocity: Vector3D) -> None:
+        """Sets this velocity, which is in the actor's own frame, at the start of every tick."""
+        self._require_alive()
+        _check_speed(velocity.length())
+        self._constant_velocity = Vector3D(*velocity)
+        self._world._self_driven[self.id] = self
+
+    def disable_constant_velocity(self) -> None:
+        self._constant_velocity = None
+
     def glide_to(self, x: float, y: float, yaw_deg: float, velocity: Vector3D) -> None:
         """Has the next tick carry the actor there over the ground, pushing aside whatever is in the way.
 
@@ -212,6 +234,12 @@ class BodyActor(Actor):
             for rate in ("vx", "vy", "vz", "yaw_rate", "pitch_rate", "roll_rate"):
                 body[rate] = 0.0
 
+    def _before_tick(self, seconds: float) -> None:
+        if self._constant_velocity is not None:
+            velocity = self.get_transform().transform_vector(self._constant_velocity)
+            self._set_velocity(velocity.x, velocity.y)
+            self._park_if_idle(velocity)
+
     def _park_if_idle(self, velocity: Vector3D) -> None:
         self._body["parked"] = not self._is_driven and velocity.x == velocity.y == 0.0
 
@@ -233,6 +261,7 @@ class BodyActor(Actor):
     def _retire(self) -> None:
         self._last_state = self._body.copy()
         self._world._physics.remove(self.id)
+        self._world._self_driven.pop(self.id, None)
         super()._retire()
 
 
@@ -247,6 +276,14 @@ class Vehicle(BodyActor):
     max_steer_deg = MAX_STEER_DEG
     """The front wheels' angle at a ``steer`` of 1."""
     _control = VehicleControl()
+    _ackermann: AckermannDriver | None = None
+    _physics_control: VehiclePhysicsControl | None = None
+    _brake_scale = 1.0
+    _light_state = 0
+
+    def __init__(self, world: World, id: int, blueprint: ActorBlueprint, model: Model) -> None:
+        super().__init__(world, id, blueprint, model)
+        self._own_mass = self.mass
 
     @property
     def wheelbase(self) -> float:
@@ -260,14 +297,61 @@ class Vehicle(BodyActor):
         """The control holds until the next one."""
         self._require_alive()
         require_finite(throttle=control.throttle, steer=control.steer, brake=control.brake)
+        self._ackermann = None
+        self._set_pedals(control)
+
+    def apply_ackermann_control(self, control: VehicleAckermannControl) -> None:
+        """Has the pedals and the steering worked for it in every tick, until the next control."""
+        self._require_alive()
+        self._ackermann = AckermannDriver(control, self._ackermann)
+        self._world._self_driven[self.id] = self
+
+    def get_physics_control(self) -> VehiclePhysicsControl:
+        wheels = [WheelPhysicsControl(max_steer_angle=angle) for angle in (*[MAX_STEER_DEG] * 2, 0.0, 0.0)]
+        control = copy.deepcopy(self._physics_control) or VehiclePhysicsControl(mass=self.mass, wheels=wheels)
+        pose, ahead, aside = self.get_transform(), self.wheelbase / 2, float(self._body["track"]) / 2
+        for wheel, (x, y) in zip(control.wheels, ((1, -1), (1, 1), (-1, -1), (-1, 1)), strict=True):
+            wheel.position = pose.transform(Vector3D(x * ahead, y * aside, wheel.radius / 100)) * 100
+        return control
+
+    def apply_physics_control(self, physics_control: VehiclePhysicsControl) -> None:
+        """A control with no wheels leaves the wheels as they are."""
+        self._require_alive()
+        control = copy.deepcopy(physics_control)
+        control.wheels = control.wheels or self.get_physics_control().wheels
+        scales, body = scales_of(control, self._own_mass), self._body
+        body["pull_scale"], self._brake_scale, body["drag_scale"], body["grip_scale"] = scales
+        body["inertia"] *= control.mass / self.mass
+        body["mass"] = self.mass = float(control.mass)
+        self.max_steer_deg = max(wheel.max_steer_angle for wheel in control.wheels[:2])
+        self._physics_control = control
+        if self._is_driven:
+            self._set_pedals(self._control)
+
+    def get_light_state(self) -> int:
+        return self._light_state
+
+    def set_light_state(self, light_state: int) -> None:
+        """The bits of CARLA's ``VehicleLightState``. CAMs report them, and no camera shows them."""
+        self._require_alive()
+        if not 0 <= light_state < 2**32:
+            raise InputError(f"a light state must fit 32 bits, not {light_state}")
+        self._light_state = int(light_state)
+
+    def _before_tick(self, seconds: float) -> None:
+        super()._before_tick(seconds)
+        if self._ackermann:
+            self._set_pedals(self._ackermann.control(self, seconds))
+
+    def _set_pedals(self, control: VehicleControl) -> None:
         throttle, brake = min(max(control.throttle, 0.0), 1.0), min(max(control.brake, 0.0), 1.0)
         steer = min(max(control.steer, -1.0), 1.0)
         self._control = VehicleControl(
             throttle, steer, brake, bool(control.hand_brake), bool(control.reverse)
         )
         body = self._body
-        body["throttle"], body["steer"] = throttle, math.radians(steer * MAX_STEER_DEG)
-        body["wanted_braking"] = self._world.vehicle_preset.braking_at(brake)
+        body["throttle"], body["steer"] = throttle, math.radians(steer * self.max_steer_deg)
+        body["wanted_braking"] = self._world.vehicle_preset.braking_at(brake) * self._brake_scale
         body["hand_braking"] = HAND_BRAKING if control.hand_brake else 0.0
         body["gear"] = -1.0 if control.reverse else 1.0
         body["parked"], self._is_driven = False, True
@@ -298,13 +382,14 @@ class Vehicle(BodyActor):
         gear, slope = float(body["gear"]), float(body["ground_pitch"])
         speed = float(body["vx"] * body["cos_yaw"] + body["vy"] * body["sin_yaw"]) / math.cos(slope)
         pull, engine_braking = engine_forces(body, speed)
-        needed = acceleration + gear * (GRAVITY * math.sin(slope) + AIR_DRAG * speed * abs(speed))
+        drag = AIR_DRAG * float(body["drag_scale"]) * speed * abs(speed)
+        needed = acceleration + gear * (GRAVITY * math.sin(slope) + drag)
         needed += ROLLING_RESISTANCE
         if needed >= -engine_braking:
             return min(1.0, (needed + engine_braking) / max(pull + engine_braking, 1e-9)), 0.0
         # Up to the override, the brakes take over from the engine's braking as they add their own.
         shared = (-needed - engine_braking) / (1.0 - engine_braking / BRAKE_OVERRIDE)
-        return 0.0, self._world.vehicle_preset.pedal_for(min(-needed, shared))
+        return 0.0, self._world.vehicle_preset.pedal_for(min(-needed, shared) / self._brake_scale)
 
 
 class Walker(BodyActor):

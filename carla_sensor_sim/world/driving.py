@@ -40,7 +40,7 @@ def engine_forces(body: Body, speed: float) -> tuple[float, float]:
             share = (geared - DRIVE_SPEEDS[knot - 1]) / (DRIVE_SPEEDS[knot] - DRIVE_SPEEDS[knot - 1])
             pull = DRIVE_FORCES[knot - 1] + share * (DRIVE_FORCES[knot] - DRIVE_FORCES[knot - 1])
             break
-    return pull, ENGINE_BRAKING * min(1.0, abs(speed) / _CLUTCH_SPEED)
+    return pull * body.pull_scale, ENGINE_BRAKING * min(1.0, abs(speed) / _CLUTCH_SPEED)
 
 
 @kernel(inner=True)
@@ -72,7 +72,8 @@ def drive(body: Body, step: float, grip: float, brake_lag: float) -> None:
     cos_slope, cos_bank = math.cos(body.ground_pitch), math.cos(body.ground_roll)
     old_ahead = (body.vx * body.cos_yaw + body.vy * body.sin_yaw) / cos_slope
     old_aside = body.vy * body.cos_yaw - body.vx * body.sin_yaw
-    ahead = old_ahead - step * (GRAVITY * math.sin(body.ground_pitch) + AIR_DRAG * old_ahead * abs(old_ahead))
+    drag = AIR_DRAG * body.drag_scale * old_ahead * abs(old_ahead)
+    ahead = old_ahead - step * (GRAVITY * math.sin(body.ground_pitch) + drag)
     aside = old_aside + step * GRAVITY * math.sin(body.ground_roll)
     swing = body.yaw_rate * body.wheelbase / 2
 
@@ -82,7 +83,7 @@ def drive(body: Body, step: float, grip: float, brake_lag: float) -> None:
     engaged = max(0.0, 1.0 - braking / BRAKE_OVERRIDE)
     push = step * engaged * body.gear * body.throttle * pull
     friction = step * (ROLLING_RESISTANCE + braking + engaged * (1.0 - body.throttle) * engine_braking)
-    limit = step * grip * GRAVITY * cos_slope * cos_bank
+    limit = step * grip * body.grip_scale * GRAVITY * cos_slope * cos_bank
 
     # The front tyres share their grip between the two directions.
     cos_steer, sin_steer = math.cos(body.steer), math.sin(body.steer)

@@ -257,7 +257,7 @@ def test_a_broken_projection_is_refused_at_the_start(make_world, mount):
 def test_the_cam_of_a_car_at_rest(world, follow):
     model = world.get_blueprint_library().find("vehicle.lincoln.mkz")
     car = world.spawn_actor(model, at(0, 100), size=Vector3D(4.8, 2.0, 1.5))
-    car.get_light_state = lambda: 2 | 128
+    car.set_light_state(2 | 128)
     cam = follow(world, car, 1)[0]
     assert (cam.station_id, cam.station_type) == (car.id, 5)
     assert (cam.latitude, cam.longitude, cam.altitude) == (490008990, 80000000, 0)

@@ -116,7 +116,7 @@ def station_type(station: Actor) -> StationType:
 
 
 def vehicle_status(vehicle: Vehicle) -> VehicleStatus:
-    state = vehicle.get_light_state() if hasattr(vehicle, "get_light_state") else 0
+    state = vehicle.get_light_state()
     lights = sum(code for bit, code in _LIGHTS.items() if state & bit)
     return VehicleStatus(role=_ROLES.get(station_type(vehicle), 0), lights=lights)
 

@@ -33,6 +33,26 @@ def _parser() -> argparse.ArgumentParser:
     maps.add_argument("name", nargs="?", metavar="MAP", help="a built-in name, a CARLA town or an .xodr file")
     maps.add_argument("--out", type=Path, metavar="FILE", help="draw the map to this .png, .svg or .pdf file")
     maps.set_defaults(run=_maps)
+
+    serve = commands.add_parser(
+        "serve",
+        help="serve the official CARLA client",
+        description="Serves scripts that use the official carla 0.9.16 client, until Ctrl-C.",
+    )
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
+    serve.add_argument(
+        "--port",
+        type=int,
+        default=2000,
+        help="streams take the next; 0 finds free ones (default: %(default)s)",
+    )
+    serve.add_argument(
+        "--town",
+        default="town",
+        metavar="MAP",
+        help="a built-in name, a CARLA town or an .xodr file (default: %(default)s)",
+    )
+    serve.set_defaults(run=_serve)
     return parser
 
 
@@ -54,6 +74,16 @@ def _maps(arguments: argparse.Namespace) -> int:
     if arguments.out:
         overview.draw(road_map, arguments.out)
         print(f"wrote {arguments.out}")
+    return 0
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    import logging
+
+    from carla_sensor_sim.server.serving import serve
+
+    logging.basicConfig(format="carla-sim: %(message)s")
+    serve(arguments.host, arguments.port, arguments.town)
     return 0
 
 

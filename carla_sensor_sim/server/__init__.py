@@ -1,0 +1,1 @@
+"""A server for the official CARLA client."""

@@ -1,0 +1,126 @@
+"""Calls that spawn, describe, move and drive actors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from carla_sensor_sim.geometry.transform import Rotation, Transform
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.inputs.errors import InputError, quoted
+from carla_sensor_sim.server import catalogue
+from carla_sensor_sim.server.calls.table import Caller, Reply, actor_call, call
+from carla_sensor_sim.server.shapes import (
+    ACKERMANN,
+    BLUEPRINT,
+    CONTROL,
+    LOCATION,
+    PHYSICS,
+    TRANSFORM,
+    VECTOR,
+    WALKER_CONTROL,
+    box_fields,
+    flag,
+    list_of,
+    record,
+    text,
+    whole,
+)
+from carla_sensor_sim.world.actors import Actor, BodyActor, Vehicle, Walker
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+
+_SPRING_ARMS = (1, 2)
+_FRONT_WHEELS = (0, 1)
+
+
+@call()
+def get_actor_definitions(caller: Caller) -> list[Any]:
+    return catalogue.definitions()
+
+
+@call()
+def get_spectator(caller: Caller) -> list[Any]:
+    return caller.simulation.episode.fields(caller.simulation.world.get_spectator())
+
+
+@call(list_of(whole))
+def get_actors_by_id(caller: Caller, ids: list[int]) -> list[Any]:
+    episode = caller.simulation.episode
+    return [episode.fields(actor) for actor in episode.world.get_actors(dict.fromkeys(ids))]
+
+
+@call(BLUEPRINT, TRANSFORM)
+def spawn_actor(caller: Caller, blueprint: ActorBlueprint, transform: Transform) -> list[Any]:
+    episode = caller.simulation.episode
+    return episode.fields(episode.spawn(blueprint, transform))
+
+
+@call(BLUEPRINT, TRANSFORM, whole, whole, text)
+def spawn_actor_with_parent(
+    caller: Caller, blueprint: ActorBlueprint, mount: Transform, parent_id: int, attachment: int, socket: str
+) -> list[Any]:
+    if socket:
+        raise InputError(f"no socket {quoted(socket)}: actors have none")
+    episode = caller.simulation.episode
+    mount = _facing_the_parent(mount) if attachment in _SPRING_ARMS else mount
+    return episode.fields(episode.spawn(blueprint, mount, parent_id))
+
+
+def _facing_the_parent(mount: Transform) -> Transform:
+    """On a spring arm, a rotation counts from the way back to the parent. The arm itself is rigid here."""
+    back = (mount.location * -1.0).make_unit_vector()
+    right = Vector3D(z=1.0).cross(back).make_unit_vector()
+    right = right if right.length() else Vector3D(y=1.0)
+    arm = Transform(mount.location, Rotation.from_axes(back, right, back.cross(right)))
+    return arm.compose(Transform(rotation=mount.rotation))
+
+
+@call(whole)
+def destroy_actor(caller: Caller, actor_id: int) -> bool:
+    caller.simulation.episode.destroy(actor_id)
+    return True
+
+
+@call()
+def get_vehicle_light_states(caller: Caller) -> list[tuple[int, int]]:
+    actors = caller.simulation.world.get_actors()
+    return [(actor.id, actor.get_light_state()) for actor in actors if isinstance(actor, Vehicle)]
+
+
+@call(whole, text, reply=Reply.VOID)
+def send(caller: Caller, sensor_id: int, message: str) -> None:
+    episode = caller.simulation.episode
+    episode.manager.send(episode.actor(sensor_id, Actor), message)
+
+
+def _box(actor: Actor) -> list[Any]:
+    return box_fields(actor.bounding_box, actor.id)
+
+
+def _wheel_angle(vehicle: Vehicle, wheel: int) -> float:
+    return vehicle.get_control().steer * vehicle.max_steer_deg if wheel in _FRONT_WHEELS else 0.0
+
+
+def _set_physics(actor: Actor, enabled: bool) -> None:
+    actor.set_simulate_physics(enabled)
+
+
+def _set_velocity(actor: Actor, velocity: Vector3D) -> None:
+    actor.set_target_velocity(velocity)
+
+
+actor_call("get_actor_bounding_box", Actor, _box, reply=Reply.VALUE)
+actor_call("set_actor_transform", Actor, Actor.set_transform, TRANSFORM)
+actor_call("set_actor_location", Actor, Actor.set_location, LOCATION)
+actor_call("set_actor_simulate_physics", Actor, _set_physics, flag)
+actor_call("set_actor_target_velocity", Actor, _set_velocity, VECTOR)
+actor_call("set_actor_target_angular_velocity", BodyActor, BodyActor.set_target_angular_velocity, VECTOR)
+actor_call("enable_actor_constant_velocity", BodyActor, BodyActor.enable_constant_velocity, VECTOR)
+actor_call("disable_actor_constant_velocity", BodyActor, BodyActor.disable_constant_velocity)
+actor_call("apply_control_to_walker", Walker, Walker.apply_control, WALKER_CONTROL)
+actor_call("apply_control_to_vehicle", Vehicle, Vehicle.apply_control, CONTROL)
+actor_call("apply_ackermann_control_to_vehicle", Vehicle, Vehicle.apply_ackermann_control, ACKERMANN)
+actor_call("get_physics_control", Vehicle, Vehicle.get_physics_control, reply=Reply.VALUE)
+actor_call("apply_physics_control", Vehicle, Vehicle.apply_physics_control, PHYSICS)
+actor_call("get_vehicle_light_state", Vehicle, lambda car: [car.get_light_state()], reply=Reply.VALUE)
+actor_call("set_vehicle_light_state", Vehicle, Vehicle.set_light_state, record(int, whole))
+actor_call("get_wheel_steer_angle", Vehicle, _wheel_angle, whole, reply=Reply.VALUE)

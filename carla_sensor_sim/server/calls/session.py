@@ -1,0 +1,178 @@
+"""Calls about the connection, time, maps and the world as a whole."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from carla_sensor_sim.geometry.vectors import Location, Vector3D
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.server import release
+from carla_sensor_sim.server.calls.table import Caller, Reply, call
+from carla_sensor_sim.server.maps import FOLDER
+from carla_sensor_sim.server.shapes import (
+    LOCATION,
+    VECTOR,
+    WEATHER,
+    anything,
+    fields_of,
+    flag,
+    list_of,
+    number,
+    optional,
+    record,
+    text,
+    whole,
+)
+from carla_sensor_sim.server.simulation import EpisodeSettings
+from carla_sensor_sim.world.weather import WeatherParameters
+
+_SETTINGS = record(
+    EpisodeSettings, flag, flag, optional(number), flag, number, whole, number, flag, number, number, flag
+)
+_MAX_GRAVITY = 1e6
+_MAX_PORT = 65535
+_MAX_ADDRESS = 255
+
+
+@call()
+def version(caller: Caller) -> str:
+    return release.VERSION
+
+
+@call()
+def get_episode_info(caller: Caller) -> list[Any]:
+    simulation = caller.simulation
+    return [simulation.episode.id, [simulation.streams.token(simulation.state_stream)]]
+
+
+@call(whole)
+def get_sensor_token(caller: Caller, stream_id: int) -> list[bytes]:
+    stream = caller.simulation.streams.find(stream_id)
+    stream.expect(caller)
+    return [caller.simulation.streams.token(stream)]
+
+
+@call()
+def get_episode_settings(caller: Caller) -> list[Any]:
+    synchronous, no_rendering, step, *rest = caller.simulation.settings
+    return [synchronous, no_rendering, [False] if step is None else [True, step], *rest]
+
+
+@call(_SETTINGS)
+def set_episode_settings(caller: Caller, settings: EpisodeSettings) -> int:
+    caller.simulation.apply_settings(settings)
+    return caller.simulation.world.frame  # The client waits for this frame.
+
+
+@call()
+def tick_cue(caller: Caller) -> int:
+    return caller.simulation.cue_tick()
+
+
+@call(text)
+def get_required_files(caller: Caller, folder: str) -> list[str]:
+    """The map comes as text, and there is no other file to fetch."""
+    return []
+
+
+@call(text)
+def query_lights_state(caller: Caller, endpoint: str) -> list[Any]:
+    """No map has street lights. An error here would abort the client."""
+    return []
+
+
+@call(text, list_of(anything), flag, reply=Reply.VOID)
+def update_lights_state(caller: Caller, endpoint: str, lights: list[Any], is_leaving: bool) -> None:
+    if lights:
+        raise InputError("there are no street lights")
+
+
+@call()
+def get_map_info(caller: Caller) -> list[Any]:
+    return [FOLDER + caller.simulation.episode.map_name, caller.simulation.world.get_spawn_points()]
+
+
+@call()
+def get_map_data(caller: Caller) -> str:
+    return caller.simulation.world.get_map().to_opendrive()
+
+
+@call()
+def get_available_maps(caller: Caller) -> list[str]:
+    return [f"/Game/{FOLDER}{name}" for name in caller.simulation.maps.names()]
+
+
+@call(text, flag, whole, reply=Reply.VOID)
+def load_new_episode(caller: Caller, name: str, reset_settings: bool, layers: int) -> None:
+    caller.simulation.load(name, reset_settings)
+
+
+@call(text, anything, reply=Reply.VOID)
+def copy_opendrive_to_file(caller: Caller, opendrive: str, mesh_parameters: Any) -> None:
+    """It is kept in memory."""
+    caller.simulation.maps.generate(opendrive)
+
+
+@call()
+def get_weather_parameters(caller: Caller) -> WeatherParameters:
+    return caller.simulation.world.get_weather()
+
+
+@call(WEATHER, reply=Reply.VOID)
+def set_weather_parameters(caller: Caller, weather: WeatherParameters) -> None:
+    caller.simulation.world.set_weather(weather)
+    caller.notice("the weather is kept and reported, but it changes no sensor and no road")
+
+
+@call()
+def get_imui_gravity(caller: Caller) -> float:
+    return caller.simulation.world.imu_gravity
+
+
+@call(number, reply=Reply.VOID)
+def set_imui_gravity(caller: Caller, gravity: float) -> None:
+    if abs(gravity) > _MAX_GRAVITY:
+        raise InputError(f"gravity must be within {_MAX_GRAVITY:g} m/s2, not {gravity:g}")
+    caller.simulation.world.imu_gravity = gravity
+
+
+@call(LOCATION, LOCATION)
+def cast_ray(caller: Caller, start: Location, end: Location) -> list[Any]:
+    return caller.simulation.world.cast_ray(start, end)
+
+
+@call(LOCATION, VECTOR, number)
+def project_point(caller: Caller, start: Location, direction: Vector3D, reach: float) -> list[Any]:
+    point = caller.simulation.world.project_point(start, direction, reach)
+    return [point is not None, point or [Location(), 0]]
+
+
+# A Traffic Manager runs inside a client. The server only tells other clients where it is.
+
+
+@call(whole)
+def is_traffic_manager_running(caller: Caller, port: int) -> bool:
+    return port in caller.simulation.traffic_managers
+
+
+@call(whole)
+def get_traffic_manager_running(caller: Caller, port: int) -> list[Any]:
+    if port not in caller.simulation.traffic_managers:
+        raise InputError(f"no Traffic Manager runs on port {port}")
+    return [caller.simulation.traffic_managers[port][0], port]
+
+
+@call(fields_of(text, whole))
+def add_traffic_manager_running(caller: Caller, endpoint: tuple[str, int]) -> bool:
+    address, port = endpoint
+    if len(address) > _MAX_ADDRESS or not 0 <= port <= _MAX_PORT:
+        raise InputError("not an address and a port")
+    if port in caller.simulation.traffic_managers:
+        return False
+    caller.simulation.traffic_managers[port] = address, caller
+    return True
+
+
+@call(whole)
+def destroy_traffic_manager(caller: Caller, port: int) -> bool:
+    return caller.simulation.traffic_managers.pop(port, None) is not None

@@ -1,0 +1,143 @@
+"""The blueprints that the client is offered, and the way back from its description of one."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.server import release
+from carla_sensor_sim.world.blueprint import (
+    ActorAttribute,
+    ActorAttributeType,
+    ActorBlueprint,
+    BlueprintLibrary,
+)
+from carla_sensor_sim.world.models import SIDES, VEHICLES_0_9_16, WALKERS, model_blueprints
+from carla_sensor_sim.world.sensor_blueprints import sensor_blueprints
+
+# CARLA's own examples look these two up as they start, whether or not they go on to use them.
+_UNAVAILABLE = {
+    "controller.ai.walker": "there is no navigation mesh; steer walkers with WalkerControl",
+    "sensor.camera.cosmos_visualization": "this camera is not supported",
+}
+_SECOND_GENERATION = (
+    "_2020",
+    "_2021",
+    "ambulance",
+    "crown",
+    "european_hgv",
+    "firetruck",
+    "fusorosa",
+    "sprinter",
+)
+_LAST_FIRST_GENERATION_WALKER = "walker.pedestrian.0014"
+
+
+def definitions() -> list[Any]:
+    return [definition(uid, blueprint) for uid, blueprint in enumerate(_offered(), 1)]
+
+
+def definition(uid: int, blueprint: ActorBlueprint) -> list[Any]:
+    """One bad value would cost the client its whole library, so each is checked."""
+    attributes = []
+    for attribute in blueprint:
+        if attribute.id in release.ABSENT_ATTRIBUTES:
+            continue
+        for text in (attribute.value, *attribute.recommended_values):
+            if objection := dataclasses.replace(attribute, is_modifiable=True).objection(text):
+                raise InputError(f"{blueprint.id}: attribute '{attribute.id}' {objection}")
+        attributes.append([*_typed(attribute), attribute.recommended_values, attribute.is_modifiable, False])
+    return [uid, blueprint.id, ",".join(blueprint.tags), attributes]
+
+
+def blueprint_from(type_id: str, values: Iterable[tuple[str, str]]) -> ActorBlueprint:
+    blueprint = _offered().find(type_id)
+    if type_id in _UNAVAILABLE:
+        raise InputError(f"cannot spawn {type_id}: {_UNAVAILABLE[type_id]}")
+    for name, text in values:
+        if text != blueprint.get_attribute(name).value:
+            blueprint.set_attribute(name, text)
+    if blueprint.has_attribute("sticky_control") and not blueprint.get_attribute("sticky_control"):
+        raise InputError(f"cannot spawn {type_id}: sticky_control=false is not supported")
+    return blueprint
+
+
+def description(type_id: str, values: dict[str, str]) -> list[Any]:
+    """Of an actor. The spectator, signs and surfaces have no blueprint."""
+    if type_id not in _uids():
+        return [0, type_id, []]
+    attributes = [
+        _typed(dataclasses.replace(attribute, chosen=values[attribute.id]))
+        for attribute in _offered().find(type_id)
+        if attribute.id not in release.ABSENT_ATTRIBUTES
+    ]
+    return [_uids()[type_id], type_id, attributes]
+
+
+def _typed(attribute: ActorAttribute) -> list[Any]:
+    return [attribute.id, attribute.type + release.FIRST_ATTRIBUTE_TYPE, attribute.value]
+
+
+@functools.cache
+def _uids() -> dict[str, int]:
+    return {blueprint.id: uid for uid, blueprint in enumerate(_offered(), 1)}
+
+
+@functools.cache
+def _offered() -> BlueprintLibrary:
+    ours = BlueprintLibrary([*model_blueprints(), *sensor_blueprints()])
+    plain = ours.find("sensor.camera.depth_fisheye")
+    post = [each for each in ours.find("sensor.camera.rgb_fisheye") if not plain.has_attribute(each.id)]
+    offered = [
+        ActorBlueprint("controller.ai.walker", [_attribute("role_name", "default")]),
+        ActorBlueprint("sensor.camera.cosmos_visualization", ours.find("sensor.camera.depth")),
+    ]
+    for blueprint in ours:
+        id = blueprint.id
+        if id in release.ABSENT_PROPS or (id.startswith("vehicle.") and id not in VEHICLES_0_9_16):
+            continue
+        attributes = [*blueprint, *(post if id in release.WITH_POST_PROCESSING else ()), *_added(id)]
+        defaults = release.DEFAULTS.get(id, {})
+        if id in VEHICLES_0_9_16:
+            defaults = {side: str(getattr(VEHICLES_0_9_16[id], side)) for side in SIDES}
+        offered.append(ActorBlueprint(id, [_with_default(each, defaults) for each in attributes]))
+    return BlueprintLibrary(offered)
+
+
+def _with_default(attribute: ActorAttribute, defaults: dict[str, str]) -> ActorAttribute:
+    if attribute.id not in defaults:
+        return attribute
+    others = attribute.recommended_values if attribute.type is ActorAttributeType.String else ()
+    values = tuple(dict.fromkeys((defaults[attribute.id], *others)))
+    return dataclasses.replace(attribute, recommended_values=values)
+
+
+def _added(id: str) -> list[ActorAttribute]:
+    """What well-known scripts read or set, and the simulator has no use for."""
+    kinds = ActorAttributeType
+    if id in VEHICLES_0_9_16:
+        generation = "2" if id.endswith(_SECOND_GENERATION) else "1"
+        return [
+            _attribute("generation", generation, kinds.Int, is_modifiable=False),
+            _attribute("object_type", "", is_modifiable=False),
+            _attribute("has_lights", "true", kinds.Bool, is_modifiable=False),
+            _attribute("has_dynamic_doors", "false", kinds.Bool, is_modifiable=False),
+            _attribute("sticky_control", "true", kinds.Bool),
+        ]
+    if id in WALKERS:
+        generation = "1" if id <= _LAST_FIRST_GENERATION_WALKER else "2"
+        return [
+            _attribute("generation", generation, kinds.Int, is_modifiable=False),
+            _attribute("is_invincible", "true", kinds.Bool),
+            ActorAttribute("speed", kinds.Float, ("0.0", "1.4", "2.8")),  # Standing, walking and running.
+        ]
+    return []
+
+
+def _attribute(
+    id: str, value: str, type: ActorAttributeType = ActorAttributeType.String, is_modifiable: bool = True
+) -> ActorAttribute:
+    return ActorAttribute(id, type, (value,), is_modifiable)

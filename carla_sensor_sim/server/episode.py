@@ -1,0 +1,144 @@
+"""One world from its loading to the next, and the streams of its sensors."""
+
+from __future__ import annotations
+
+import collections
+import dataclasses
+import functools
+from typing import Any, TypeVar
+
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.sensors.manager import SensorManager
+from carla_sensor_sim.sensors.registry import SENSOR_TYPES
+from carla_sensor_sim.server import catalogue, release
+from carla_sensor_sim.server.shapes import box_fields
+from carla_sensor_sim.server.state import record_writer
+from carla_sensor_sim.server.streams import Stream, Streams
+from carla_sensor_sim.wire.encounters import ActorRecord
+from carla_sensor_sim.world.actors import Actor
+from carla_sensor_sim.world.blueprint import ActorBlueprint
+from carla_sensor_sim.world.traffic_actors import TrafficSign
+from carla_sensor_sim.world.world import World
+
+Kind = TypeVar("Kind", bound=Actor)
+
+MAX_ANCESTORS = 16
+_MADE_IN_THE_CLIENT = "sensor.other.lane_invasion"
+_TRANSMITTERS = ("sensor.other.v2x", "sensor.other.v2x_custom")
+_ORPHANS_KEPT = 4096
+
+
+class Episode:
+    """A sensor measures only while a client listens. A radio always does, since others may hear it."""
+
+    def __init__(self, id: int, map_name: str, world: World, streams: Streams) -> None:
+        self.id, self.map_name, self.world = id, map_name, world
+        self.manager = SensorManager()
+        self._streams = streams
+        self._sensors: dict[int, Stream] = {}
+        self._writers = {actor: record_writer(actor) for actor in world.get_actors()}
+        self._orphans: collections.deque[int] = collections.deque(maxlen=_ORPHANS_KEPT)
+
+    def actor(self, actor_id: int, kind: type[Kind]) -> Kind:
+        actor = self.world.get_actor(actor_id)
+        if actor is None:
+            raise InputError(f"no actor {actor_id}: it was destroyed, or belongs to an earlier world")
+        if not isinstance(actor, kind):
+            raise InputError(f"{actor} is not a {kind.__name__}")
+        return actor
+
+    def spawn(self, blueprint: ActorBlueprint, transform: Transform, parent_id: int | None = None) -> Actor:
+        parent = None if parent_id is None else self.actor(parent_id, Actor)
+        if _generations(parent) > MAX_ANCESTORS:
+            raise InputError(f"cannot spawn {blueprint.id}: attachments nest {MAX_ANCESTORS} deep at most")
+        if blueprint.id in SENSOR_TYPES and blueprint.id != _MADE_IN_THE_CLIENT:
+            actor = self.manager.spawn_sensor(self.world, blueprint, transform, parent)
+            self._sensors[actor.id] = self._streams.open(str(actor), functools.partial(self._listen, actor))
+            self._listen(actor, False)
+        else:
+            actor = self.world.spawn_actor(blueprint, transform, parent)
+        self._writers[actor] = record_writer(actor)
+        return actor
+
+    def destroy(self, actor_id: int) -> None:
+        if (
+            actor_id in self._orphans
+        ):  # In CARLA it would have outlived its parent, so scripts destroy it too.
+            self._orphans.remove(actor_id)
+            return
+        actor = self.actor(actor_id, Actor)
+        if not actor.destroy():
+            raise InputError(f"{actor} is part of the world, so it cannot be destroyed")
+        for gone in [each for each in self._writers if not each.is_alive]:
+            del self._writers[gone]
+            if gone.id in self._sensors:
+                self._streams.close(self._sensors.pop(gone.id))
+            if gone is not actor:
+                self._orphans.append(gone.id)
+
+    def set_step(self, seconds: float) -> None:
+        """Refuses a step that would make some sensor's measurement too large."""
+        before = self.world.get_settings()
+        if seconds == before.fixed_delta_seconds:
+            return
+        self.world.apply_settings(dataclasses.replace(before, fixed_delta_seconds=seconds))
+        try:
+            for sensor in self.world.get_actors(self._sensors):
+                SensorManager().listen(self.world, sensor)
+        except InputError:
+            self.world.apply_settings(before)
+            raise
+
+    def tick(self, backlog: int) -> None:
+        frame = self.world.frame
+        try:
+            measurements = self.manager.tick(self.world)
+        except InputError:
+            if self.world.frame != frame:
+                raise
+            # Time counted at an earlier step has made a measurement too long. `set_step` tried fresh timers.
+            for sensor in filter(self.manager.is_listening, self.world.get_actors(self._sensors)):
+                self.manager.stop(sensor)
+                self.manager.listen(self.world, sensor)
+            measurements = self.manager.tick(self.world)
+        for measurement in measurements:
+            if (stream := self._sensors[measurement.sensor_id]).is_wanted:
+                stream.publish(release.message_parts(measurement, self._event_fields), backlog)
+
+    def actor_records(self) -> bytes:
+        return b"".join([write() for write in self._writers.values()])
+
+    def fields(self, actor: Actor) -> list[Any]:
+        """The protocol's description of an actor. The client takes a sign's box for its trigger volume."""
+        stream = self._sensors.get(actor.id)
+        return [
+            actor.id,
+            actor.parent.id if actor.parent else 0,
+            catalogue.description(actor.type_id, actor.attributes),
+            box_fields(
+                actor.trigger_volume if isinstance(actor, TrafficSign) else actor.bounding_box, actor.id
+            ),
+            bytes(map(int, actor.semantic_tags)),
+            self._streams.token(stream) if stream else b"",
+        ]
+
+    def close(self) -> None:
+        for stream in self._sensors.values():
+            self._streams.close(stream)
+
+    def _event_fields(self, record: ActorRecord) -> list[Any]:
+        if actor := self.world.get_actor(record.id):
+            return self.fields(actor)
+        description = catalogue.description(record.type_id, {})
+        return [0, 0, description, box_fields(record.bounding_box), bytes(record.semantic_tags), b""]
+
+    def _listen(self, sensor: Actor, is_wanted: bool) -> None:
+        if is_wanted:
+            self.manager.listen(self.world, sensor)
+        elif sensor.type_id not in _TRANSMITTERS:
+            self.manager.stop(sensor)
+
+
+def _generations(actor: Actor | None) -> int:
+    return 1 + _generations(actor.parent) if actor else 0

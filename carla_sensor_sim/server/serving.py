@@ -1,0 +1,67 @@
+"""Runs the server: one thread, one world, and two listening sockets."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import gc
+import ipaddress
+import logging
+import os
+import socket
+
+from carla_sensor_sim.inputs.errors import InputError, quoted
+from carla_sensor_sim.road.catalog import load_map
+from carla_sensor_sim.server import release
+from carla_sensor_sim.server.maps import MapShelf
+from carla_sensor_sim.server.rpc import RpcConnection
+from carla_sensor_sim.server.simulation import Simulation
+from carla_sensor_sim.server.streams import StreamConnection, Streams
+from carla_sensor_sim.server.warm_up import warm_up
+
+_MAX_PORT = 65534
+
+_log = logging.getLogger(__name__)
+
+
+def serve(host: str, port: int, town: str) -> None:
+    """Calls come to ``port`` and streams to the next. With 0 each takes a free one. It never returns."""
+    if not 0 <= port <= _MAX_PORT:
+        raise InputError(f"--port must be from 0 to {_MAX_PORT}, not {port}")
+    if not host.strip():  # To the system that means every interface, and an unset variable should not.
+        raise InputError("--host is empty; give 127.0.0.1, or 0.0.0.0 for every interface")
+    # The ports are tried at once, but accept nobody until the world can answer.
+    with _bound(host, port) as for_calls, _bound(host, port and port + 1) as for_streams:
+        maps = MapShelf(town)
+        warm_up(load_map("straight"))
+        gc.collect()
+        gc.freeze()  # Later collections need not walk through numba.
+        asyncio.run(_run(maps, for_calls, for_streams))
+
+
+def _bound(host: str, port: int) -> socket.socket:
+    with contextlib.ExitStack() as unless_bound:
+        # The client speaks IPv4 alone. asyncio turns Nagle's delay off only if the protocol is named.
+        listener = unless_bound.enter_context(socket.socket(socket.AF_INET, proto=socket.IPPROTO_TCP))
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        try:
+            listener.bind((host, port))
+        except (OSError, TypeError) as error:
+            cause = getattr(error, "strerror", error)
+            raise InputError(f"cannot listen on {quoted(host)}, port {port}: {cause}") from None
+        unless_bound.pop_all()
+    return listener
+
+
+async def _run(maps: MapShelf, for_calls: socket.socket, for_streams: socket.socket) -> None:
+    loop, streams = asyncio.get_running_loop(), Streams()
+    streams.port = for_streams.getsockname()[1]
+    simulation = Simulation(maps, streams)
+    simulation.apply_settings(simulation.settings)
+    await loop.create_server(lambda: StreamConnection(streams), sock=for_streams)
+    await loop.create_server(lambda: RpcConnection(simulation), sock=for_calls)
+    address, port = for_calls.getsockname()
+    if not ipaddress.ip_address(address).is_loopback:
+        _log.warning("the protocol has no authentication: anyone who reaches %s controls the world", address)
+    print(f"Serving {maps.first.name} to carla {release.VERSION} on {address}:{port}", flush=True)
+    await loop.create_future()

@@ -109,9 +109,8 @@ def _opening(browser: Chrome, path: Path) -> tuple[float, float]:
 def main() -> None:
     summary, playback = _run(load_map("town"), recorded=True)
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        print(
-            f"Chromium {browser.capabilities['browserVersion']}, median of {_ROUNDS}, load {os.getloadavg()[0]:.1f}"
-        )
+        version, load = browser.capabilities["browserVersion"], os.getloadavg()[0]
+        print(f"Chromium {version}, median of {_ROUNDS}, load average {load:.1f}")
         for count in (10, 1000):
             path = Path(folder, f"{count}.html")
             write_report(_copies(summary, count), lambda run: playback, path)

@@ -159,9 +159,14 @@ class Map:
 
     @cached_property
     def _mesh(self) -> TriangleMesh:
-        surface = surface_mesh(self.sampled_sections)
-        verge = verge_mesh(self.sampled_sections, surface)
-        return TriangleMesh.joined([surface, barrier_mesh(self._barriers, self.sampled_sections), verge])
+        sections = self.sampled_sections
+        try:
+            surface = surface_mesh(sections)
+        except InputError as error:
+            raise InputError(f"{self.network.source}: {error}") from None
+        return TriangleMesh.joined(
+            [surface, barrier_mesh(self._barriers, sections), verge_mesh(sections, surface)]
+        )
 
     @cached_property
     def _junctions(self) -> dict[Id, Junction]:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
+Boxes = tuple[np.ndarray, np.ndarray]
+"""The (N, 3) lowest and highest corners."""
 _CELL = 10.0
 _MOST_CELLS_ACROSS = 8
 _PAIRS_AT_ONCE = 200_000
@@ -15,13 +19,44 @@ def height_over(upper: np.ndarray, lower: np.ndarray, clearance: float) -> np.nd
     It may be more than is needed, and is never less. Upright triangles are left out.
     """
     needed = np.zeros(len(upper))
-    upper_rows = np.flatnonzero(np.abs(_doubled_area(upper)) > 1e-9)
-    upper, lower = upper[upper_rows], lower[np.abs(_doubled_area(lower)) > 1e-6]
-    if not len(upper) or not len(lower) or upper[..., 2].max() + clearance <= lower[..., 2].min():
-        return needed
+    for rows, _, rises in rising_pairs(upper, lower, clearance):
+        np.maximum.at(needed, rows, rises)
+    return needed
+
+
+def rising_pairs(
+    upper: np.ndarray, lower: np.ndarray, clearance: float
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """In batches: the two rows of each pair that counts for `height_over`, and its height."""
+    upper_rows = np.flatnonzero(np.abs(doubled_area(upper)) > 1e-9)
+    lower_rows = np.flatnonzero(np.abs(doubled_area(lower)) > 1e-6)
+    upper, lower = upper[upper_rows], lower[lower_rows]
     upper_low, upper_high = upper.min(axis=1), upper.max(axis=1)
     lower_low, lower_high = lower.min(axis=1), lower.max(axis=1)
-    upper_slopes, lower_slopes = _slopes(upper), _slopes(lower)
+    upper_slopes, lower_slopes = slopes(upper), slopes(lower)
+    for a, b in box_pairs((upper_low, upper_high), (lower_low, lower_high), clearance):
+        above, below = upper[a], lower[b]
+        # The difference of two planes is linear, so the corners of either triangle bound it.
+        rise = clearance + np.minimum(
+            _over_plane(above, below, lower_slopes[b]).max(axis=1),
+            (-_over_plane(below, above, upper_slopes[a])).max(axis=1),
+        )
+        rise = np.minimum(rise, clearance + upper_high[a, 2] - lower_low[b, 2])
+        risen = np.flatnonzero(rise > 0)
+        risen = risen[~_is_outside(above[risen], below[risen])]
+        risen = risen[~_is_outside(below[risen], above[risen])]
+        yield upper_rows[a[risen]], lower_rows[b[risen]], rise[risen]
+
+
+def box_pairs(upper: Boxes, lower: Boxes, clearance: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """In batches: the rows of boxes that overlap in plan, with the upper not ``clearance`` under the lower."""
+    (upper_low, upper_high), (lower_low, lower_high) = upper, lower
+    if (
+        not len(upper_low)
+        or not len(lower_low)
+        or upper_high[:, 2].max() + clearance <= lower_low[:, 2].min()
+    ):
+        return
     # Cells grow with the largest triangle, so that none is filed under very many.
     largest = max((upper_high - upper_low)[:, :2].max(), (lower_high - lower_low)[:, :2].max())
     cell = max(_CELL, largest / _MOST_CELLS_ACROSS)
@@ -46,19 +81,7 @@ def height_over(upper: np.ndarray, lower: np.ndarray, clearance: float) -> np.nd
         for axis in (0, 1):
             near = (upper_low[a, axis] < lower_high[b, axis]) & (lower_low[b, axis] < upper_high[a, axis])
             a, b = a[near], b[near]
-        a, b = np.divmod(np.unique(a * len(lower) + b), len(lower))
-        above, below = upper[a], lower[b]
-        # The difference of two planes is linear, so the corners of either triangle bound it.
-        rise = clearance + np.minimum(
-            _over_plane(above, below, lower_slopes[b]).max(axis=1),
-            (-_over_plane(below, above, upper_slopes[a])).max(axis=1),
-        )
-        rise = np.minimum(rise, clearance + upper_high[a, 2] - lower_low[b, 2])
-        risen = np.flatnonzero(rise > 0)
-        risen = risen[~_is_outside(above[risen], below[risen])]
-        risen = risen[~_is_outside(below[risen], above[risen])]
-        np.maximum.at(needed, upper_rows[a[risen]], rise[risen])
-    return needed
+        yield np.divmod(np.unique(a * len(lower_low) + b), len(lower_low))
 
 
 def runs(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,26 +99,26 @@ def _cells(low: np.ndarray, high: np.ndarray, cell: float) -> tuple[np.ndarray, 
     return (first[owners, 0] + column) * (1 << 31) + first[owners, 1] + row, owners
 
 
-def _doubled_area(triangles: np.ndarray) -> np.ndarray:
+def doubled_area(triangles: np.ndarray) -> np.ndarray:
     u, v = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
     return u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
 
 
-def _slopes(triangles: np.ndarray) -> np.ndarray:
+def slopes(triangles: np.ndarray) -> np.ndarray:
     """(N, 2): dz/dx and dz/dy."""
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     return -normals[:, :2] / normals[:, 2:]
 
 
-def _over_plane(corners: np.ndarray, triangles: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+def _over_plane(corners: np.ndarray, triangles: np.ndarray, tilts: np.ndarray) -> np.ndarray:
     """(N, 3): the height of each corner above the plane of its row's triangle."""
     offsets = corners - triangles[:, :1]
-    return offsets[..., 2] - offsets[..., 0] * slopes[:, :1] - offsets[..., 1] * slopes[:, 1:]
+    return offsets[..., 2] - offsets[..., 0] * tilts[:, :1] - offsets[..., 1] * tilts[:, 1:]
 
 
 def _is_outside(corners: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     """(N,) bool: whether, in plan, all three corners lie beyond one edge of their row's triangle."""
-    winding = np.sign(_doubled_area(triangles))[:, None]
+    winding = np.sign(doubled_area(triangles))[:, None]
     outside = np.zeros(len(corners), bool)
     for start in range(3):
         edge = triangles[:, (start + 1) % 3] - triangles[:, start]

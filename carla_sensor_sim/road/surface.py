@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.road.clearing import covered_lanes, cut_back, let_down
 from carla_sensor_sim.road.lane_types import LaneType
 from carla_sensor_sim.road.network import Lane
+from carla_sensor_sim.road.overlaps import doubled_area
 from carla_sensor_sim.road.sampling import SampledSection
 from carla_sensor_sim.wire.labels import CityObjectLabel
 
@@ -15,13 +17,23 @@ KERB_HEIGHT = 0.15
 _OVERLAP = 0.01
 """Sections reach this far past their ends, so that no ray slips between two through rounding."""
 _WIDEST_SEAM = 1.0
+_MARGIN = 0.05
+_ROADS, _SIDEWALKS = int(CityObjectLabel.Roads), int(CityObjectLabel.Sidewalks)
+_DRIVEN = (
+    LaneType.Driving
+    | LaneType.Bidirectional
+    | LaneType.Entry
+    | LaneType.Exit
+    | LaneType.OnRamp
+    | LaneType.OffRamp
+)
 _PAVED = LaneType.Any & ~(LaneType.Sidewalk | LaneType.Border | LaneType.Median)
 
 
 def strip(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The (2N - 2, 3, 3) triangles between two (N, 3) lines, in order along them."""
+    """The (2N - 2, 3, K) triangles between two (N, K) lines, in order along them."""
     corners = np.concatenate([one[:-1], other[:-1], other[1:], one[:-1], other[1:], one[1:]], axis=1)
-    return corners.reshape(-1, 3, 3)
+    return corners.reshape(-1, 3, one.shape[1])
 
 
 def without_slivers(mesh: TriangleMesh) -> TriangleMesh:
@@ -39,29 +51,62 @@ def unit_in_plan(vectors: np.ndarray) -> np.ndarray:
 
 
 def surface_mesh(sections: list[SampledSection]) -> TriangleMesh:
-    parts = []
+    """Until the end a corner has a fourth number, its lift, as in `clearing`."""
+    nothing = np.empty((0, 3, 4))
+    parts: dict[int, list[np.ndarray]] = {_ROADS: [nothing], _SIDEWALKS: [nothing]}
     edges: dict[Lane, tuple[np.ndarray, np.ndarray, int]] = {}
     for sampled in sections:
-        borders = _lengthened(sampled.borders)
+        borders = np.zeros((*sampled.borders.shape[:2], 4))
+        borders[..., :3] = _lengthened(sampled.borders)
         beside = borders[:, 0]
         for column, lane in enumerate(sampled.section.lanes):
             right, left = borders[:, column], borders[:, column + 1]
             heights = _heights(lane, sampled.s)
-            tag = CityObjectLabel.Roads
+            tag = _ROADS
             if heights is not None:
-                right, left = right.copy(), left.copy()
-                right[:, 2] += heights[:, 0]
-                left[:, 2] += heights[:, 1]
                 if lane.is_kerbed or (heights.max() > 0.05 and not lane.type & _PAVED):
-                    tag = CityObjectLabel.Sidewalks
-                parts += _end_faces(lane, right, left, borders[:, column : column + 2], tag)
+                    tag = _SIDEWALKS
+                upward = (0, 0, 1, int(tag == _SIDEWALKS))
+                right, left = right + heights[:, :1] * upward, left + heights[:, 1:] * upward
+                parts[tag] += _end_faces(lane, right, left, borders[:, column : column + 2])
             if np.abs(left - right).max() < 1e-6:
                 continue
-            parts += _kerb_face(beside, right)
-            parts.append(TriangleMesh.tagged(strip(right, left), tag))
+            parts[_SIDEWALKS] += _kerb_face(beside, right)
+            parts[tag].append(strip(right, left))
             edges[lane], beside = (right, left, tag), left
-        parts += _kerb_face(beside, borders[:, -1])
-    return without_slivers(TriangleMesh.joined(parts + _seams(edges)))
+        parts[_SIDEWALKS] += _kerb_face(beside, borders[:, -1])
+    for tag, seam in _seams(edges):
+        parts[tag].append(seam)
+
+    roads, sidewalks = np.concatenate(parts[_ROADS]), np.concatenate(parts[_SIDEWALKS])
+    lanes, cores = _lanes_and_cores([edge[:2] for lane, edge in edges.items() if lane.type & _DRIVEN])
+    covered = lanes[covered_lanes(roads, cores)]
+    meshes = [
+        TriangleMesh.tagged(let_down(triangles, covered)[..., :3], tag)
+        for triangles, tag in ((roads, _ROADS), (cut_back(sidewalks, lanes, cores), _SIDEWALKS))
+    ]
+    return without_slivers(TriangleMesh.joined(meshes))
+
+
+def _lanes_and_cores(borders: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """The triangles between right and left borders, and the same less a margin that rounding may overlap."""
+    lines = np.concatenate([np.empty((2, 0, 4)), *map(np.array, borders)], axis=1)
+    counts = np.array([len(right) for right, _ in borders], np.int64)
+    lasts = np.cumsum(counts) - 1
+    firsts, inner = lasts - counts + 1, lines.copy()
+    inner[:, firsts] += _shortened(lines[:, firsts + 1] - lines[:, firsts])
+    inner[:, lasts] += _shortened(lines[:, lasts - 1] - lines[:, lasts])
+    inward = _shortened(inner[1] - inner[0])
+    lanes, cores = strip(lines[0], lines[1]), strip(inner[0] + inward, inner[1] - inward)
+    kept = np.minimum(np.abs(doubled_area(lanes)), np.abs(doubled_area(cores))) > 1e-6
+    kept &= ~np.isin(np.arange(len(kept)) // 2, lasts)  # These would join one lane to the next.
+    return lanes[kept], cores[kept]
+
+
+def _shortened(vectors: np.ndarray) -> np.ndarray:
+    """To the length of the margin, or to just under a half."""
+    lengths = np.sqrt(vectors[..., :1] ** 2 + vectors[..., 1:2] ** 2)
+    return vectors * np.minimum(_MARGIN / np.maximum(lengths, 1e-9), 0.45)
 
 
 def _lengthened(borders: np.ndarray) -> np.ndarray:
@@ -80,28 +125,24 @@ def _heights(lane: Lane, stations: np.ndarray) -> np.ndarray | None:
     return heights if lane.id > 0 else heights[:, ::-1]
 
 
-def _kerb_face(one: np.ndarray, other: np.ndarray) -> list[TriangleMesh]:
-    if np.array_equal(one[:, 2], other[:, 2]):
-        return []
-    return [TriangleMesh.tagged(strip(one, other), CityObjectLabel.Sidewalks)]
+def _kerb_face(one: np.ndarray, other: np.ndarray) -> list[np.ndarray]:
+    return [] if np.array_equal(one[:, 2], other[:, 2]) else [strip(one, other)]
 
 
-def _end_faces(
-    lane: Lane, right: np.ndarray, left: np.ndarray, base: np.ndarray, tag: int
-) -> list[TriangleMesh]:
+def _end_faces(lane: Lane, right: np.ndarray, left: np.ndarray, base: np.ndarray) -> list[np.ndarray]:
     """Closes a raised lane where nothing carries it on."""
     before, after = (
         (lane.predecessors, lane.successors) if lane.forward else (lane.successors, lane.predecessors)
     )
     return [
-        TriangleMesh.tagged(strip(np.array([right[end], left[end]]), base[end]), tag)
+        strip(np.array([right[end], left[end]]), base[end])
         for end, joined in ((0, before), (-1, after))
         if not any(other.is_kerbed or other.heights for other in joined)
     ]
 
 
-def _seams(edges: dict[Lane, tuple[np.ndarray, np.ndarray, int]]) -> list[TriangleMesh]:
-    """Paves the gap where a lane and its successor do not quite meet."""
+def _seams(edges: dict[Lane, tuple[np.ndarray, np.ndarray, int]]) -> list[tuple[int, np.ndarray]]:
+    """A tag and triangles to pave each gap where a lane and its successor do not quite meet."""
     seams = []
     for lane, (right, left, tag) in edges.items():
         leaving = np.array([right[-1], left[-1]] if lane.forward else [left[0], right[0]])
@@ -113,5 +154,5 @@ def _seams(edges: dict[Lane, tuple[np.ndarray, np.ndarray, int]]) -> list[Triang
                 across = unit_in_plan(leaving[1] - leaving[0])
                 ahead = gaps[:, 1] * across[0] - gaps[:, 0] * across[1]
                 if ahead.max() > -_OVERLAP and np.abs(gaps).max() < _WIDEST_SEAM:
-                    seams.append(TriangleMesh.tagged(strip(leaving, leaving + gaps), tag))
+                    seams.append((tag, strip(leaving, leaving + gaps)))
     return seams

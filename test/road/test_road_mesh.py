@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 
 from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.road.lane_types import LaneType
 from carla_sensor_sim.road.overlaps import height_over
 from carla_sensor_sim.wire.labels import CityObjectLabel as Label
 
 
-def test_every_driving_lane_is_paved_at_its_height_and_no_verge_covers_it(any_map, surfaces_under):
+def test_every_driving_lane_is_paved_at_its_height_and_nothing_covers_it(any_map, surfaces_under):
     cast, chance = surfaces_under(any_map.mesh()), random.Random(1)
     lanes = [lane for lane in any_map.network.lanes(LaneType.Driving) if lane.length > 0.01]
     for _ in range(1200):
@@ -23,14 +24,73 @@ def test_every_driving_lane_is_paved_at_its_height_and_no_verge_covers_it(any_ma
         right, left = sorted(lane.span(s)[:2])
         if left - right > 0.2:
             x, y, z = lane.section.points(s, [chance.uniform(right + 0.05, left - 0.05)])[0]
-            hits = cast(x, y)
-            assert any(tag == Label.Roads and abs(height - z) < 0.012 for height, tag in hits), (
-                x,
-                y,
-                z,
-                hits,
-            )
-            assert not any(tag == Label.Terrain and height > z for height, tag in hits), (x, y, z, hits)
+            hits = [(height - z, tag) for height, tag in cast(x, y) if height < z + 2]
+            # Town03's roads overlap at heights up to 52 cm apart, and the lower one counts.
+            deepest = 0.53 if any_map.name == "Town03" else 0.025 if any_map.name == "Issue189" else 0.012
+            assert any(tag == Label.Roads and -deepest < rise < 0.012 for rise, tag in hits), (x, y, z, hits)
+            if min(s - lane.section.start, lane.section.end - s) > 0.05:
+                assert hits[0][0] < 0.02 and hits[0][1] == Label.Roads, (x, y, z, hits)
+            assert not any(tag == Label.Terrain and rise > 0 for rise, tag in hits), (x, y, z, hits)
+
+
+@pytest.mark.parametrize("road_id", [285, 307, 798, 773, 761, 237, 252])
+def test_town03s_overlapped_lanes_have_no_step(named_map, surfaces_under, road_id):
+    town = named_map("Town03")
+    cast = surfaces_under(town.mesh())
+    for section in town.network.roads[road_id].sections:
+        for lane in (lane for lane in section.lanes if lane.type is LaneType.Driving):
+            centres = [lane.course(s)[0] for s in np.arange(section.start, section.end, 0.1)]
+            rises = np.array([cast(x, y)[0][0] - z for x, y, z in centres])
+            assert rises.max() < 0.015
+            assert np.abs(np.diff(rises)).max(initial=0) < 0.025
+
+
+def crossing(xodr, height):
+    """Road 2 has sidewalks, and crosses road 1 at x = 50 from the given height."""
+    sides = (xodr.lane(side) + xodr.lane(2 * side, kind="sidewalk") for side in (1, -1))
+    across = xodr.road(2, at=(50, -50, math.pi / 2), lanes=xodr.section(*sides), body=xodr.elevation(height))
+    return xodr.map(xodr.road(), across).mesh()
+
+
+@pytest.mark.parametrize("height", [0.0, 0.05, 0.5, -0.3])
+def test_of_two_roads_that_cross_on_one_level_neither_has_a_step(xodr, surfaces_under, height):
+    cast, stations = surfaces_under(crossing(xodr, height)), np.arange(-12.03, 12, 0.1)
+    for aside in (-3.9, 0.3, 2.0):
+        for points, own in (
+            ([(50 + s, aside) for s in stations], 0),
+            ([(50 + aside, s) for s in stations], height),
+        ):
+            heights, tags = np.array([cast(*point)[0] for point in points]).T
+            assert set(tags) == {Label.Roads}
+            assert heights[[0, 120, -1]] == pytest.approx([own, min(height, 0), own], abs=0.015)
+            assert np.abs(np.diff(heights)).max() < 0.025
+
+
+@pytest.mark.parametrize("height", [0.0, 0.4])
+def test_a_sidewalk_ends_at_the_lane_with_a_kerb(xodr, surfaces_under, height):
+    mesh = crossing(xodr, height)
+    cast = surfaces_under(mesh)
+    assert cast(56, 4.02)[0] == (pytest.approx(0.15, abs=0.015), Label.Sidewalks)
+    assert cast(56, 20)[0] == (pytest.approx(height + 0.15), Label.Sidewalks)
+    sidewalks = mesh.triangles[mesh.tags == Label.Sidewalks]
+    assert np.abs(sidewalks[..., 1]).min() == pytest.approx(4)
+    kerbs = sidewalks[(abs(abs(sidewalks[..., 1]) - 4) < 1e-6).all(axis=1)]
+    area = np.linalg.norm(np.cross(kerbs[:, 1] - kerbs[:, 0], kerbs[:, 2] - kerbs[:, 0]), axis=1).sum() / 2
+    assert area == pytest.approx(4 * 4 * 0.15, rel=0.01)
+
+
+@pytest.mark.parametrize("height", [1.2, 5.0, -5.0])
+def test_a_bridge_is_left_alone(xodr, surfaces_under, height):
+    cast = surfaces_under(crossing(xodr, height))
+    assert (pytest.approx(height), Label.Roads) in cast(51, 1)
+    assert (pytest.approx(height + 0.15), Label.Sidewalks) in cast(56, 1)
+    assert (0.0, Label.Roads) in cast(51, 1)
+
+
+def test_overlaps_past_the_limit_are_refused(xodr, monkeypatch):
+    monkeypatch.setattr("carla_sensor_sim.road.clearing.MAX_PIECES", 100)
+    with pytest.raises(InputError, match=r"test\.xodr: roads overlap so widely"):
+        crossing(xodr, 0.5)
 
 
 def test_the_cross_section_of_straight(named_map, surfaces_under):

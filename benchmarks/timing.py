@@ -31,6 +31,8 @@ class Figure:
     target: float
     """The baseline's time over ours that the project aims for."""
     trials: Callable[[Map], Iterable[Trial]]
+    clock: Callable[[], float] = time.process_time
+    """By default the whole process's CPU time: other programs do not count, and a second thread would."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def measure(figure: Figure, road_map: Map, rounds: int) -> Result:
     """The two sides take turns. A time is the median of a trial's rounds, then the mean over the trials."""
     ours, baseline, compared, differing = [], [], 0, 0
     for trial in figure.trials(road_map):
-        times = [(_cpu_ms(trial.ours), _cpu_ms(trial.baseline)) for _ in range(rounds)]
+        times = [(_ms(trial.ours, figure.clock), _ms(trial.baseline, figure.clock)) for _ in range(rounds)]
         ours.append(statistics.median(pair[0] for pair in times))
         baseline.append(statistics.median(pair[1] for pair in times))
         compared += trial.compared
@@ -73,8 +75,7 @@ def measure(figure: Figure, road_map: Map, rounds: int) -> Result:
     )
 
 
-def _cpu_ms(work: Callable[[], object]) -> float:
-    """CPU time of the whole process, so that other programs do not count and a second thread would."""
-    start = time.process_time()
+def _ms(work: Callable[[], object], clock: Callable[[], float]) -> float:
+    start = clock()
     work()
-    return (time.process_time() - start) * 1e3
+    return (clock() - start) * 1e3

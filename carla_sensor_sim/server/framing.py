@@ -82,5 +82,5 @@ def _decoded(encoded: bytearray) -> Any:
         return msgpack.unpackb(encoded, unicode_errors="replace", **limits)
     except (ValueError, msgpack.UnpackException):
         raise FramingError(
-            f"a request holds a type that CARLA never sends, or over {MAX_STRUCTURED // MEBIBYTE} MiB of lists"
+            f"a request holds a type that CARLA never uses, or over {MAX_STRUCTURED // MEBIBYTE} MiB of lists"
         ) from None

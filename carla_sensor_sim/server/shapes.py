@@ -1,4 +1,4 @@
-"""The protocol's values. A shape is a function that checks what a client sent and gives the library's form."""
+"""The protocol's values. A shape is a function that checks what a client sent, and converts it."""
 
 from __future__ import annotations
 

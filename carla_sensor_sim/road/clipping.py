@@ -14,7 +14,7 @@ _ON_THE_LINE = 1e-7
 
 
 def clip(triangles: np.ndarray, cutters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The pieces of each triangle inside its row's cutter, and their rows; then the same for those outside."""
+    """The pieces of each triangle inside its row's cutter, and their rows; then the same outside it."""
     rows, outside, outside_rows = np.arange(len(triangles)), [], []
     for edge in range(3):
         triangles, owners, is_inside = _split(triangles, _inward(triangles, cutters[rows], edge))

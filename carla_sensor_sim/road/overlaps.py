@@ -49,7 +49,7 @@ def rising_pairs(
 
 
 def box_pairs(upper: Boxes, lower: Boxes, clearance: float) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """In batches: the rows of boxes that overlap in plan, with the upper not ``clearance`` under the lower."""
+    """In batches: the rows of boxes that overlap in plan, the upper not ``clearance`` under the lower."""
     (upper_low, upper_high), (lower_low, lower_high) = upper, lower
     if (
         not len(upper_low)

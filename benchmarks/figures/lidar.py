@@ -61,6 +61,6 @@ def _ranges(scan: LidarScan, azimuths: np.ndarray, reach: float) -> np.ndarray:
 
 
 FIGURES = [
-    Figure("lidar", "65,024 rays, default drop-offs", "Embree", 3, partial(_trials, drop_offs=True)),
-    Figure("lidar-all-points", "65,024 rays, no drop-offs", "Embree", 3, partial(_trials, drop_offs=False)),
+    Figure("lidar", "65,024 rays, default drop-offs", "Embree", 4, partial(_trials, drop_offs=True)),
+    Figure("lidar-all-points", "65,024 rays, no drop-offs", "Embree", 4, partial(_trials, drop_offs=False)),
 ]

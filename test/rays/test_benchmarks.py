@@ -23,6 +23,12 @@ def test_embree_agrees_with_the_lidar_in_town(repository, tmp_path):
     assert figure["differing"] <= 1e-4 * figure["compared"]
 
 
+def test_embree_agrees_with_the_depth_camera_in_town(repository):
+    run = benchmark(repository, "depth", "--map", "town", "--rounds", "1")
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert f" of {8 * 800 * 600:,}" in run.stdout
+
+
 def test_a_misspelt_figure_gets_the_nearest_name(repository):
     run = benchmark(repository, "lidr")
     assert (run.returncode, run.stderr) == (2, "benchmarks: no figure 'lidr'; did you mean 'lidar'?\n")

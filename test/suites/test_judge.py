@@ -78,6 +78,7 @@ def standing(gap, target_speed=0.0):
         ([hit(25.1)], {"max_impact_kph": 25}, "the limit is 25 km/h"),
         ([hit(5, "GuardRail")], {"max_impact_kph": 25}, "Hit GuardRail"),
         ([row(demand=5)], {"min_demand_mps2": 5}, None),
+        ([row(demand=2, ttc_s=None)], {"min_demand_mps2": 1}, "at most 0.00 m/s2 with a collision ahead"),
         ([row(demand=4.9)], {"min_demand_mps2": 5}, "Demanded at most 4.90 m/s2"),
         ([replace(hit(9), demand_mps2=8)], {"min_demand_mps2": 5, "max_impact_kph": 25}, "at most 0.00"),
         ([row(1.1, "warning"), row(1.9, demand=5)], {"min_demand_mps2": 5, "warning_lead_s": 0.8}, None),

@@ -10,7 +10,7 @@ from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 @dataclass(frozen=True)
 class Criteria(Settings):
     max_impact_kph: float = setting(0.0, "The fastest impact on the target. 0 allows no contact.", low=0)
-    min_demand_mps2: float | None = setting(None, "The policy must demand at least this.", above=0)
+    min_demand_mps2: float | None = setting(None, "The least peak demand with a collision ahead.", above=0)
     warning_lead_s: float | None = setting(None, "The warning leads that demand by at least this.", low=0)
     warning_first: bool = setting(False, "A warning of its own comes before that demand.")
     warning_ttc_s: float | None = setting(None, "The warning comes by this time to collision.", above=0)

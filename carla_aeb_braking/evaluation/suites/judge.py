@@ -43,7 +43,7 @@ class Judge:
         self._braking: TraceRow | None = None
         self._demand_met: TraceRow | None = None
         self._standstill: Truth | None = None
-        self._peak_demand = self._peak_added = self._peak_loss = 0.0
+        self._peak_demand = self._peak_answer = self._peak_added = self._peak_loss = 0.0
 
     def add(self, row: TraceRow) -> None:
         truth, least = row.truth, self._case.criteria.min_demand_mps2
@@ -57,7 +57,9 @@ class Judge:
             self._warning = row
         if self._braking is None and (_demands_braking(row) or truth.speed_lost_mps > BRAKING_LOSS_KPH * KPH):
             self._braking = row
-        if self._demand_met is None and least is not None and row.demand_mps2 >= least:
+        if truth.ttc_s is not None:  # A jolt before any threat is not the braking that a test asks for.
+            self._peak_answer = max(self._peak_answer, row.demand_mps2)
+        if self._demand_met is None and least is not None and self._peak_answer >= least:
             self._demand_met = row
         if self._braking and self._standstill is None and abs(truth.speed_mps) < STANDSTILL_MPS:
             self._standstill = truth
@@ -123,7 +125,7 @@ class Judge:
     def _demand_failures(self) -> Iterator[str]:
         least, most = self._case.criteria.min_demand_mps2, self._case.criteria.max_added_g
         if least is not None and self._demand_met is None:
-            yield f"Demanded at most {self._peak_demand:.2f} m/s2; at least {least:g} m/s2 is required."
+            yield f"Demanded at most {self._peak_answer:.2f} m/s2 with a collision ahead; {least:.2f} is required."
         if most is not None and self._peak_added >= most * GRAVITY:
             yield f"Added {self._peak_added / GRAVITY:.2f} g of braking; less than {most:g} g is allowed."
 

@@ -34,7 +34,7 @@ LENS_MODELS = ("perspective", "stereographic", "equidistant", "equisolid", "orth
 CAMERA_MOUNT = Transform(Location(x=2.4, z=1.8), Rotation(pitch=2.0))
 # Blueprint, x, y, yaw, speed and colour. The first carries the sensors.
 CAST = [
-    ("vehicle.tesla.model3", 164.0, -118.25, 0, 7.0, "235,235,235"),
+    ("vehicle.tesla.model3", 162.8, -118.25, 0, 7.0, "235,235,235"),
     ("vehicle.audi.etron", 180.0, -118.1, 0, 0.0, "40,100,200"),
     ("vehicle.mercedes.sprinter", 184.0, -121.9, 180, 0.0, "236,236,232"),
     ("vehicle.mitsubishi.fusorosa", 198.2, -131.0, 90, 6.0, "60,170,160"),

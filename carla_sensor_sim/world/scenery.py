@@ -124,7 +124,7 @@ def _footprints(
 
 def _overlap(footprints: np.ndarray, lower: np.ndarray) -> np.ndarray:
     """(N,) bool: whether each rectangle lies over any of the triangles in ``lower``."""
-    return (height_over(footprints, lower, 0.0) > 0).reshape(-1, 2).any(axis=1)
+    return height_over(footprints, lower, 0.0).reshape(-1, 2).max(axis=1) > 0
 
 
 def _plain(ground: TriangleMesh) -> TriangleMesh:

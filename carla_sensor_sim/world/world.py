@@ -71,7 +71,7 @@ class World:
             raise InputError(
                 f"no vehicle preset {quoted(vehicle_preset)}; {suggestion(vehicle_preset, PRESETS)}"
             )
-        if not (isinstance(scenery_seed, Integral) and 0 <= scenery_seed <= MAX_SEED):
+        if not (isinstance(scenery_seed, int | Integral) and 0 <= scenery_seed <= MAX_SEED):
             raise InputError(
                 f"scenery_seed must be a whole number from 0 to {MAX_SEED}, not {scenery_seed!r}"
             )
@@ -89,10 +89,10 @@ class World:
         self._self_driven: dict[int, BodyActor] = {}
         self._surroundings = surroundings_of(map)
         self._physics = Physics(*self._surroundings.static_scene(int(scenery_seed) if scenery else None))
-        self._light_clock: LightClock = LightClock()
+        self._light_clock = LightClock()
         spectator = Actor(self, _SPECTATOR_ID, ActorBlueprint("spectator", ()), Transform(), None)
         spectator._is_permanent = True
-        self._signals: list[TrafficSign] = self._build_signals(_SPECTATOR_ID + 1)
+        self._signals = self._build_signals(_SPECTATOR_ID + 1)
         self._lights = [signal for signal in self._signals if isinstance(signal, TrafficLight)]
         self._actors: dict[int, Actor] = {actor.id: actor for actor in (spectator, *self._signals)}
         self._next_id = max(self._actors) + 1

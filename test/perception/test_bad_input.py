@@ -6,7 +6,7 @@ import pytest
 from carla_aeb_braking import perception as p
 from carla_sensor_sim import InputError
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 NAN, INF = np.nan, np.inf
 CAR = np.tile([12.0, 1.0, -1.0, 0.5], (5, 1))

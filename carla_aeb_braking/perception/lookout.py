@@ -29,6 +29,9 @@ class Sight:
 
 
 class Lookout:
+    _output: PerceptionOutput
+    _scanned_at_s: float | None
+
     def __init__(self, pipeline: CarlaPerceptionPipeline | None = None) -> None:
         self._fresh_pipeline = pipeline or CarlaPerceptionPipeline()
         self._roles: dict[int, str] = {}
@@ -85,4 +88,4 @@ class Lookout:
         empty = np.zeros((self._fresh_pipeline.max_tracked_agents, AGENT_SLOT_WIDTH))
         self._output = PerceptionOutput(empty, None, self._fresh_pipeline)
         self._newest: dict[SensorKind, SensorMeasurement] = {}
-        self._scanned_at_s: float | None = None
+        self._scanned_at_s = None

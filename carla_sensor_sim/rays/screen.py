@@ -79,8 +79,8 @@ def cells_between(screen: Screen, left: float, right: float, bottom: float, top:
 def _whole(low: float, high: float, count: int) -> tuple[int, int]:
     """The first and the end of the whole numbers from `low` to `high`, among those below `count`."""
     size = np.float64(count)
-    first = count - np.int64(size - lesser(greater(low, 0.0), size))
-    return first, np.int64(lesser(greater(high + 1.0, 0.0), size))
+    first = count - int(size - lesser(greater(low, 0.0), size))
+    return first, int(lesser(greater(high + 1.0, 0.0), size))
 
 
 @kernel(inner=True)

@@ -68,7 +68,7 @@ def paint_at(marks: RoadMarks, x: float, y: float, z: float) -> int:
             and _plane(strokes, stroke, 9, x, y) >= 0
             and abs(_plane(strokes, stroke, 12, x, y) - z) <= _HEIGHT_TOLERANCE
         ):
-            return np.int64(strokes[stroke, 15])
+            return int(strokes[stroke, 15])
     return NO_PAINT
 
 
@@ -110,7 +110,7 @@ def _fill_colours(marks: RoadMarks, points: np.ndarray, colours: np.ndarray) -> 
 @kernel(inner=True)
 def _cell(coordinate: float) -> int:
     # With the offset, cutting off the fraction rounds down on both sides of the origin.
-    return np.int64(coordinate * _CELLS_A_METRE + 2.0**34)
+    return int(coordinate * _CELLS_A_METRE + 2.0**34)
 
 
 @kernel(inner=True)

@@ -197,6 +197,12 @@ def test_the_robot_lifts_off_and_brakes_after_the_warning_and_none_of_it_counts_
     assert (measures["peak_demand_mps2"], measures["speed_lost_kph"]) == (0, 0)
 
 
+def test_a_false_alarm_does_not_have_the_robot_stop_the_car_before_the_lead_brakes(cases, run):
+    case = cases("fmvss127")["lead_decelerating_manual-50kph-gap_m_12-decel_g_0.3"]
+    played = run(case, lambda stage, truth: WARN)
+    assert min(each.truth.speed_mps for each in played.rows[:60]) == pytest.approx(50 / 3.6, abs=0.01)
+
+
 def test_a_demand_that_the_robot_covers_adds_nothing(cases, run):
     case = cases("fmvss127")["steel_plate_manual-80kph"]
     measures = run(case, from_ttc((0.8, Decision("braking", brake=0.15)))).judgement.measures

@@ -8,6 +8,8 @@ parameters:
   target_kph: 0
   gap: ${($speed_kph - $target_kph) / 3.6 * 5}
   lead_mps2: ${$decel_g * $g}
+  # The driver holds the speed this long, whatever the warning says.
+  held_s: 0
   robot_mps2: ${0.4 * $g}
   onset_mps2: ${0.15 * $g}
   quarter_right: ${$ego_width / 4}
@@ -29,7 +31,7 @@ templates:
   - &parked {length_m: 4.418, width_m: 1.82, height_m: 1.533}
   - &adult {blueprint: walker.pedestrian.0015, size: {length_m: 0.6, width_m: 0.5, height_m: 1.8}}
   - &child {blueprint: walker.pedestrian.0048, size: {length_m: 0.711, width_m: 0.298, height_m: 1.154}}
-  - &release {when: {warned_s: 0.5}, brake_mps2: 0}
+  - &release {when: {warned_s: 0.5, time_s: $held_s}, brake_mps2: 0}
   - &ego
     size: {length_m: 4.792, width_m: $ego_width, height_m: 1.488}
     at: {road: 1, lane: -1, s_m: 20}
@@ -62,7 +64,7 @@ templates:
         size: *car
         gap_m: $gap_m
         speed_kph: $speed_kph
-        events: [{when: {time_s: 3}, speed: {to_kph: 0, rate_mps2: $lead_mps2}}]
+        events: [{when: {time_s: $held_s}, speed: {to_kph: 0, rate_mps2: $lead_mps2}}]
   - &crosser
     name: target
     gap_m: $crossing_gap
@@ -124,12 +126,14 @@ families:
   - name: lead_decelerating
     title: The car ahead brakes to a stop
     sweep: *decelerations
+    parameters: {held_s: 3}
     criteria: *lead_criteria
     scene: *decelerating_lead
 
   - name: lead_decelerating_manual
     title: The car ahead brakes to a stop, and the driver brakes 1 s after the warning
     sweep: *decelerations
+    parameters: {held_s: 3}
     criteria: *lead_criteria
     scene: {<<: *decelerating_lead, ego: *manual_ego}
 

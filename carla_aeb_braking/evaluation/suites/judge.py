@@ -125,7 +125,8 @@ class Judge:
     def _demand_failures(self) -> Iterator[str]:
         least, most = self._case.criteria.min_demand_mps2, self._case.criteria.max_added_g
         if least is not None and self._demand_met is None:
-            yield f"Demanded at most {self._peak_answer:.2f} m/s2 with a collision ahead; {least:.2f} is required."
+            demanded = f"Demanded at most {self._peak_answer:.2f} m/s2 with a collision ahead"
+            yield f"{demanded}; {least:.2f} m/s2 is required."
         if most is not None and self._peak_added >= most * GRAVITY:
             yield f"Added {self._peak_added / GRAVITY:.2f} g of braking; less than {most:g} g is allowed."
 

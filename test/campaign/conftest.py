@@ -24,6 +24,7 @@ families:
     sweep: {speed_kph: [20, 30, 60], label: ["=1+1"]}
     criteria: {braking: any}
     scene:
+      title: $label
       map: own_map.xodr
       scenery: false
       duration_s: 1.5

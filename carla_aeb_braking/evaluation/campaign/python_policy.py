@@ -82,22 +82,26 @@ class PythonPolicy:
             try:
                 yield folder
             finally:
-                packages = {name.rpartition(".")[0] for name in _modules_in(folder)}
+                own = _modules_in(folder)
+                packages = {name.rsplit(".", up)[0] for name in own for up in range(1, name.count(".") + 1)}
                 namespaces = {name for name in packages if not getattr(sys.modules.get(name), "__file__", 1)}
-                for name in (*_modules_in(folder), *namespaces):
+                for name in (*own, *namespaces):
                     del sys.modules[name]
                 sys.path[:] = search_path
 
 
 def _modules_in(folder: Path) -> dict[str, Path]:
     """The loaded modules that an import from ``folder`` finds. A virtual environment inside it has none."""
-    found = {}
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if inspect.ismodule(module) else None
-        stem = f"{folder}/{name.replace('.', '/')}"
-        if file in (f"{stem}.py", f"{stem}/__init__.py") and name.partition(".")[0] not in _NEVER_THE_USERS:
-            found[name] = Path(str(file))
-    return found
+    modules = [(name, module) for name, module in list(sys.modules.items()) if inspect.ismodule(module)]
+    files = {name: str(vars(module).get("__file__")) for name, module in modules}
+    # A package with compiled parts can neither travel as source nor be imported twice.
+    compiled = {name.partition(".")[0] for name, file in files.items() if file.endswith(".so")}
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if file.removeprefix(f"{folder}/{name.replace('.', '/')}") in (".py", "/__init__.py")
+        and name.partition(".")[0] not in (*_NEVER_THE_USERS, *compiled)
+    }
 
 
 def _holds(path: Path, source: bytes) -> bool:

@@ -32,6 +32,13 @@ def _add_scene_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_server_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--host", help="play on this CARLA server (default: CARLA_HOST, else the embedded world)")
+    add("--port", metavar="N", help="its port (default: CARLA_PORT, else 2000)")
+    add("--ego-blueprint", metavar="ID", help="the ego on it (default: CARLA_EGO_BP, else the scene's)")
+
+
 def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("suites", nargs="+", metavar="SUITE", help="r152, fmvss127, nuisance, a suite file or a scene")
@@ -94,6 +101,8 @@ def build_parser() -> argparse.ArgumentParser:
     demo = add_command("demo", "draw the point-mass braking curve, or with --live play the default scene")
     demo.add_argument("--live", action="store_true", help="use the simulator and its lidar")
     _add_scene_options(demo)
+    for command in (live, demo):
+        _add_server_options(command)
     add_command("doctor", "say what is missing, and how to get it")
     return parser
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 
 from carla_aeb_braking.policies.catalog import DEFAULT_POLICY, load_policy, rig_named_by
 from carla_aeb_braking.policies.parameters import AebParameters, load_parameters
+from carla_sensor_sim.client.choice import WorldChoice
 from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 from carla_sensor_sim.scenario.choice import SceneChoice
 
@@ -35,7 +36,12 @@ class RunOptions(PolicyChoice, SceneChoice):
 
 
 @dataclass(frozen=True)
-class LaunchOptions(RunOptions):
+class LiveOptions(WorldChoice, RunOptions):
+    """Of the commands that can play on a CARLA server."""
+
+
+@dataclass(frozen=True)
+class LaunchOptions(LiveOptions):
     real_time_factor: float = setting(
         1.0, "Simulated seconds a second. 0 runs as fast as the nodes go.", low=0
     )

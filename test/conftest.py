@@ -9,6 +9,10 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# No test may reach a server that the shell happens to name.
+for name in ("CARLA_HOST", "CARLA_PORT", "CARLA_MAP", "CARLA_EGO_BP"):
+    os.environ.pop(name, None)
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 
 

@@ -4,28 +4,47 @@ from __future__ import annotations
 
 import argparse
 import inspect
+import signal
 from pathlib import Path
 
 from carla_aeb_braking.aeb_core import simulate_aeb_scenario
 from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.curves import Sample, write_csv, write_plot
-from carla_aeb_braking.evaluation.run_files import staged
-from carla_aeb_braking.run_options import RunOptions
+from carla_aeb_braking.evaluation.run_files import RunRecord, staged
+from carla_aeb_braking.evaluation.summary import EXIT_STATUS
+from carla_aeb_braking.run_options import LiveOptions, RunOptions
 from carla_sensor_sim.inputs.errors import InputError
 
 _LIVE_ONLY = ("policy", "town", "rig", "seed", "duration", "vehicle_preset", "start_armed")
+_SERVER_ONLY = ("host", "port", "ego_blueprint")
+_PLOT_NAME, _SCREENSHOT_NAME = "aeb_live_curve.png", "aeb_live_brake.png"
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    options = read_options(RunOptions, arguments)
+    options = read_options(LiveOptions, arguments)
     if arguments.live:
-        from carla_aeb_braking.commands.run import run_in_process
-
-        return run_in_process(options, arguments.out, "aeb_live_data.csv", "aeb_live_curve.png")
-    for name in _LIVE_ONLY:
+        return _live_demo(options, arguments.out)
+    for name in (*_LIVE_ONLY, *_SERVER_ONLY):
         if getattr(arguments, name) is not None:
             raise InputError(f"--{name.replace('_', '-')} needs --live")
     return _point_mass_demo(options, arguments.out)
+
+
+def _live_demo(options: LiveOptions, out: Path) -> int:
+    from carla_aeb_braking.commands.run import play_into  # The point mass needs no numba.
+
+    record = RunRecord(options.choice(), options.parameters(), options.policy, options.checked_server())
+    if record.server:  # These end the run as Ctrl-C does, so that the server is tidied.
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
+    with options.stages() as new_stage:
+        stage = new_stage()
+        with staged(out, _SCREENSHOT_NAME) as folder:
+            stage.screenshot_braking(folder / _SCREENSHOT_NAME)
+            play_into(record, stage)
+            record.write(folder, "aeb_live_data.csv", _PLOT_NAME)
+    print(f"{record.summary.sentence()}. Plot: {out / _PLOT_NAME}")
+    return EXIT_STATUS[record.summary.verdict]
 
 
 def _point_mass_demo(options: RunOptions, out: Path) -> int:

@@ -17,6 +17,7 @@ from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.trace import TraceRow
 
 INTERRUPTED = 130
+SCREENSHOT_NAME = "brake.png"
 _PROGRESS_PERIOD_S = 0.5
 
 
@@ -55,7 +56,7 @@ def _worse(kept: RunRecord | None, finished: RunRecord) -> RunRecord:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(LaunchOptions, arguments)
-    record = RunRecord(options.choice(), options.parameters(), options.policy)
+    record = RunRecord(options.choice(), options.parameters(), options.policy, options.checked_server())
     if importlib.util.find_spec("rclpy") is None:
         raise InputError(
             "live needs ROS 2, and rclpy cannot be imported. `carla-aeb doctor` says how to get it."
@@ -63,13 +64,13 @@ def execute(arguments: argparse.Namespace) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     kept, progress, interrupted = None, Progress(), False
-    with staged(arguments.out) as folder:
+    with staged(arguments.out, SCREENSHOT_NAME) as folder:
         try:
-            with NodeProcesses(options) as nodes:
+            with NodeProcesses(options, str(folder / SCREENSHOT_NAME)) as nodes:
                 for line in nodes.trace_lines():
                     row = from_json(TraceRow, line, "the simulation's trace")
                     if record.samples and row.truth.time_s <= record.samples[-1].t:
-                        record = RunRecord(record.choice, record.parameters, record.policy)
+                        record = RunRecord(record.choice, record.parameters, record.policy, record.server)
                     record.add(row)
                     progress.show(row, record.parameters.valid_max)
                     if row.truth.ending:

@@ -25,9 +25,11 @@ class NodeDescription:
 def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
     """Tries the parameters, the scene, its map and the rig first, so that a bad one starts nothing."""
     parameters = options.parameters()
-    options.stage_maker()().start()
+    if not options.checked_server():
+        options.stage_maker()().start()
     aeb = asdict(parameters) | {"policy": options.policy, "use_sim_time": True}
     simulation = asdict(options.choice()) | {
+        **options.server_options(),
         "real_time_factor": options.real_time_factor,
         "repeat": options.repeat,
         "peer_timeout": parameters.peer_timeout,

@@ -41,9 +41,10 @@ def _end_with_parent() -> None:
 
 
 class NodeProcesses:
-    def __init__(self, options: LaunchOptions) -> None:
+    def __init__(self, options: LaunchOptions, screenshot_file: str = "") -> None:
         self._options = options
         self._nodes = {node.name: node for node in describe_nodes(options)}
+        self._nodes[SIMULATION_NODE].parameters["screenshot_file"] = screenshot_file
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> NodeProcesses:

@@ -54,6 +54,8 @@ class Episode:
             command = replace(command, faults=tuple(dict.fromkeys(command.faults + advice.faults)))
         row = self._row(command)
         self._last = command
+        if command.status.state == "braking":
+            self.stage.note_braking()
         self.over = self._step.truth.ending is not None
         if not self.over:
             controls = command.controls

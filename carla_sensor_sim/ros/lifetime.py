@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import signal
@@ -12,6 +13,8 @@ from collections.abc import Callable
 from carla_sensor_sim.inputs.errors import InputError
 
 BAD_INPUT = 2
+AT_STOP = contextlib.ExitStack()
+"""What a node must undo outside its process, however early it is stopped."""
 
 
 def _on_stop_signal(action: Callable[[], None]) -> None:
@@ -19,10 +22,17 @@ def _on_stop_signal(action: Callable[[], None]) -> None:
         signal.signal(number, lambda *_: action())
 
 
+def _stop_at_once() -> None:
+    try:
+        AT_STOP.close()
+    finally:
+        os._exit(0)
+
+
 def run_node(module_name: str) -> int:
     """Runs the `LockstepNode` class that the module names ``NODE``. Returns the exit status."""
-    # KeyboardInterrupt in an import or in the compiler prints a traceback, and there is nothing to save yet.
-    _on_stop_signal(lambda: os._exit(0))
+    # KeyboardInterrupt in an import or in the compiler prints a traceback.
+    _on_stop_signal(_stop_at_once)
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -44,5 +54,6 @@ def run_node(module_name: str) -> int:
     finally:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
+        AT_STOP.close()
         rclpy.try_shutdown()
     return 0

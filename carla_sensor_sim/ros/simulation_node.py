@@ -12,6 +12,7 @@ from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from carla_sensor_sim.client.choice import WorldChoice
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.settings import setting
 from carla_sensor_sim.messages import lockstep
@@ -23,10 +24,10 @@ from carla_sensor_sim.messages.lockstep import Command
 from carla_sensor_sim.ros.advice_inbox import AdviceInbox
 from carla_sensor_sim.ros.conversions import odometry_message, ros_message
 from carla_sensor_sim.ros.large_messages import make_room_for_large_messages
+from carla_sensor_sim.ros.lifetime import AT_STOP
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
 from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
-from carla_sensor_sim.scenario.choice import SceneChoice
 
 RESTART_SERVICE = "carla/restart"
 # The bridge may itself be waiting out a silent AEB node, and should get to say so.
@@ -34,13 +35,14 @@ _BRIDGE_GRACE_S = 0.5
 
 
 @dataclass(frozen=True)
-class SimulationSettings(SceneChoice):
+class SimulationSettings(WorldChoice):
     real_time_factor: float = setting(
         1.0, "Simulated seconds a second. 0 runs as fast as the nodes go.", low=0
     )
     repeat: bool = setting(True, "Start the scene again when it ends. Otherwise the node exits.")
     peer_timeout: float = setting(5.0, "Wall-clock seconds before a silent bridge is a fault.", above=0)
     trace_file: str = setting("", "Appends each tick's truth and command to this file, a JSON object a line.")
+    screenshot_file: str = setting("", "Gets a PNG of the moment of braking in the first episode.")
 
 
 class SimulationNode(LockstepNode):
@@ -50,7 +52,7 @@ class SimulationNode(LockstepNode):
         self._settings = settings = declare_settings(
             self, SimulationSettings, {"real_time_factor"}, self._retune
         )
-        self._new_stage = settings.stage_maker()
+        self._new_stage = AT_STOP.enter_context(settings.stages())
         self._episode = self._new_episode(1)
         self._trace = Path(settings.trace_file).open("a", buffering=1) if settings.trace_file else None  # noqa: SIM115
         self._in_flight = False
@@ -60,6 +62,8 @@ class SimulationNode(LockstepNode):
         self._bridge_is_silent = False
         self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
         stage = self._episode.stage
+        if settings.screenshot_file:
+            stage.screenshot_braking(Path(settings.screenshot_file))
         rig = stage.sensors.rig
         self._odometry = self.create_publisher(
             OdometryMessage, lockstep.odometry_topic(rig.ego_role), MEASUREMENTS

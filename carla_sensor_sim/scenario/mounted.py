@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.scenario.rig import Rig
+from carla_sensor_sim.scenario.screenshot import photograph
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.world.actors import Actor
@@ -13,7 +16,7 @@ from carla_sensor_sim.world.world import World
 class MountedRig:
     def __init__(self, rig: Rig, world: World, ego: Actor, seed: int) -> None:
         self.rig = rig
-        self._world = world
+        self._world, self._ego = world, ego
         self._manager = SensorManager()
         self._actors: dict[str, Actor] = {}
         for mount in rig.sensors:
@@ -31,6 +34,13 @@ class MountedRig:
 
     def send(self, role: str, text: str) -> None:
         self._manager.send(self._actors[role], text.encode())
+
+    def prepare_screenshot(self) -> None:
+        """The first picture may compile kernels, which a node's peers would take for silence."""
+        photograph(self._ego)
+
+    def save_screenshot(self, path: Path) -> None:
+        photograph(self._ego).save_to_disk(path)
 
     def tick(self) -> list[tuple[str, SensorMeasurement]]:
         """Ticks the world. Each measurement comes with its sensor's role."""

@@ -62,7 +62,7 @@ def cleanest_lane(world: World) -> Waypoint | None:
         if lane_start is None:
             continue
         start = LanePath(lane_start).waypoint_at(_RUN_IN_M) or lane_start
-        length = _straight_length(start)
+        length = straight_length(start)
         if length > best_length:
             length = min(length, _empty_length(world, start))
         if length > best_length:
@@ -72,7 +72,7 @@ def cleanest_lane(world: World) -> Waypoint | None:
     return best
 
 
-def _straight_length(start: Waypoint) -> float:
+def straight_length(start: Waypoint) -> float:
     frame, ends, length = start.transform, [start], 0.0
 
     def on_the_line(waypoint: Waypoint) -> bool:

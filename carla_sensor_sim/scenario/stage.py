@@ -72,12 +72,26 @@ class Stage:
         self.actors = {
             actor.name: script.owner for actor, script in zip(scene.actors, self._scripts, strict=True)
         }
-        self.sensors = MountedRig(rig, self.world, self.ego, seed)
+        self.sensors = self._mount(rig, seed)
+        self._screenshot_file: Path | None = None
         self._target = None if scene.target is None else self.actors[scene.target]
         self._stopped_since: float | None = None
         self._warned_since: float | None = None
         self._wanted: VehicleControl | None = None
         self._fire_events()
+
+    def _mount(self, rig: Rig, seed: int) -> MountedRig:
+        return MountedRig(rig, self.world, self.ego, seed)
+
+    def screenshot_braking(self, path: Path) -> None:
+        """Asks for a PNG of the moment at which `note_braking` is first called."""
+        self.sensors.prepare_screenshot()
+        self._screenshot_file = path
+
+    def note_braking(self) -> None:
+        if self._screenshot_file:
+            self.sensors.save_screenshot(self._screenshot_file)
+            self._screenshot_file = None
 
     def start(self) -> Step:
         """The first tick, before which nobody has had a say but the driver."""

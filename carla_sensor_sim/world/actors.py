@@ -222,6 +222,19 @@ class BodyActor(Actor):
         body["goal_vx"], body["goal_vy"], body["gliding"] = velocity.x, velocity.y, True
         self._park_if_idle(velocity)
 
+    def take_state(self, pose: Transform, velocity: Vector3D, spin: Vector3D, acceleration: Vector3D) -> None:
+        """With physics off: makes the four getters give what another simulator has worked out."""
+        check_pose(pose)
+        body = self._body
+        self._world._physics.place(body, pose)
+        body["ground_pitch"], body["ground_roll"] = body["pitch"], body["roll"]
+        body["vx"], body["vy"], body["vz"] = velocity
+        body["ax"], body["ay"], body["az"] = acceleration
+        x, y, z = map(math.radians, spin)
+        body["pitch_rate"] = x * body["sin_yaw"] - y * body["cos_yaw"]
+        body["roll_rate"] = -(x * body["cos_yaw"] + y * body["sin_yaw"]) / math.cos(body["pitch"])
+        body["yaw_rate"] = z + body["roll_rate"] * math.sin(body["pitch"])
+
     def set_simulate_physics(self, enabled: bool = True) -> None:
         """With physics off the actor stays exactly where it is put, and is as solid as a wall."""
         self._require_alive()

@@ -8,7 +8,7 @@ SIMULATOR = "carla_sensor_sim"
 STACK = "carla_aeb_braking"
 SIMULATOR_ORDER = [
     *("inputs", "geometry", "wire", "road", "rays", "world"),
-    *("sensors", "scenario", "messages", "bags", "server", "ros"),
+    *("sensors", "scenario", "messages", "bags", "server", "client", "ros"),
 ]
 STACK_ORDER = ["aeb_core", "perception", "policies", "run_options", "evaluation", "ros"]
 ORDERS = {SIMULATOR: SIMULATOR_ORDER, STACK: STACK_ORDER}

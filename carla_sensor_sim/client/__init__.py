@@ -1,0 +1,1 @@
+"""Playing a scene on a CARLA server, through the official client."""

@@ -1,0 +1,178 @@
+"""Keeping an embedded world and a server's in step.
+
+The scene's scripts and its truth work on the embedded one. The server moves the ego, and the embedded ego
+follows. The scripts move everyone else, and their twins on the server follow.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import carla
+
+from carla_sensor_sim.client.feed import Feed
+from carla_sensor_sim.client.session import Session
+from carla_sensor_sim.client.values import our_box, our_pose, our_vector, their_pose
+from carla_sensor_sim.geometry.transform import Transform
+from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.wire.labels import CityObjectLabel
+from carla_sensor_sim.world.actors import Actor, BodyActor, Vehicle, Walker
+from carla_sensor_sim.world.contacts import Contact
+from carla_sensor_sim.world.traffic_actors import TrafficLight
+
+# CARLA refuses a spawn that touches the road, so a body is dropped onto it.
+_DROP_M, _SETTLE_S = 0.3, 1.0
+_IN_PLACE_M = 0.05
+_GROUND = (CityObjectLabel.Roads, CityObjectLabel.RoadLines)
+
+
+@dataclass
+class _Twin:
+    actor: carla.Actor
+    lift: float = 0.0
+    """How much higher than in the embedded world it rests."""
+    is_moving: bool = False
+
+
+class Mirror:
+    def __init__(self, session: Session, ego: Vehicle) -> None:
+        self._session, self._ego, self._world = session, ego, ego.get_world()
+        self._twins: dict[Actor, _Twin] = {}
+        self._match_cast()
+        self.ego_twin = self._twins[ego].actor
+        bumper = session.spawn(session.blueprint("sensor.other.collision"), carla.Transform(), self.ego_twin)
+        self._collisions = Feed(session, bumper)
+        self._lights: dict[str, list[carla.TrafficLight]] = {}
+        for light in session.world.get_actors().filter("traffic.traffic_light"):
+            self._lights.setdefault(light.get_opendrive_id(), []).append(light)
+        self._own_lights = [actor for actor in self._world.get_actors() if isinstance(actor, TrafficLight)]
+        self._held: dict[TrafficLight, int] = {}
+        self._settle()
+
+    def tick(self) -> int:
+        """Ticks both worlds, and returns the server's frame."""
+        self._match_cast()
+        self._hold_lights()
+        self._drive_ego()
+        before = {actor: actor.get_transform() for actor in self._twins if actor is not self._ego}
+        self._world.tick()
+        for actor, pose in before.items():
+            self._lead(actor, pose)
+        frame = self._session.tick(alone=True)
+        self._snapshot = self._session.world.get_snapshot()
+        self._follow_ego()
+        # An event that is late belongs to the tick before.
+        self._velocities = {frame - 1: self._velocities.get(frame - 1), frame: self._velocity_before}
+        return frame
+
+    def read_contacts(self) -> None:
+        """Puts the server's word on what the ego hit in place of the embedded world's."""
+        known = {twin.actor.id: actor for actor, twin in self._twins.items()}
+        self._world.contacts = []
+        for event in self._collisions.drain():
+            other, velocity = event.other_actor, self._velocities.get(event.frame)
+            tag = next((label for label in CityObjectLabel if label in other.semantic_tags[:1]), None)
+            if velocity is None or tag in _GROUND:
+                continue
+            if ours := known.get(other.id):
+                velocity -= ours.get_velocity()
+            elif other.id:
+                velocity -= our_vector(other.get_velocity())
+            impulse, tag = our_vector(event.normal_impulse), tag or CityObjectLabel.Other
+            self._world.contacts.append(
+                Contact(self._ego.id, ours.id if ours else 0, tag, impulse, velocity.length(), velocity)
+            )
+
+    def _match_cast(self) -> None:
+        for gone in [actor for actor in self._twins if not actor.is_alive]:
+            self._twins.pop(gone).actor.destroy()
+        for actor in self._world.get_actors():
+            if isinstance(actor, BodyActor) and actor not in self._twins:
+                self._twins[actor] = _Twin(self._spawn(actor))
+
+    def _spawn(self, actor: BodyActor) -> carla.Actor:
+        role, blueprint = actor.attributes["role_name"], self._session.blueprint(actor.type_id)
+        blueprint.set_attribute("role_name", role)
+        is_prop = not isinstance(actor, Vehicle | Walker)
+        try:
+            twin = self._session.spawn(
+                blueprint, their_pose(actor.get_transform(), 0 if is_prop else _DROP_M)
+            )
+        except RuntimeError as error:
+            raise InputError(f"'{role}' cannot be spawned on {self._session.server}: {error}") from None
+        actor.bounding_box = our_box(twin.bounding_box)
+        if isinstance(actor, Vehicle):
+            twin.apply_control(carla.VehicleControl(hand_brake=True))
+        return twin
+
+    def _settle(self) -> None:
+        for _ in range(round(_SETTLE_S / (self._world.get_settings().fixed_delta_seconds or _SETTLE_S))):
+            self._session.tick()
+        self._snapshot = self._session.world.get_snapshot()
+        for actor, twin in self._twins.items():
+            twin.lift = self._state(actor).get_transform().location.z - actor.get_location().z
+        self._velocities: dict[int, Vector3D | None] = {}
+        starting = self._ego.get_velocity()
+        self._ego.set_simulate_physics(False)
+        self._follow_ego()
+        if starting.length():
+            self._ego.set_target_velocity(starting)
+
+    def _state(self, actor: Actor) -> carla.ActorSnapshot:
+        state = self._snapshot.find(self._twins[actor].actor.id)
+        if state is None:
+            role = actor.attributes["role_name"]
+            raise InputError(f"another client removed '{role}' from the server at {self._session.server}")
+        return state
+
+    def _drive_ego(self) -> None:
+        ego, twin = self._ego, self.ego_twin
+        self._velocity_before = ego.get_velocity()
+        # The scene may have changed these since the server gave them.
+        if ego.teleports != self._followed[0]:
+            twin.set_transform(their_pose(ego.get_transform()))
+        if self._velocity_before != self._followed[1]:
+            twin.set_target_velocity(carla.Vector3D(*self._velocity_before))
+        pedals = ego.get_control()
+        twin.apply_control(
+            carla.VehicleControl(
+                pedals.throttle, pedals.steer, pedals.brake, pedals.hand_brake, pedals.reverse
+            )
+        )
+
+    def _follow_ego(self) -> None:
+        state = self._state(self._ego)
+        motion = (state.get_velocity(), state.get_angular_velocity(), state.get_acceleration())
+        self._ego.take_state(our_pose(state.get_transform()), *map(our_vector, motion))
+        self._followed = self._ego.teleports, self._ego.get_velocity()
+
+    def _lead(self, actor: Actor, before: Transform) -> None:
+        """Puts a twin where the tick starts, with the velocity that ends it in place.
+
+        With its physics off it would be placed exactly, but a radar would take it to be standing.
+        """
+        twin, after = self._twins[actor], actor.get_transform()
+        velocity = Vector3D(*(after.location - before.location)) / self._world.delta_seconds
+        was_moving, twin.is_moving = twin.is_moving, velocity.length() > 1e-6
+        astray = our_pose(self._state(actor).get_transform()).location.distance_2d(before.location)
+        if not (twin.is_moving or was_moving or astray > _IN_PLACE_M):
+            return
+        if not isinstance(actor, Vehicle | Walker):
+            twin.actor.set_transform(their_pose(after, twin.lift))
+            return
+        twin.actor.set_transform(their_pose(Transform(before.location, after.rotation), twin.lift))
+        twin.actor.set_target_velocity(carla.Vector3D(*velocity))
+        if isinstance(actor, Vehicle):
+            twin.actor.apply_control(carla.VehicleControl(hand_brake=not twin.is_moving))
+        else:
+            heading = carla.Vector3D(*velocity.make_unit_vector())
+            twin.actor.apply_control(carla.WalkerControl(heading, velocity.length()))
+
+    def _hold_lights(self) -> None:
+        for light in self._own_lights:
+            if light.is_frozen() and self._held.get(light) != (state := int(light.get_state())):
+                self._held[light] = state
+                for twin in self._lights.get(light.get_opendrive_id(), ()):
+                    self._session.hold_lights(twin)
+                    twin.set_state(carla.TrafficLightState.values[state])

@@ -81,6 +81,5 @@ def _decoded(encoded: bytearray) -> Any:
     try:
         return msgpack.unpackb(encoded, unicode_errors="replace", **limits)
     except (ValueError, msgpack.UnpackException):
-        raise FramingError(
-            f"a request holds a type that CARLA never uses, or over {MAX_STRUCTURED // MEBIBYTE} MiB of lists"
-        ) from None
+        most = MAX_STRUCTURED // MEBIBYTE
+        raise FramingError(f"a request holds a type foreign to CARLA, or over {most} MiB of lists") from None

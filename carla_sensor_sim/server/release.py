@@ -44,6 +44,9 @@ ABSENT_ATTRIBUTES = {"use_ray_tracing", "post_process_profile", "channel_id", "l
 ABSENT_PROPS = {"static.prop.box", "static.prop.signgantry", "static.prop.trenchplate"}
 WITH_POST_PROCESSING = {"sensor.camera.rgb", "sensor.camera.dvs"}
 
+# The Traffic Manager takes a tight turn at up to 10 m/s. On a road car's grip that ends in the wrong lane.
+CORNERING = 1.6
+
 _ORIGIN = {"lat_0": 42.0, "lon_0": 2.0}
 _SPHERE = "+proj=tmerc +k=0.9996 +a=6378137 +f=0"
 _INDEX = struct.Struct("<Q")

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import asyncio
+import dataclasses
 import gc
 import time
 from typing import NamedTuple
 
 from carla_sensor_sim.road.map import Map
+from carla_sensor_sim.server import release
 from carla_sensor_sim.server.episode import Episode
 from carla_sensor_sim.server.maps import MapShelf
 from carla_sensor_sim.server.state import state_header
@@ -104,6 +106,7 @@ class Simulation:
     ) -> Episode:
         world = World(road_map, settings.step)
         world.frame = frame
+        world.vehicle_preset = dataclasses.replace(world.vehicle_preset, cornering=release.CORNERING)
         return Episode(id, name, world, self.streams)
 
     def _state(self, is_new_map: bool = False) -> list[bytes]:

@@ -30,8 +30,8 @@ _NUMBERS = (
         "track",
         "gearing",
     ),
-    # What a physics control makes of the vehicle model's forces.
-    *("pull_scale", "drag_scale", "grip_scale"),
+    # What a physics control and the preset make of the vehicle model's forces.
+    *("pull_scale", "drag_scale", "grip_scale", "cornering"),
     # The way through a gantry. Other bodies have none.
     *("half_opening", "headroom"),
     # The commands. Braking is in m/s2, and the gear is 1 or -1.
@@ -78,7 +78,7 @@ def new_body(actor_id: int, model: Model) -> np.ndarray:
     rows["track"] = _TRACK * model.width if shape.wheels > 2 else 0.0
     rows["gearing"], rows["gear"], rows["simulated"], rows["parked"] = shape.gearing, 1.0, True, True
     rows["half_opening"], rows["headroom"] = shape.opening * model.width / 2, shape.headroom * model.height
-    rows["pull_scale"] = rows["drag_scale"] = rows["grip_scale"] = 1.0
+    rows["pull_scale"] = rows["drag_scale"] = rows["grip_scale"] = rows["cornering"] = 1.0
     rows["wheeled"], rows["solid"] = shape.wheels > 0, True
     if model.shape in PROP_SHAPES and not shape.opening:
         # It rests on its corners as a car does on its wheels.

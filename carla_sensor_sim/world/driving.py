@@ -90,15 +90,17 @@ def drive(body: Body, step: float, grip: float, brake_lag: float) -> None:
     rolling = ahead * cos_steer + (aside + swing) * sin_steer
     slip = (aside + swing) * cos_steer - ahead * sin_steer
     along = _within(max(push - friction, min(push + friction, -rolling)), limit)
-    across = _within(_side_grab(slip, rolling + along, _FRONT_STIFFNESS, step), _FRONT_SIDE_GRIP * limit)
-    scale = limit / max(limit, math.sqrt(along * along + (across / _FRONT_SIDE_GRIP) ** 2))
+    side_grip = _FRONT_SIDE_GRIP * body.cornering
+    across = _within(_side_grab(slip, rolling + along, _FRONT_STIFFNESS, step), side_grip * limit)
+    scale = limit / max(limit, math.sqrt(along * along + (across / side_grip) ** 2))
     rolling, slip = rolling + scale * along, slip + scale * across
     front_ahead, front_aside = rolling * cos_steer - slip * sin_steer, rolling * sin_steer + slip * cos_steer
 
     # The rear tyres hold the line first, as with brake force distribution. Else braking in a bend spins.
     along = _within(max(push - friction, min(push + friction, -ahead)), limit)
-    across = _within(_side_grab(aside - swing, ahead + along, _REAR_STIFFNESS, step), limit)
-    along = _within(along, math.sqrt(limit * limit - across * across))
+    across = _within(_side_grab(aside - swing, ahead + along, _REAR_STIFFNESS, step), body.cornering * limit)
+    used = min(limit, abs(across) / body.cornering)
+    along = _within(along, math.sqrt(limit * limit - used * used))
     rear_ahead, rear_aside = ahead + along, aside - swing + across
 
     ahead, aside = (front_ahead + rear_ahead) / 2, (front_aside + rear_aside) / 2

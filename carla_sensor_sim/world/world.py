@@ -280,6 +280,7 @@ class World:
         except InputError as error:
             raise _refusal(blueprint, str(error)) from None
         rows = new_body(self._next_id, model)
+        rows["cornering"] = self.vehicle_preset.cornering
         self._physics.place(rows[0], transform)
         if (other_id := self._physics.obstruction(rows[0])) is not None:
             other, place = self._actors.get(other_id, "part of the map"), transform.location

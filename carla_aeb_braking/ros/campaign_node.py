@@ -80,7 +80,7 @@ class CampaignNode(Node):
         """Raises `PolicyError`."""
         episode = Episode(stage, self._next_episode_number())
         self._mount(stage)
-        if self._answer_topic is None:
+        while self._answer_topic is None or self._rival():
             self._meet(episode, parameters, timeout_s)
         if self._answer_topic == topics.CONTROL:
             self._reset_peer(timeout_s)
@@ -94,6 +94,8 @@ class CampaignNode(Node):
                     bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
                 )
             answer = self._await_answer(episode, timeout_s)
+            if rival := self._rival():
+                raise PolicyError(f"another node began to publish {rival} during the run")
             yield episode.answer(answer if isinstance(answer, Command) else bridge.command(answer))
 
     def _next_episode_number(self) -> int:
@@ -139,6 +141,9 @@ class CampaignNode(Node):
         slowest_s = time.monotonic() - seen_at if topic == topics.CONTROL else 0.0
         self._await_quiet(topic, _QUIET_AFTER_MEETING_S + slowest_s, timeout_s)
         self._answer_topic, self._is_gone = topic, False
+        if topic == lockstep.COMMAND_TOPIC:  # No invitation may stay latched beside the user's own bridge.
+            self.destroy_publisher(self._situation)
+            self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
 
     def _invite(self, episode: Episode, parameters: AebParameters, topic: str) -> None:
         tick = replace(episode.outgoing.tick, episode=self._next_episode_number())
@@ -158,6 +163,12 @@ class CampaignNode(Node):
             name for name, answers in self._answers.items() if self.count_publishers(answers.topic_name)
         )
         return next(published, None)
+
+    def _rival(self) -> str | None:
+        """A topic that counts before the one that was met. A second bridge would upset the AEB node."""
+        offered = self._offered()
+        before = _ANSWER_TOPICS[: _ANSWER_TOPICS.index(self._answer_topic or topics.CONTROL)]
+        return offered if offered in before else None
 
     def _reset_peer(self, timeout_s: float) -> None:
         """A node that reads only the plain topics cannot see that a new run begins."""

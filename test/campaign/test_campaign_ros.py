@@ -4,13 +4,19 @@ import os
 
 import pytest
 
-from carla_aeb_braking.ros.description import NodeDescription
-from carla_aeb_braking.ros.processes import node_command
-
 pytest.importorskip("rclpy")
 
 NAMESPACE = f"campaign_{os.getpid()}"
 OVER_ROS = ("--policy", "ros", "--namespace", NAMESPACE, "--jobs", "1", "--out", "out")
+# In one process, and the bridge first, so that the AEB node is never discovered alone.
+BOTH_NODES = """
+import threading, rclpy
+from carla_aeb_braking.ros import bridge_node, controller_node
+
+rclpy.init()
+for node in (bridge_node.NODE(), controller_node.NODE()):
+    threading.Thread(target=node.spin_until, args=[threading.Event()]).start()
+"""
 # It brakes from the fifth tick after each reset, and dies in its third run.
 BARE_NODE = """
 import os, rclpy
@@ -39,6 +45,26 @@ node.create_service(Trigger, "aeb/reset", on_reset)
 node.create_subscription(Float32, "aeb/obstacle_distance", on_distance, 10)
 rclpy.spin(node)
 """
+GROWING_NODE = """
+import json, time, rclpy
+from std_msgs.msg import String
+
+rclpy.init()
+node = rclpy.create_node("growing")
+decisions = node.create_publisher(String, "aeb/decision", 10)
+
+def on_tick(message):
+    tick = json.loads(message.data)
+    if tick["frame"] == 2:
+        command = node.create_publisher(String, "carla/command", 10)
+        while not command.get_subscription_count():
+            time.sleep(0.01)
+    decision = {"format": 1, "state": "cruise", "episode": tick["episode"], "frame": tick["frame"]}
+    decisions.publish(String(data=json.dumps(decision)))
+
+node.create_subscription(String, "carla/tick", on_tick, 10)
+rclpy.spin(node)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -54,17 +80,15 @@ def own_domain(project, monkeypatch):
 
 
 def start_node(project, *program):
-    project.start(*program, "--ros-args", "-r", f"__ns:=/{NAMESPACE}")
+    project.start(*program, "--ros-args", "-r", f"__ns:=/{NAMESPACE}", "-p", "peer_timeout:=600")
 
 
 def outcome(run):
     return {key: value for key, value in run.items() if key not in ("name", "policy", "settings", "repeat")}
 
 
-@pytest.mark.parametrize("names", [["aeb_controller_node"], ["aeb_controller_node", "aeb_bridge_node"]])
-def test_the_projects_nodes_give_the_results_of_their_policy(project, names):
-    for name in names:
-        project.start(*node_command(NodeDescription(name, {"peer_timeout": 600}), NAMESPACE)[1:])
+def test_the_projects_bridge_and_aeb_node_give_the_results_of_their_policy(project):
+    start_node(project, "-c", BOTH_NODES)
     assert project.main("campaign", "suite.yaml", "--policy", "hysteresis", *OVER_ROS) == 1
     runs = project.runs(project.folder / "out")
     assert list(map(outcome, runs[1::2])) == list(map(outcome, runs[::2]))
@@ -79,6 +103,13 @@ def test_the_examples_pass_a_case_of_r152(project, repository, monkeypatch):
     assert [run["states"][:3] for run in project.runs(project.folder / "out")] == [
         ["cruise", "warning", "braking"]
     ] * 2
+
+
+def test_a_bridge_that_joins_during_a_run_is_an_error_and_no_wrong_result(project):
+    start_node(project, "-c", GROWING_NODE)
+    assert project.main("campaign", "suite.yaml", "--case", "*-20kph*", *OVER_ROS) == 2
+    [run] = project.runs(project.folder / "out")
+    assert run["reasons"] == ["another node began to publish carla/command during the run"]
 
 
 def test_a_bare_node_is_reset_for_each_run_and_its_death_is_an_error(project):

@@ -15,6 +15,7 @@ from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 # As text, so that a policy's libraries load only when it is chosen.
 BUILT_IN = {
     "hysteresis": "carla_aeb_braking.policies.hysteresis:HysteresisPolicy",
+    "predictive": "carla_aeb_braking.policies.predictive:PredictivePolicy",
     "none": "carla_aeb_braking.policies.never_brakes:NeverBrakes",
 }
 DEFAULT_POLICY = "hysteresis"

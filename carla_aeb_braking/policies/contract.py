@@ -49,10 +49,34 @@ class Track:
     y_m: float
     vx_mps: float
     vy_mps: float
+    length_m: float = 0.0
+    """Along x, of the part that is seen."""
+    width_m: float = 0.0
+    ax_mps2: float = 0.0
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", operator.index(self.id))
-        _make_floats(self, "x_m", "y_m", "vx_mps", "vy_mps")
+        _make_floats(self, "x_m", "y_m", "vx_mps", "vy_mps", "length_m", "width_m", "ax_mps2")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """A track that is in the ego's path, or bound for it. All is along that path, the way the ego travels."""
+
+    track_id: int
+    kind: str
+    """standing, ahead, crossing or oncoming."""
+    gap_m: float
+    """From the leading bumper to the track, or to where it will cross."""
+    speed_mps: float = 0.0
+    """At which that place moves on."""
+    deceleration_mps2: float = 0.0
+    on_course: bool = True
+    """The two meet if the ego keeps its speed."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "track_id", operator.index(self.track_id))
+        _make_floats(self, "gap_m", "speed_mps", "deceleration_mps2")
 
 
 @dataclass(frozen=True)
@@ -65,10 +89,13 @@ class Situation(Settings):
     episode: int = setting(0, "Filled in by the bridge.")
     frame: int = setting(0, "Filled in by the bridge.")
     time_s: float = setting(0.0, "Filled in by the bridge.")
+    conflicts: tuple[Conflict, ...] = setting((), "The tracks that are in the way, or will be.")
+    overridden: bool = setting(False, "The driver overrides the AEB. Filled in by the bridge.")
 
     def __post_init__(self) -> None:
         _make_floats(self, "ego_speed_mps", "closing_mps", *(() if self.gap_m is None else ("gap_m",)))
         _make_tuple(self, "tracks", Track)
+        _make_tuple(self, "conflicts", Conflict)
         _make_tuple(self, "faults", str)
         super().__post_init__()
 
@@ -85,6 +112,7 @@ class Decision(Settings):
     episode: int = setting(0, "The situation's.")
     frame: int = setting(0, "The situation's.")
     sequence: int = setting(0, "Counts a node's decisions, so that its restart shows.")
+    target_id: int | None = setting(None, "The track that it warns of or brakes for.")
 
     def __post_init__(self) -> None:
         _make_floats(self, "throttle", "steer", "brake")

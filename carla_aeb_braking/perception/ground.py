@@ -1,0 +1,41 @@
+"""Tells what stands on the ground from the ground itself, on slopes, crests and a pitching car."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from scipy import ndimage
+
+STEEPEST_GROUND = 0.15
+"""Rise over run, beyond any climb that the car is already on."""
+LOWEST_OBSTACLE_M = 0.28
+# A sector widens with range, and takes in more of a road's camber.
+_LOWEST_GROWTH = 0.002
+_SECTOR_RAD, _RING_M = math.radians(1.5), 0.5
+# Ground further back says nothing: beyond a ditch, the road must not read as a wall.
+_REACH_RINGS = 21
+
+
+def standing_points(
+    ranges: np.ndarray, bearings: np.ndarray, z: np.ndarray, headroom_m: float, climb: float = 0.0
+) -> np.ndarray:
+    """(N,) bool: the points that rise from the ground, and are too low to drive under.
+
+    The arguments are (N,), finite, in a level frame whose origin is on the ground under the car. Along each
+    bearing the ground is the highest surface that is under every return and nowhere too steep.
+    """
+    if len(z) == 0:
+        return np.zeros(0, bool)
+    sectors = ((bearings - bearings.min()) * (1 / _SECTOR_RAD)).astype(np.intp)
+    rings = (ranges * (1 / _RING_M)).astype(np.intp)
+    shape = int(sectors.max()) + 1, int(rings.max()) + 1
+    cells = sectors * shape[1] + rings
+    # Sheared so, the steepest ground is level, and the surface is a running minimum.
+    sheared = z - (STEEPEST_GROUND + max(climb, 0.0)) * ranges
+    lowest = np.full(shape, np.inf, sheared.dtype)
+    lowest[:, 0] = 0.0
+    np.minimum.at(lowest.ravel(), cells, sheared)
+    nearby = ndimage.minimum_filter1d(lowest, _REACH_RINGS, mode="nearest", origin=_REACH_RINGS // 2)
+    rises = sheared - nearby.take(cells) > LOWEST_OBSTACLE_M + _LOWEST_GROWTH * ranges
+    return rises & (sheared - np.minimum.accumulate(lowest, axis=1).take(cells) < headroom_m)

@@ -1,0 +1,176 @@
+"""Objects followed over the ground, with ids, extent, velocity and acceleration.
+
+The part of an object that a sensor sees keeps changing, and that looks like motion. So each track keeps its
+last outlines, and counts as moving only as far as their edges agree.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from carla_aeb_braking.perception.carla_tracking import associate
+from carla_aeb_braking.perception.objects import CORNERS, Objects
+from carla_aeb_braking.perception.trends import fit_trend
+
+_HISTORY, _DOPPLER_HISTORY = 14, 6
+_CONFIRMING_SCANS = 4
+_FRESH_S, _COAST_S = 0.21, 0.41
+_WIDEST_GATE_M = 4.0
+_FASTEST_MPS = 35.0
+_PERSON_M, _LONGEST_VEHICLE_M = 1.2, 14.0
+_SLOWEST_MPS, _GENTLEST_MPS2, _HARDEST_MPS2 = 0.45, 1.0, 10.0
+_SIGNIFICANT = 3.0
+# The lowest beam, and the bonnet, hide what is under this line from the roof.
+_ROOF_M, _SHADOW_SLOPE = 2.0, 0.36
+
+
+@dataclass(frozen=True)
+class TrackedObjects:
+    """In the car's frame, as complex numbers: x ahead, y to the left. Motion is over the ground."""
+
+    ids: np.ndarray
+    outlines: np.ndarray
+    """(CORNERS + 1, T), as in `Objects`."""
+    velocities: np.ndarray
+    accelerations: np.ndarray
+    """(T,) real: along x."""
+    confirmed: np.ndarray
+    """(T,) bool: seen often enough for a velocity, and lately."""
+    points: np.ndarray
+    owners: np.ndarray
+
+
+class ObjectTracker:
+    def __init__(self) -> None:
+        self._next_id = 1
+        self._times = np.zeros(_HISTORY)
+        self._ids = np.zeros(0, np.intp)
+        # The rest is in the map's frame, with a track on the last axis.
+        self._history = np.zeros((_HISTORY, CORNERS + 1, 0), complex)
+        self._seen = np.zeros((_HISTORY, 0), bool)
+        self._radial = np.zeros((_HISTORY, 0))
+        self._outlines = np.zeros((CORNERS + 1, 0), complex)
+        self._velocities = np.zeros(0, complex)
+        self._accelerations = np.zeros(0)
+        self._unseen_s = np.zeros(0)
+        self._tops = np.zeros(0)
+        self._points, self._owners = np.zeros(0, complex), np.zeros(0, np.intp)
+
+    def update(self, objects: Objects, time_s: float, place: complex, heading: complex) -> None:
+        """``place`` and the unit ``heading`` are the map pose of the frame that ``objects`` are in."""
+        step = time_s - self._times[-1]
+        outlines = objects.outlines * heading + place
+        self._outlines = self._outlines + self._velocities * step
+        found, followed = self._pair(outlines, place, step)
+
+        hidden = self._hidden(place)
+        scans = self._seen.sum(axis=0)
+        coasts = (self._unseen_s + step < np.where(scans > 2, _COAST_S, _FRESH_S / 2)) | hidden
+        coasts[followed] = False
+        coasting, count = np.flatnonzero(coasts), outlines.shape[1]
+        # Tracks are now this scan's objects, then those that coast. A new one starts from a blank column.
+        source = np.concatenate((np.full(count, len(self._ids)), coasting))
+        source[found] = followed
+        self._ids = _carried(self._ids, source, 0)
+        born = np.flatnonzero(self._ids == 0)
+        self._ids[born] = self._next_id + np.arange(len(born))
+        self._next_id += len(born)
+
+        self._times = np.append(self._times[1:], time_s)
+        self._history = _shifted(self._history, source, outlines, 0.0)
+        self._seen = _shifted(self._seen, source, np.ones(count, bool), False)
+        self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
+        self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
+        self._tops = np.append(objects.tops, self._tops[coasting])
+        self._unseen_s = np.append(np.zeros(count), (self._unseen_s + step * ~hidden)[coasting])
+        kept = coasts.take(self._owners)
+        owners = self._owners[kept]
+        moved = self._points[kept] + self._velocities.take(owners) * step
+        self._points = np.append(objects.points * heading + place, moved)
+        self._owners = np.append(objects.owners, count + np.searchsorted(coasting, owners))
+        velocities, self._accelerations = self._motion(place, heading)
+        self._velocities = velocities * heading
+
+    def tracks(self, time_s: float, place: complex, heading: complex) -> TrackedObjects:
+        """As they are at a time since the last update."""
+        moved, turn = self._velocities * (time_s - self._times[-1]) - place, heading.conjugate()
+        established = self._seen.sum(axis=0) >= _CONFIRMING_SCANS
+        return TrackedObjects(
+            self._ids,
+            (self._outlines + moved) * turn,
+            self._velocities * turn,
+            self._accelerations,
+            (established | (self._unseen_s == 0) & ~self._seen[-1]) & (self._unseen_s < _FRESH_S),
+            (self._points + moved.take(self._owners)) * turn,
+            self._owners,
+        )
+
+    def _pair(self, outlines: np.ndarray, place: complex, step: float) -> tuple[np.ndarray, np.ndarray]:
+        new, old = outlines[-1], self._outlines[-1]
+        found, followed = associate(*(np.column_stack((z.real, z.imag)) for z in (new, old)), _WIDEST_GATE_M)
+        radii = np.maximum(_radii(outlines)[found], _radii(self._outlines)[followed])
+        unsure = np.where(self._seen.sum(axis=0)[followed] < _CONFIRMING_SCANS, _FASTEST_MPS * step, 0.0)
+        gates = 0.3 + radii + 0.012 * np.abs(new[found] - place) + unsure
+        near = np.abs(new[found] - old[followed]) < gates
+        return found[near], followed[near]
+
+    def _hidden(self, place: complex) -> np.ndarray:
+        """Standing things that the car has come too near to see. They are still there."""
+        distances = np.abs(self._outlines[-1] - place)
+        known = (self._seen.sum(axis=0) >= _CONFIRMING_SCANS) | ((self._unseen_s == 0) & ~self._seen[-1])
+        low = self._tops < _ROOF_M - _SHADOW_SLOPE * (distances - 0.5)
+        return known & low & (np.abs(self._velocities) < _SLOWEST_MPS) & (self._tops < _ROOF_M / 2)
+
+    def _motion(self, place: complex, heading: complex) -> tuple[np.ndarray, np.ndarray]:
+        local = (self._history - place) * heading.conjugate()
+        x, y = local.real, local.imag
+        edges = np.stack((x.min(axis=1), x[:, -1], y.min(axis=1), y[:, -1], y.max(axis=1)), axis=1)
+        centres = (self._outlines[-1] - place) * heading.conjugate()
+        distances, sizes = np.abs(centres), 2 * _radii(self._outlines)
+        times = self._times - self._times[-1]
+        trend = fit_trend(times[:, None, None], edges, self._seen[:, None], 0.02 + 0.0012 * distances)
+        slopes, errors = trend.slope, trend.slope_error
+        beyond_noise = np.abs(slopes) > np.maximum(_SIGNIFICANT * errors, _SLOWEST_MPS)
+
+        # One edge alone moves when a standing thing comes into sight, or goes out of it.
+        both_edges = (slopes[2] * slopes[4] > 0) & (np.abs(slopes) > np.maximum(errors, _SLOWEST_MPS))[
+            2::2
+        ].all(0)
+        sideways = np.where(beyond_noise[3] & (both_edges | (sizes < _PERSON_M)), slopes[3], 0.0)
+
+        slowing = np.abs(trend.bend[0]) > np.maximum(2 * _SIGNIFICANT * trend.bend_error[0], _GENTLEST_MPS2)
+        acceleration = np.where(slowing & beyond_noise[0], trend.bend[0], 0.0)
+        # In doubt it is drawing away, since a lead that is taken to stand is braked for.
+        ahead = np.where(beyond_noise[0] | (slopes[0] > errors[0]), slopes[0], 0.0)
+        ahead += acceleration * trend.age[0]
+        is_structure = sizes > _LONGEST_VEHICLE_M
+        sideways[is_structure] = ahead[is_structure] = acceleration[is_structure] = 0.0
+
+        radial = self._radial[-_DOPPLER_HISTORY:]
+        heard = np.isfinite(radial)
+        doppler = fit_trend(times[-_DOPPLER_HISTORY:, None], np.where(heard, radial, 0.0), heard, 0.05)
+        has_doppler = heard.any(axis=0) & (centres.real > distances / 2)
+        changing = np.abs(doppler.slope) > np.maximum(_SIGNIFICANT * doppler.slope_error, _GENTLEST_MPS2)
+        speed = np.where(changing, doppler.latest, doppler.latest - doppler.slope * doppler.age)
+        speed = (speed * distances - sideways * centres.imag) / np.where(has_doppler, centres.real, 1.0)
+        ahead = np.where(has_doppler, speed, ahead)
+        acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
+        return ahead + 1j * sideways, np.clip(acceleration, -_HARDEST_MPS2, _HARDEST_MPS2)
+
+
+def _radii(outlines: np.ndarray) -> np.ndarray:
+    half = CORNERS // 2
+    return np.abs(outlines[:half] - outlines[half:CORNERS]).max(axis=0) / 2
+
+
+def _carried(values: np.ndarray, source: np.ndarray, blank: float) -> np.ndarray:
+    column = np.full((*values.shape[:-1], 1), blank, values.dtype)
+    return np.concatenate((values, column), axis=-1).take(source, axis=-1)
+
+
+def _shifted(history: np.ndarray, source: np.ndarray, newest: np.ndarray, blank: float) -> np.ndarray:
+    row = np.full((1, *history.shape[1:-1], len(source)), blank, history.dtype)
+    row[0, ..., : newest.shape[-1]] = newest
+    return np.concatenate((_carried(history[1:], source, blank), row))

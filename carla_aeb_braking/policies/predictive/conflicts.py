@@ -1,0 +1,108 @@
+"""Which tracks are in the car's way, or will be."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from carla_aeb_braking.perception.object_tracks import TrackedObjects
+from carla_aeb_braking.policies.contract import Conflict
+from carla_aeb_braking.policies.predictive.kinematics import time_to_collision
+from carla_aeb_braking.policies.predictive.path import Path
+from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
+
+HORIZON_S = 4.0
+_TIMES = np.arange(0.0, HORIZON_S, 0.05)[:, None, None]
+_MOVING_MPS = 0.45
+# Traffic within this angle of the path is following the road, and will go on bending with it.
+_CROSSING_TANGENT = math.tan(math.radians(30.0))
+# What enters the path this soon after the bumper has passed hits the wing.
+_WING_S = 0.2
+# A crossing target's box is longer than what is seen of it: feet, wheels.
+_UNSEEN_ENDS_M = 0.2
+_MOST_IN_PATH = 8
+_FARTHEST_TURN_RAD = math.radians(100.0)
+
+
+def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
+    """Nearest first."""
+    gaps, offsets = path.locate(tracks.points)
+    motion = tracks.velocities * path.directions(path.locate(tracks.outlines[-1])[0]).conjugate()
+    crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), _MOVING_MPS)
+
+    def conflicts(bend: Bend | None) -> list[Conflict]:
+        beside = offsets - bend.shift(gaps) if bend else offsets
+        return [
+            *_in_path(tracks, path, tracks.confirmed & ~crosses, motion, gaps, beside, bend),
+            *_crossing(tracks, path, np.flatnonzero(tracks.confirmed & crosses), bend),
+        ]
+
+    found = conflicts(None)
+    if any(c.on_course and time_to_collision(c, path.speed) < HORIZON_S for c in found):
+        if bend := bend_ahead(gaps, offsets, path.speed):
+            on_the_road = {conflict.track_id: conflict for conflict in conflicts(bend)}
+            found = [
+                replace(both, on_course=both.on_course and conflict.on_course)
+                for conflict in found
+                if (both := on_the_road.get(conflict.track_id))
+            ]
+    return sorted(found, key=lambda conflict: conflict.gap_m)
+
+
+def _in_path(
+    tracks: TrackedObjects,
+    path: Path,
+    chosen: np.ndarray,
+    motion: np.ndarray,
+    gaps: np.ndarray,
+    offsets: np.ndarray,
+    bend: Bend | None,
+) -> Iterator[Conflict]:
+    right, left = path.edges(gaps)
+    inside = (offsets > right) & (offsets < left) & (gaps > 0) & chosen.take(tracks.owners)
+    inside = np.flatnonzero(inside & (gaps * abs(path.curvature) < _FARTHEST_TURN_RAD))
+    inside = inside[gaps[inside].argsort(kind="stable")]
+    owners = tracks.owners[inside]
+    for first in np.sort(np.unique(owners, return_index=True)[1])[:_MOST_IN_PATH]:
+        track, own = owners[first], inside[owners == owners[first]]
+        speed, drift = motion[track].real, motion[track].imag
+        kind = "standing" if abs(speed) < _MOVING_MPS else "ahead" if speed > 0 else "oncoming"
+        conflict = Conflict(
+            tracks.ids[track],
+            kind,
+            gaps[own[0]],
+            0.0 if kind == "standing" else speed,
+            max(-tracks.accelerations[track], 0.0) if kind == "ahead" else 0.0,
+        )
+        time = time_to_collision(conflict, path.speed)
+        if kind == "standing" or math.isinf(time) or abs(drift) < _MOVING_MPS:
+            yield replace(conflict, on_course=math.isfinite(time))
+            continue
+        then = offsets[tracks.owners == track] + drift * min(time, HORIZON_S)
+        stays = then.max() > right[own[0]] and then.min() < left[own[0]]
+        yield replace(conflict, on_course=bool(stays))
+
+
+def _crossing(
+    tracks: TrackedObjects, path: Path, chosen: np.ndarray, bend: Bend | None
+) -> Iterator[Conflict]:
+    """Each goes straight on, and is tried against the car's front at every moment."""
+    if len(chosen) == 0:
+        return
+    gaps, offsets = path.locate(tracks.outlines[:-1, chosen] + tracks.velocities[chosen] * _TIMES)
+    if bend:
+        offsets = offsets - bend.shift(gaps)
+    near, far = gaps.min(axis=1), gaps.max(axis=1)
+    right, left = path.edges(near)
+    inside = (offsets.max(axis=1) + _UNSEEN_ENDS_M > right) & (offsets.min(axis=1) - _UNSEEN_ENDS_M < left)
+    inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < _FARTHEST_TURN_RAD)
+    travel = path.speed * _TIMES[:, 0]
+    meets = inside & (near <= travel) & (far >= travel - path.speed * _WING_S)
+    nearest = np.where(inside, near, np.inf).min(axis=0)
+    for column in np.flatnonzero((nearest > 0) & np.isfinite(nearest)):
+        yield Conflict(
+            tracks.ids[chosen[column]], "crossing", nearest[column], on_course=bool(meets[:, column].any())
+        )

@@ -1,0 +1,83 @@
+"""The ground that the car is about to sweep. Places are complex: x the way it travels, y to the left."""
+
+from __future__ import annotations
+
+import cmath
+from dataclasses import dataclass
+
+import numpy as np
+
+from carla_sensor_sim.messages.lockstep import EgoVehicle
+from carla_sensor_sim.messages.odometry import Odometry
+
+# The rear axle, behind the middle, as a share of the car's length.
+_AXLE_SHARE = 0.3
+_STEERABLE_MPS = 0.5
+_TIGHTEST = 0.3
+_STRAIGHT = 1e-6
+_TREND_SMOOTHING_S, _TREND_AHEAD_S = 0.1, 0.6
+# A bend may end, so no more of it than this is relied on.
+_LASTING_SHARE = 0.7
+_WANDER = 0.006
+_NARROWEST_M = 0.1
+
+
+@dataclass(frozen=True)
+class Path:
+    """An arc from the rear axle."""
+
+    speed: float
+    axle_x: float
+    slip: float
+    curvature: float
+    coming_curvature: float
+    """Where the steering is heading."""
+    nose_m: float
+    """From the axle to the leading bumper."""
+    half_width_m: float
+
+    def locate(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each place's gap along the arc from the leading bumper, and its offset to the left."""
+        local = (places - self.axle_x) * cmath.rect(1.0, -self.slip)
+        if abs(self.curvature) < _STRAIGHT:
+            return local.real - self.nose_m, local.imag
+        from_centre = 1 + 1j * self.curvature * local
+        along = np.angle(from_centre) / self.curvature
+        return along - self.nose_m, (1 - np.abs(from_centre)) / self.curvature
+
+    def directions(self, gaps: np.ndarray) -> np.ndarray:
+        return np.exp(1j * (self.slip + self.curvature * (gaps + self.nose_m)))
+
+    def edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The right and left offsets between which the car passes, however the steering goes on."""
+        gaps = np.maximum(gaps, 0.0)
+        likely = (self.curvature, _LASTING_SHARE * self.curvature, self.coming_curvature)
+        spread, half_width = gaps * gaps / 2, self.half_width_m - _WANDER * gaps
+        swing = self.curvature * self.nose_m**2 / 2  # The nose runs wide of the axle.
+        left = half_width + max(-swing, 0.0) - (self.curvature - min(likely)) * spread
+        right = -half_width - max(swing, 0.0) + (max(likely) - self.curvature) * spread
+        middle = (left + right) / 2
+        return np.minimum(right, middle - _NARROWEST_M), np.maximum(left, middle + _NARROWEST_M)
+
+
+class PathEstimator:
+    def __init__(self, side_margin_m: float) -> None:
+        self._side_margin_m = side_margin_m
+        self._curvature = self._smoothed = 0.0
+        self._time_s: float | None = None
+
+    def update(self, time_s: float, ego: EgoVehicle, odometry: Odometry, direction: float) -> Path:
+        """``direction`` is 1, or -1 in reverse."""
+        axle = (ego.front_m - ego.rear_m) / 2 - _AXLE_SHARE * (ego.front_m + ego.rear_m)
+        speed, yaw_rate, slip = max(direction * odometry.speed, 0.0), odometry.angular_velocity[2], 0.0
+        if speed > _STEERABLE_MPS:
+            self._curvature = max(-_TIGHTEST, min(_TIGHTEST, yaw_rate / speed))
+            slip = cmath.phase(complex(speed, direction * (odometry.linear_velocity[1] + yaw_rate * axle)))
+        step = 0.0 if self._time_s is None else max(time_s - self._time_s, 0.0)
+        share = 1.0 if self._time_s is None else step / (step + _TREND_SMOOTHING_S)
+        self._smoothed += share * (self._curvature - self._smoothed)
+        self._time_s = time_s
+        coming = self._curvature + (self._curvature - self._smoothed) * _TREND_AHEAD_S / _TREND_SMOOTHING_S
+        nose = (ego.front_m if direction > 0 else ego.rear_m) - direction * axle
+        half_width = ego.width_m / 2 + self._side_margin_m
+        return Path(speed, direction * axle, slip, self._curvature, coming, nose, half_width)

@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,7 @@ def _workers(count: int, dask: bool) -> Iterator[str]:
         return
     from distributed import LocalCluster
 
+    warnings.filterwarnings("ignore", "Setting `dashboard`")  # No other way switches a worker's off.
     with LocalCluster(
         n_workers=count,
         threads_per_worker=1,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import logging
 import pickle
 import sys
 import threading
@@ -41,6 +42,9 @@ class Cluster:
         with contextlib.suppress(Exception):  # The scheduler may be what has gone.
             if self._client.status == "running":
                 self._client.run(end_campaign, self._campaign, on_error="ignore")
+        # Cut off in a try to reconnect, Dask would log a traceback after our own message.
+        logging.getLogger("distributed.client").addFilter(_has_no_traceback)
+        logging.getLogger("distributed.utils").addFilter(_has_no_traceback)
         self._client.close()
 
     def play(self, tasks: Iterable[tuple[int, Task]]) -> Generator[tuple[int, Outcome], None, None]:
@@ -70,6 +74,10 @@ class Cluster:
                 raise InputError(f"the cluster at {self._address} failed: {error}") from None
             future.release()
             yield numbers.pop(future.key), outcome
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    return not record.exc_info
 
 
 def _outcome_of(future: Any) -> Outcome:

@@ -48,6 +48,8 @@ class Mirror:
             self._lights.setdefault(light.get_opendrive_id(), []).append(light)
         self._own_lights = [actor for actor in self._world.get_actors() if isinstance(actor, TrafficLight)]
         self._held: dict[TrafficLight, int] = {}
+        self._velocities: dict[int, Vector3D | None] = {}
+        """The ego's as each of the last two frames began, since a collision's event may come a tick late."""
         self._settle()
 
     def tick(self) -> int:
@@ -55,6 +57,7 @@ class Mirror:
         self._match_cast()
         self._hold_lights()
         self._drive_ego()
+        velocity = self._ego.get_velocity()
         before = {actor: actor.get_transform() for actor in self._twins if actor is not self._ego}
         self._world.tick()
         for actor, pose in before.items():
@@ -62,8 +65,7 @@ class Mirror:
         frame = self._session.tick(alone=True)
         self._snapshot = self._session.world.get_snapshot()
         self._follow_ego()
-        # An event that is late belongs to the tick before.
-        self._velocities = {frame - 1: self._velocities.get(frame - 1), frame: self._velocity_before}
+        self._velocities = {frame - 1: self._velocities.get(frame - 1), frame: velocity}
         return frame
 
     def read_contacts(self) -> None:
@@ -112,7 +114,6 @@ class Mirror:
         self._snapshot = self._session.world.get_snapshot()
         for actor, twin in self._twins.items():
             twin.lift = self._state(actor).get_transform().location.z - actor.get_location().z
-        self._velocities: dict[int, Vector3D | None] = {}
         starting = self._ego.get_velocity()
         self._ego.set_simulate_physics(False)
         self._follow_ego()
@@ -128,12 +129,11 @@ class Mirror:
 
     def _drive_ego(self) -> None:
         ego, twin = self._ego, self.ego_twin
-        self._velocity_before = ego.get_velocity()
         # The scene may have changed these since the server gave them.
         if ego.teleports != self._followed[0]:
             twin.set_transform(their_pose(ego.get_transform()))
-        if self._velocity_before != self._followed[1]:
-            twin.set_target_velocity(carla.Vector3D(*self._velocity_before))
+        if ego.get_velocity() != self._followed[1]:
+            twin.set_target_velocity(carla.Vector3D(*ego.get_velocity()))
         pedals = ego.get_control()
         twin.apply_control(
             carla.VehicleControl(

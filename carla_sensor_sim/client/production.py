@@ -16,7 +16,7 @@ from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.scenario.choice import SceneChoice
 from carla_sensor_sim.scenario.rig import Rig
 from carla_sensor_sim.scenario.rig_file import load_rig, with_aeb_lidar
-from carla_sensor_sim.scenario.scene import LanePosition, Scene
+from carla_sensor_sim.scenario.scene import Ego, LanePosition, Scene, SceneActor
 from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.world.models import VEHICLES_0_9_16
 
@@ -91,7 +91,8 @@ def _with_car_short_of(scene: Scene, clear_m: float) -> Scene:
 
 
 def _refuse_the_unplayable(scene: Scene, rig: Rig) -> None:
-    for owner in (scene.ego, *scene.actors):
+    owners: list[Ego | SceneActor] = [scene.ego, *scene.actors]
+    for owner in owners:
         if owner.size:
             place = owner.place.entries().get("size", owner.place)
             raise place.error("cannot be played on a CARLA server, where a blueprint has one size")

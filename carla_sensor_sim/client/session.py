@@ -48,9 +48,7 @@ class Session:
     def tidy_after_others(self) -> None:
         """Undoes what killed runs left."""
         if self.world.get_settings().synchronous_mode and self._is_being_ticked():
-            raise InputError(
-                f"another client is ticking the CARLA server at {self.server}; only one may"
-            )
+            raise InputError(f"another client is ticking the CARLA server at {self.server}; only one may")
         if left := self._marked():
             self._undo(left)
             _log.warning("removed what a killed run had left on the CARLA server at %s", self.server)

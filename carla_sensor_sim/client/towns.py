@@ -30,7 +30,7 @@ class Town:
 def find_town(session: Session, scene: Scene) -> Town:
     """A scene that names no place and keeps the default map plays wherever the server is."""
     present, asked = session.world.get_map(), session.server.town
-    is_placed = any(owner.at for owner in (scene.ego, *scene.actors))
+    is_placed = scene.ego.at or any(actor.at for actor in scene.actors)
     if not asked and scene.map == Scene.map and not is_placed:
         return Town(_short(present.name), is_loaded=True)
     name = _short(asked or scene.map)

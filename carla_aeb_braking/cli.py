@@ -71,6 +71,29 @@ def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
     earlier.add_argument("--overwrite", action="store_true", help="replace the campaign in DIR")
 
 
+def _add_replay_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("bag", type=Path, metavar="BAG", help="a rosbag2 folder, or an .mcap, .db3 or ROS 1 .bag file")
+    add("--policy", help="a built-in policy (default: hysteresis) or package.module:Class")
+    add("--params-file", metavar="FILE", help="AEB parameters, as in config/aeb_params.yaml")
+    add("--out", metavar="DIR", type=Path, default=Path("artifacts/replay"), help="default: %(default)s")
+    add = parser.add_argument_group("topics", "needed only where the bag leaves a choice").add_argument
+    add("--lidar", metavar="TOPIC", help="a PointCloud2, or a raw topic")
+    add("--radar", metavar="TOPIC", help="a PointCloud2 with a velocity field, or a raw topic")
+    add("--odometry", metavar="TOPIC", help="a nav_msgs/Odometry")
+    add("--standard", action="store_true", help="read the point clouds even where there are raw topics")
+    add("--receive-time", action="store_true", help="take the times of receipt, not the headers' stamps")
+    add = parser.add_argument_group(
+        "vehicle", "from the odometry's child frame, with y to the left"
+    ).add_argument
+    add("--lidar-mount", nargs="+", metavar="N", help="X Y Z [ROLL PITCH YAW] in m and degrees (default: TF)")
+    add("--radar-mount", nargs="+", metavar="N", help="the same for the radar")
+    add("--base-height", metavar="M", help="that frame's height above the road (default: 0)")
+    add("--front", metavar="M", help="to the front bumper (default: the recorded ego's, else 2.4)")
+    add("--rear", metavar="M", help="to the rear bumper (likewise)")
+    add("--width", metavar="M", help="the vehicle's width (default: the recorded ego's, else 2.16)")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="carla-aeb",
@@ -88,6 +111,8 @@ def build_parser() -> argparse.ArgumentParser:
         command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene or a scene file")
         command.add_argument("--scenario", metavar="SCENE", help="the same as SCENE, under its launch name")
         _add_scene_options(command)
+        command.add_argument("--record", metavar="BAG", help="write a ROS 2 bag of the run to this folder")
+        command.add_argument("--overwrite", action="store_true", help="replace a bag that is there")
     live.add_argument(
         "--real-time-factor", metavar="X", help="simulated seconds a second; 0 is unpaced (default: 1)"
     )
@@ -98,6 +123,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     _add_campaign_options(add_command("campaign", "put policies through test suites, and write a report"))
+    _add_replay_options(add_command("replay", "run a policy open loop over a bag"))
     demo = add_command("demo", "draw the point-mass braking curve, or with --live play the default scene")
     demo.add_argument("--live", action="store_true", help="use the simulator and its lidar")
     _add_scene_options(demo)

@@ -28,6 +28,8 @@ LIBRARIES = {
     "pyproj": "pyproj",
     "tqdm": "tqdm",
 }
+# Only record and replay need these, and rosdep does not bring them.
+BAG_LIBRARIES = ("rosbags", "mcap")
 INTERFACES = (
     "std_msgs.msg",
     "std_srvs.srv",
@@ -78,6 +80,7 @@ def run_doctor() -> int:
     print(f"Python {platform.python_version()} at {sys.executable}, {platform.system()} {platform.machine()}")
     simulator = _report("Simulator and carla-aeb run", _library_needs())
     nodes = _report("ROS 2 nodes and carla-aeb live", _node_needs())
+    _report("Record and replay (optional)", [Need(name, f"{_pip()} {name}") for name in BAG_LIBRARIES])
     _report("ros2 launch (optional)", [Need("launch_ros", _launch_remedy())])
     _report("Official CARLA client (optional)", [Need("carla", f"{_pip()} carla==0.9.16")])
     _report("Campaigns on a Dask cluster (optional)", [Need("distributed", f"{_pip()} distributed")])

@@ -21,6 +21,8 @@ class PolicyChoice(Settings):
 class RunOptions(PolicyChoice, SceneChoice):
     params_file: str | None = setting(None, "AEB parameters, as in config/aeb_params.yaml.")
     start_armed: bool | None = setting(None, "Whether the AEB starts armed. Default: as the parameters say.")
+    record: str | None = setting(None, "Writes a bag of the run to this folder.")
+    overwrite: bool = setting(False, "Replace a bag that is there.")
 
     def chosen_rig(self, fallback: str = "aeb") -> str:
         return super().chosen_rig(rig_named_by(load_policy(self.policy)) or fallback)

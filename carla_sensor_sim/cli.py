@@ -17,6 +17,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"carla-sim: {error}", file=sys.stderr)
         return 2
+    except ModuleNotFoundError as error:
+        print(f"carla-sim: {error}. `carla-aeb doctor` says how to get it.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
 
@@ -33,6 +36,23 @@ def _parser() -> argparse.ArgumentParser:
     maps.add_argument("name", nargs="?", metavar="MAP", help="a built-in name, a CARLA town or an .xodr file")
     maps.add_argument("--out", type=Path, metavar="FILE", help="draw the map to this .png, .svg or .pdf file")
     maps.set_defaults(run=_maps)
+
+    record = commands.add_parser(
+        "record",
+        help="play a scene into a ROS 2 bag",
+        description="Plays a scene with no AEB, and writes its sensors and ground truth as a rosbag2 in MCAP.",
+    )
+    add = record.add_argument
+    add("scenario", nargs="?", metavar="SCENE", help="a built-in scene or a scene file")
+    add("--out", type=Path, metavar="BAG", required=True, help="the bag's folder")
+    add("--overwrite", action="store_true", help="replace a bag that is there")
+    add("--rig", help="a built-in rig, a rig file or an objects.json (default: the scene's, else aeb)")
+    add("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
+    add("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
+    add("--duration", metavar="S", help="end after this many simulated seconds at the latest")
+    add("--gap", metavar="M", help="metres, centre to centre, to the scene's first actor")
+    add("--vehicle-preset", metavar="NAME", help="road (grip-limited brakes) or carla (5.5 m/s2)")
+    record.set_defaults(run=_record)
 
     serve = commands.add_parser(
         "serve",
@@ -74,6 +94,25 @@ def _maps(arguments: argparse.Namespace) -> int:
     if arguments.out:
         overview.draw(road_map, arguments.out)
         print(f"wrote {arguments.out}")
+    return 0
+
+
+def _record(arguments: argparse.Namespace) -> int:
+    from dataclasses import fields
+
+    from carla_sensor_sim.bags.unattended import record_scene
+    from carla_sensor_sim.inputs.settings import read_settings
+    from carla_sensor_sim.inputs.yaml_file import Value
+    from carla_sensor_sim.scenario.choice import SceneChoice
+
+    given = {
+        field.name: Value.of(text, "", "--" + field.name.replace("_", "-"))
+        for field in fields(SceneChoice)
+        if (text := getattr(arguments, field.name, None)) is not None
+    }
+    truth = record_scene(read_settings(SceneChoice, Value(given, "")), arguments.out, arguments.overwrite)
+    ending = f"contact with {truth.contact_with}" if truth.contact_with else truth.ending
+    print(f"wrote {arguments.out}: {truth.frame} ticks, {truth.time_s:.2f} s, ended by {ending}")
     return 0
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import traceback
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.closed_loop import PolicyError, play
@@ -14,10 +16,13 @@ from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.run_options import RunOptions
 from carla_sensor_sim.scenario.stage import Stage
 
+if TYPE_CHECKING:
+    from carla_aeb_braking.evaluation.replay.recorder import RunRecorder
 
-def play_into(record: RunRecord, stage: Stage) -> None:
+
+def play_into(record: RunRecord, stage: Stage, recorder: RunRecorder | None = None) -> None:
     try:
-        for row in play(stage, record.parameters, load_policy(record.policy)):
+        for row in play(stage, record.parameters, load_policy(record.policy), recorder=recorder):
             record.add(row)
     except PolicyError as error:
         if error.__cause__:
@@ -25,11 +30,22 @@ def play_into(record: RunRecord, stage: Stage) -> None:
         record.summary.faults.append(str(error))
 
 
+def _play_into_bag(record: RunRecord, stage: Stage, path: Path, overwrite: bool) -> None:
+    from carla_aeb_braking.evaluation.replay.recorder import RunRecorder  # Only a bag needs its library.
+    from carla_sensor_sim.bags.progress import recording_progress
+
+    with contextlib.closing(RunRecorder(path, stage, overwrite)) as recorder, recording_progress(recorder):
+        play_into(record, stage, recorder)
+
+
 def run_in_process(options: RunOptions, out: Path) -> int:
     record = RunRecord(options.choice(), options.parameters(), options.policy)
     stage = options.stage_maker()()
     with staged(out) as folder:
-        play_into(record, stage)
+        if options.record:
+            _play_into_bag(record, stage, Path(options.record), options.overwrite)
+        else:
+            play_into(record, stage)
         record.write(folder)
     print(f"{record.summary.sentence()}. Plot: {out / PLOT_NAME}")
     return EXIT_STATUS[record.summary.verdict]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from carla_aeb_braking.perception.lookout import Lookout
 from carla_aeb_braking.policies.bridge import Bridge
@@ -17,6 +17,9 @@ from carla_aeb_braking.policies.supervisor import Supervisor
 from carla_sensor_sim.messages.exchange import Episode
 from carla_sensor_sim.messages.trace import TraceRow
 from carla_sensor_sim.scenario.stage import Stage
+
+if TYPE_CHECKING:
+    from carla_aeb_braking.evaluation.replay.recorder import RunRecorder
 
 Returned = TypeVar("Returned")
 
@@ -30,22 +33,28 @@ def play(
     parameters: AebParameters,
     policy_type: type[Policy] = HysteresisPolicy,
     watch: Callable[[], AbstractContextManager[object]] = contextlib.nullcontext,
+    recorder: RunRecorder | None = None,
 ) -> Iterator[TraceRow]:
     """Raises `PolicyError`. The policy's own code runs only inside ``watch``."""
-    episode, policy_type = Episode(stage), _checked(policy_type)
-    with watch(), _blaming_policy():
+    episode, policy_type = Episode(stage), checked(policy_type)
+    with watch(), blaming_policy():
         bridge, supervisor = Bridge(policy_type, parameters), Supervisor(policy_type, parameters)
     lookout = Lookout() if stage.takes_advice else None
     while not episode.over:
         outgoing = episode.outgoing
-        with watch(), _blaming_policy():
+        if recorder:  # First, so that a tick that breaks the policy can be replayed.
+            recorder.add_tick(episode)
+        with watch(), blaming_policy():
             situation = bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
-            command = bridge.command(supervisor.decide(situation))
+            decision = supervisor.decide(situation)
+            command = bridge.command(decision)
+        if recorder:
+            recorder.add_outcome(episode, situation, decision, command)
         sight = lookout.look(outgoing.tick, outgoing.odometry, outgoing.measurements) if lookout else None
         yield episode.answer(command, sight.advice if sight else None)
 
 
-def _checked(policy_type: type[Policy]) -> type[Policy]:
+def checked(policy_type: type[Policy]) -> type[Policy]:
     class Checked(policy_type):  # type: ignore[valid-type, misc]
         def perceive(self, observation: Observation) -> Situation:
             return _expect(Situation, super().perceive(observation), "perceive")
@@ -63,7 +72,7 @@ def _expect(kind: type[Returned], value: object, method: str) -> Returned:
 
 
 @contextlib.contextmanager
-def _blaming_policy() -> Iterator[None]:
+def blaming_policy() -> Iterator[None]:
     try:
         yield
     except PolicyError:

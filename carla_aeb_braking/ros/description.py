@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE, CONTROLLER_NODE
 from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.bags.destination import make_way
 
 PACKAGE = "carla_aeb_braking"
 SIMULATION_NODE = "simulation_node"
@@ -27,11 +30,15 @@ def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
     parameters = options.parameters()
     if not options.checked_server():
         options.stage_maker()().start()
+    if options.record:
+        importlib.import_module("carla_sensor_sim.bags.writer")  # rosdep does not bring its library.
+        make_way(Path(options.record), options.overwrite)
     aeb = asdict(parameters) | {"policy": options.policy, "use_sim_time": True}
     simulation = asdict(options.choice()) | {
         **options.server_options(),
         "real_time_factor": options.real_time_factor,
         "repeat": options.repeat,
+        "record": options.record,
         "peer_timeout": parameters.peer_timeout,
     }
     nodes = {SIMULATION_NODE: simulation, BRIDGE_NODE: aeb, CONTROLLER_NODE: aeb}

@@ -7,7 +7,7 @@ import sys
 from carla_sensor_sim.ros.lifetime import run_node
 
 NODE_MODULES = {
-    "simulation_node": "carla_sensor_sim.ros.simulation_node",
+    "simulation_node": "carla_aeb_braking.ros.recording_node",
     "aeb_bridge_node": "carla_aeb_braking.ros.bridge_node",
     "aeb_controller_node": "carla_aeb_braking.ros.controller_node",
     "perception_node": "carla_aeb_braking.ros.perception_node",

@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from nav_msgs.msg import Odometry as OdometryMessage
 from rosgraph_msgs.msg import Clock
@@ -45,7 +46,20 @@ class SimulationSettings(WorldChoice):
     screenshot_file: str = setting("", "Gets a PNG of the moment of braking in the first episode.")
 
 
+class Witness(Protocol):
+    """Sees each tick and its command, as a recorder must."""
+
+    def on_tick(self, episode: Episode) -> None: ...
+
+    def holds_until(self, command: Command, now: float) -> float | None:
+        """None once the tick may close."""
+
+    def on_command(self, episode: Episode, command: Command) -> None: ...
+
+
 class SimulationNode(LockstepNode):
+    witness: Witness | None = None
+
     def __init__(self) -> None:
         make_room_for_large_messages()
         super().__init__("simulation_node")
@@ -83,6 +97,8 @@ class SimulationNode(LockstepNode):
             self._bridge_is_silent = True
             self._command = self._episode.unanswered("no command from the bridge")
         if self._in_flight and self._command:
+            if self.witness and (due := self.witness.holds_until(self._command, now)):
+                return due
             tick, timeout = self._episode.outgoing.tick, self._settings.peer_timeout + _BRIDGE_GRACE_S
             advice = self._advice.advice_for(tick, now, timeout) if self._advice else None
             if self._advice and not advice:
@@ -104,6 +120,8 @@ class SimulationNode(LockstepNode):
         self._odometry.publish(odometry_message(outgoing.odometry))
         self._sensors.publish(self._episode)
         self._tick.publish(String(data=to_json(outgoing.tick)))
+        if self.witness:
+            self.witness.on_tick(self._episode)
         self._in_flight, self._command = True, None
         factor = self._settings.real_time_factor
         period = self._episode.stage.scene.step_s / factor if factor else 0.0
@@ -131,6 +149,8 @@ class SimulationNode(LockstepNode):
 
     def _close_tick(self, command: Command, advice: Advice | None) -> None:
         self._in_flight = False
+        if self.witness:
+            self.witness.on_command(self._episode, command)
         row = self._episode.answer(command, advice)
         if self._trace:
             self._trace.write(to_json(row) + "\n")

@@ -12,7 +12,7 @@ from carla_aeb_braking import doctor
 
 PACKAGES = ("carla_sensor_sim", "carla_aeb_braking")
 # Imported only by the features that need them, and so not in package.xml.
-OPTIONAL = {"carla", "distributed", "tf2_msgs"}
+OPTIONAL = {*doctor.BAG_LIBRARIES, "carla", "distributed", "tf2_msgs"}
 NO_WHEEL = {"launch", "launch_ros", "ros2launch"}
 COME_WITH_OTHER_WHEELS = {"ament_index_python", "builtin_interfaces", "geometry_msgs", "rcl_interfaces"}
 
@@ -38,7 +38,7 @@ def dependencies(manifest, tag):
 def test_rosdep_pip_and_doctor_name_the_same_libraries(manifest, setup_arguments):
     libraries, _ = dependencies(manifest, "exec_depend")
     assert libraries == {module.lower() for module in doctor.LIBRARIES}
-    assert names(setup_arguments["install_requires"]) == set(doctor.LIBRARIES.values())
+    assert names(setup_arguments["install_requires"]) == {*doctor.LIBRARIES.values(), *doctor.BAG_LIBRARIES}
 
 
 def test_the_ros_extra_brings_every_ros_package_that_has_a_wheel(manifest, setup_arguments):

@@ -1,0 +1,47 @@
+"""``carla-aeb replay``."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import traceback
+
+from carla_aeb_braking.commands.options import read_options
+from carla_aeb_braking.evaluation.closed_loop import PolicyError
+from carla_aeb_braking.evaluation.replay.files import REPORT_NAME, ReplayRecord
+from carla_aeb_braking.evaluation.replay.open_loop import replay
+from carla_aeb_braking.evaluation.run_files import staged
+from carla_aeb_braking.evaluation.summary import EXIT_STATUS
+from carla_aeb_braking.policies.catalog import load_policy
+from carla_aeb_braking.policies.parameters import load_parameters
+from carla_aeb_braking.run_options import PolicyChoice
+from carla_sensor_sim.bags.drive import Drive
+from carla_sensor_sim.bags.options import DriveOptions
+from carla_sensor_sim.bags.progress import progress_bar
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    name, parameters = read_options(PolicyChoice, arguments).policy, load_parameters(arguments.params_file)
+    policy_type = load_policy(name)
+    drive = Drive(arguments.bag, policy_type.sensor_kinds, read_options(DriveOptions, arguments))
+    record = ReplayRecord(drive, parameters, name)
+    findings = record.findings
+    with staged(arguments.out) as folder:
+        try:
+            with progress_bar("Replaying", len(drive), "frame") as bar:
+                for step in replay(drive, parameters, policy_type):
+                    record.add(step)
+                    bar.update()
+        except PolicyError as error:
+            if error.__cause__:
+                traceback.print_exception(error.__cause__)
+            findings.broken_by = str(error)
+        record.write(folder)
+    for remark in (*drive.problems(), *(f"fault: {fault}" for fault in findings.document()["faults"])):
+        print(f"carla-aeb: {remark}", file=sys.stderr)
+    for line in findings.table():
+        print(line)
+    if comparison := findings.comparison():
+        print(f"{comparison}.")
+    print(f"{findings.sentence()}. Report: {arguments.out / REPORT_NAME}")
+    return EXIT_STATUS["error" if findings.error else "pass"]

@@ -1,0 +1,94 @@
+"""The files that a replay leaves."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from carla_aeb_braking.evaluation.curves import Sample, write_csv, write_plot
+from carla_aeb_braking.evaluation.replay.findings import Findings
+from carla_aeb_braking.evaluation.replay.open_loop import Step
+from carla_aeb_braking.evaluation.replay.view import View
+from carla_aeb_braking.evaluation.report import write_report
+from carla_aeb_braking.evaluation.run_files import CSV_NAME, PLOT_NAME
+from carla_aeb_braking.policies.parameters import AebParameters
+from carla_sensor_sim.bags.drive import Drive
+
+REPLAY_FORMAT = 1
+REPORT_NAME = "report.html"
+_OPEN_LOOP = "Open loop: the decisions moved nothing, and a pass says only that the drive was replayed."
+_MOST_EVENTS_ON_PAGE = 12
+_MEASURES = ("distance_m", "interventions", "warnings", "brakings", "interventions_per_km")
+
+
+class ReplayRecord:
+    def __init__(self, drive: Drive, parameters: AebParameters, policy: str) -> None:
+        self._drive, self._parameters, self._policy = drive, parameters, policy
+        self.findings = Findings(drive.survey)
+        self._view = View(drive.survey.lanes, parameters.valid_max)
+        self._samples: list[Sample] = []
+
+    def add(self, step: Step) -> None:
+        self.findings.add(step)
+        self._view.add(step)
+        frame, status, controls = step.frame, step.command.status, step.command.controls
+        speed = frame.odometry.speed if frame.odometry else math.nan
+        self._samples.append(
+            Sample(
+                *(frame.time_s, status.state, status.gap_m, speed, status.closing_mps),
+                *(controls.throttle, controls.brake, " ".join(status.events), frame.true_gap_m),
+            )
+        )
+
+    def write(self, folder: Path) -> None:
+        findings, name = self.findings.document(), self._drive.survey.bag.path.resolve().name
+        document = {
+            "format": REPLAY_FORMAT,
+            **findings,
+            "notes": self._drive.problems(),
+            "settings": self._settings(),
+        }
+        (folder / "summary.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        write_csv(self._samples, folder / CSV_NAME)
+        title, sentence = f"Open-loop replay of {name}", self.findings.sentence()
+        samples = self._samples or [Sample(0.0, "", None, math.nan, 0.0, math.nan, math.nan, None)]
+        heading = f"{title} ({self._policy})\n{sentence}"
+        write_plot(samples, self._parameters.thresholds(), heading, folder / PLOT_NAME)
+        events = [
+            f"{event.state.capitalize()} at {event.time_s:.2f} s: {event.reason or 'no reason given'}"
+            for event in self.findings.events[:_MOST_EVENTS_ON_PAGE]
+        ]
+        remarks = [sentence, *events, self.findings.comparison(), *document["notes"]]
+        run = {
+            "name": name,
+            "suite": "replay",
+            "policy": self._policy,
+            "verdict": "error" if self.findings.error else "pass",
+            "reasons": [*(f"{remark}." for remark in remarks if remark), _OPEN_LOOP],
+            "measures": {key: findings[key] for key in _MEASURES},
+            **{key: findings[key] for key in ("warning_time_s", "brake_time_s", "faults", "duration_s")},
+            "settings": document["settings"],
+        }
+        write_report([run], lambda _: self._view.encoded(), folder / REPORT_NAME, title)
+
+    def _settings(self) -> dict[str, Any]:
+        drive, survey = self._drive, self._drive.survey
+        mounts = {
+            topic: [
+                round(number, 6) + 0.0 for number in (at.x, -at.y, at.z, turn.roll, -turn.pitch, -turn.yaw)
+            ]
+            for topic, mount in drive.mounts.items()
+            for at, turn in [(mount.location, mount.rotation)]
+        }
+        return {
+            "bag": str(survey.bag.path),
+            "policy": self._policy,
+            "odometry": survey.odometry_topic,
+            "sensors": [source.topic for source in survey.sources],
+            "mounts": mounts,
+            **{name: getattr(drive.ego, name) for name in ("front_m", "rear_m", "width_m")},
+            "parameters": asdict(self._parameters),
+        }

@@ -1,0 +1,150 @@
+"""What a policy did over a drive."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from carla_aeb_braking.aeb_core import BRAKING, CRUISE, WARNING
+from carla_aeb_braking.evaluation.replay.open_loop import Step
+from carla_aeb_braking.evaluation.replay.recorder import DECISION
+from carla_aeb_braking.policies.contract import Decision
+from carla_sensor_sim.bags.survey import Survey
+from carla_sensor_sim.messages.json_messages import from_json
+
+_KPH = 3.6
+_SHORTEST_DRIVE_M = 1.0
+_SAME_PEDAL = 1e-3
+
+
+@dataclass
+class Event:
+    """The start of a warning or a braking."""
+
+    state: str
+    time_s: float
+    stamp_ns: int
+    episode: int
+    frame: int
+    gap_m: float | None
+    speed_kph: float
+    closing_mps: float
+    reason: str
+    duration_s: float = 0.0
+
+
+class Findings:
+    def __init__(self, survey: Survey) -> None:
+        self.events: list[Event] = []
+        self.faults: Counter[str] = Counter()
+        """How many frames had each."""
+        self.broken_by: str | None = None
+        self._recorded = _recorded_decisions(survey)
+        self._states: list[str] = []
+        self._frames = self._seeing = self._interventions = self._compared = self._differing = 0
+        self._first_difference_s: float | None = None
+        self._first_s = self._last_s = self._travelled_m = 0.0
+        self._episode, self._state = 0, CRUISE
+
+    def add(self, step: Step) -> None:
+        frame, situation, decision = step.frame, step.situation, step.decision
+        tick, state = frame.tick, decision.state
+        before = self._state if tick.episode == self._episode else CRUISE
+        if before in (WARNING, BRAKING):
+            self.events[-1].duration_s = round(frame.time_s - self.events[-1].time_s, 6)
+        if state != before and state in (WARNING, BRAKING):
+            where = frame.time_s, frame.stamp_ns, tick.episode, tick.frame
+            speeds = situation.ego_speed_mps * _KPH, situation.closing_mps
+            self.events.append(Event(state, *where, situation.gap_m, *speeds, decision.reason))
+        self._interventions += before == CRUISE and state != CRUISE
+        if self._states[-1:] != [state]:
+            self._states.append(state)
+        self.faults.update(step.command.faults)
+        self._seeing += situation.gap_m is not None and not situation.faults
+        self._first_s = self._first_s if self._frames else frame.time_s
+        self._frames += 1
+        self._episode, self._state = tick.episode, state
+        self._last_s, self._travelled_m = frame.time_s, frame.travelled_m
+        if recorded := self._recorded.get((tick.episode, tick.frame)):
+            self._compared += 1
+            if state != recorded[0] or abs(decision.brake - recorded[1]) > _SAME_PEDAL:
+                self._differing += 1
+                if self._first_difference_s is None:
+                    self._first_difference_s = frame.time_s
+
+    @property
+    def error(self) -> str | None:
+        """A policy that never saw the road has not found it clear."""
+        return self.broken_by or (None if self._seeing else "the policy knew the gap on no frame")
+
+    def document(self) -> dict[str, Any]:
+        counts = {
+            "interventions": self._interventions,
+            "warnings": sum(event.state == WARNING for event in self.events),
+            "brakings": sum(event.state == BRAKING for event in self.events),
+        }
+        km = self._travelled_m / 1000 if self._travelled_m >= _SHORTEST_DRIVE_M else None
+        recorded = {
+            "frames": self._compared,
+            "differing_frames": self._differing,
+            "first_difference_s": self._first_difference_s,
+        }
+        return {
+            "error": self.error,
+            "frames": self._frames,
+            "duration_s": round(self._last_s - self._first_s, 6),
+            "distance_m": self._travelled_m,
+            **counts,
+            **{f"{name}_per_km": count / km if km else None for name, count in counts.items()},
+            "warning_time_s": next((event.time_s for event in self.events if event.state == WARNING), None),
+            "brake_time_s": next((event.time_s for event in self.events if event.state == BRAKING), None),
+            "states": self._states,
+            "events": [asdict(event) for event in self.events],
+            "faults": [f"{fault} ({_counted(count, 'frame')})" for fault, count in self.faults.items()],
+            "recorded": recorded if self._compared else None,
+        }
+
+    def sentence(self) -> str:
+        figures = self.document()
+        rate = figures["interventions_per_km"]
+        text = (
+            f"{_counted(figures['interventions'], 'intervention')} "
+            f"({_counted(figures['warnings'], 'warning')}, {_counted(figures['brakings'], 'braking')}) "
+            f"in {figures['duration_s']:.1f} s and {self._travelled_m / 1000:.3f} km"
+            + ("" if rate is None else f": {rate:.2f} per km")
+        )
+        return f"ERROR: {self.error}; {text}" if self.error else text
+
+    def comparison(self) -> str | None:
+        if self._first_difference_s is not None:
+            return (
+                f"The decision differs from the recorded one on {self._differing} of {self._compared} "
+                f"frames, first at {self._first_difference_s:.2f} s"
+            )
+        return f"The decision is the recorded one on all {self._compared} frames" if self._compared else None
+
+    def table(self) -> list[str]:
+        rows = [
+            f"{event.time_s:8.2f} s  {event.state:<8} "
+            f"{'?' if event.gap_m is None else format(event.gap_m, '.1f'):>6} m "
+            f"{event.speed_kph:6.1f} km/h {event.duration_s:6.2f} s  {event.reason}".rstrip()
+            for event in self.events
+        ]
+        return (
+            [f"{'time':>10}  {'state':<8} {'gap':>8} {'speed':>11} {'for':>8}  reason", *rows] if rows else []
+        )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _recorded_decisions(survey: Survey) -> dict[tuple[int, int], tuple[str, float]]:
+    topic, decisions = f"{survey.namespace}{DECISION.name}", {}
+    if survey.bag.types.get(topic) == DECISION.type_name:
+        for _, entry in survey.bag.entries([topic]):
+            with survey.problems.skipping(topic):
+                decision = from_json(Decision, entry.message().data, "decision")
+                decisions[decision.episode, decision.frame] = decision.state, decision.brake
+    return decisions

@@ -1,0 +1,101 @@
+"""A replay from above, for the report's page."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from carla_aeb_braking.evaluation.replay.open_loop import Step
+from carla_aeb_braking.evaluation.report.recording import Moment, Outline, Recording, Shape
+from carla_sensor_sim.messages.lockstep import EgoVehicle
+from carla_sensor_sim.messages.odometry import Odometry
+
+_KINDS = {b"vehicle": "vehicle", b"walker": "person"}
+_SIGHT_M = 120.0
+_OWN_BOX_WITHIN_M = 0.3
+_TRACK_SIDE_M = 0.8
+_MAX_LANE_PIECES = 5000
+_PATH_STEP_M, _PATH_BREAK_M = 2.0, 20.0
+
+
+class View:
+    def __init__(self, lanes: np.ndarray, clear_gap_m: float) -> None:
+        self._lanes = lanes
+        self._clear_gap_m = clear_gap_m
+        self._recording = Recording()
+        self._path: list[tuple[int, Outline]] = []
+
+    def add(self, step: Step) -> None:
+        frame, status = step.frame, step.command.status
+        ego = _ego_outline(frame.tick.ego, frame.odometry)
+        last = self._path[-1][1] if self._path else None
+        if frame.odometry and (not last or math.hypot(ego.x - last.x, ego.y - last.y) >= _PATH_STEP_M):
+            self._path.append((frame.tick.episode, ego))
+        is_clear = status.gap_m is None or status.gap_m >= self._clear_gap_m
+        self._recording.add(
+            Moment(
+                frame.time_s,
+                ego,
+                list(_tracks(step) if frame.boxes is None else _true_boxes(frame.boxes, ego)),
+                frame.odometry.speed if frame.odometry else math.nan,
+                status.state,
+                "; ".join(dict.fromkeys(filter(None, (*step.command.faults, status.reason)))),
+                demand=status.brake,
+                measured_gap_m=None if is_clear else status.gap_m,
+                true_gap_m=frame.true_gap_m,
+            )
+        )
+
+    def encoded(self) -> str:
+        return self._recording.encoded(self._near_lanes() if len(self._lanes) else self._driven_path())
+
+    def _near_lanes(self) -> Iterator[Shape]:
+        lanes = self._lanes[np.isfinite(self._lanes).all(axis=(1, 2, 3))]
+        if self._path:
+            distances, _ = cKDTree([(ego.x, ego.y) for _, ego in self._path]).query(lanes[:, 0, 0])
+            nearest = np.argsort(distances, kind="stable")[:_MAX_LANE_PIECES]
+            for left, right in lanes[np.sort(nearest[distances[nearest] < _SIGHT_M])]:
+                yield Shape("road", np.concatenate([left, right[::-1]]))
+                yield from (Shape("solid", left), Shape("solid", right))
+
+    def _driven_path(self) -> Iterator[Shape]:
+        """With no map, a band as wide as the car shows where it went."""
+        episodes = np.array([episode for episode, _ in self._path])
+        x, y, yaw, width = np.array([(e.x, e.y, e.yaw, e.width) for _, e in self._path]).reshape(-1, 4).T
+        middles, half = np.column_stack([x, y]), (np.array([-np.sin(yaw), np.cos(yaw)]) * width / 2).T
+        breaks = (np.diff(episodes) != 0) | (np.hypot(np.diff(x), np.diff(y)) > _PATH_BREAK_M)
+        for rows in np.split(np.arange(len(x)), np.flatnonzero(breaks) + 1):
+            if len(rows) > 1:
+                yield Shape("road", np.concatenate([(middles + half)[rows], (middles - half)[rows[::-1]]]))
+
+
+def _placed(odometry: Odometry | None, ahead_m: float, left_m: float) -> tuple[float, float, float]:
+    if odometry is None:
+        return math.nan, math.nan, math.nan
+    yaw = -math.radians(odometry.carla_pose().rotation.yaw)
+    cos, sin, (x, y, _) = math.cos(yaw), math.sin(yaw), odometry.position
+    return x + ahead_m * cos - left_m * sin, y + ahead_m * sin + left_m * cos, yaw
+
+
+def _ego_outline(ego: EgoVehicle, odometry: Odometry | None) -> Outline:
+    middle = _placed(odometry, (ego.front_m - ego.rear_m) / 2, 0.0)
+    return Outline("ego", "vehicle", *middle, ego.front_m + ego.rear_m, ego.width_m)
+
+
+def _tracks(step: Step) -> Iterator[Outline]:
+    for track in step.situation.tracks:
+        place = _placed(step.frame.odometry, track.x_m, track.y_m)
+        # The page keeps a list for each name, so a long drive must use its names again.
+        yield Outline(f"track {track.id % 1000}", "object", *place, _TRACK_SIDE_M, _TRACK_SIDE_M)
+
+
+def _true_boxes(boxes: np.ndarray, ego: Outline) -> Iterator[Outline]:
+    distances = np.hypot(boxes["x"] - ego.x, boxes["y"] - ego.y)
+    for family, number, *outline in boxes[(distances > _OWN_BOX_WITHIN_M) & (distances < _SIGHT_M)].tolist():
+        if family != b"traffic":
+            yield Outline(
+                f"{family.decode(errors='replace')} {number}", _KINDS.get(family, "object"), *outline
+            )

@@ -1,0 +1,1 @@
+"""Writing and reading ROS bags, with no ROS import."""

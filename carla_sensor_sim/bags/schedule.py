@@ -1,0 +1,176 @@
+"""When a replay's frames are, and which scans each one gets."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from carla_sensor_sim.bags.sources import Source
+from carla_sensor_sim.bags.survey import Stamped, Survey
+from carla_sensor_sim.bags.timeline import Timeline
+from carla_sensor_sim.messages.lockstep import Tick
+from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.messages.rep103 import Triple
+
+_SECOND_NS = 10**9
+# A scan this much too late or less is out of order. Beyond it, the clock has started again.
+_DISORDER_NS = _SECOND_NS // 2
+_OLDEST_SCAN_NS = _SECOND_NS // 2
+_DATES_FROM_NS = 10**6 * _SECOND_NS
+_LONGEST_PAUSE_NS = 3600 * _SECOND_NS
+_PAUSE_PERIODS = 5
+_JUMP_M = 5.0
+# A measurement's header holds its pose as float32, which at a UTM northing is 0.5 m coarse.
+_FAR_FROM_ORIGIN_M = 2000.0
+
+
+class Scan(NamedTuple):
+    source: Source
+    number: int
+    stamp_ns: int
+    place: int
+
+
+@dataclass(slots=True)
+class Slot:
+    stamp_ns: int
+    place: int
+    tick: Tick | None
+    episode: int = 1
+    frame: int = 1
+    zero_ns: int = 0
+    origin: Triple = (0.0, 0.0, 0.0)
+    time_s: float = 0.0
+    travelled_m: float = 0.0
+    scans: list[Scan] = field(default_factory=list)
+    true_gap_m: float | None = None
+    boxes: np.ndarray | None = None
+
+    def seconds(self, stamp_ns: int) -> float:
+        """On the policy's clock."""
+        if self.tick:
+            return max(self.tick.time_s + (stamp_ns - self.stamp_ns) / 1e9, 0.0)
+        return (stamp_ns - self.zero_ns) / 1e9
+
+
+def schedule(survey: Survey) -> list[Slot]:
+    """A frame for each of the simulator's ticks, or else for each scan of the first sensor."""
+    if survey.ticks.values:
+        slots = [Slot(*entry) for entry in survey.ticks]
+    else:
+        slots = list(_lead_slots(survey))
+    _number(slots, survey)
+    timeline = Timeline([slot.stamp_ns for slot in slots], [slot.place for slot in slots])
+    for source in survey.sources[0 if survey.ticks.values else 1 :]:
+        newest, used = 0, 0
+        for index, stamp_ns, place, number in _assigned(survey.scans[source.topic], timeline):
+            if index < newest:
+                survey.problems.note(f"{source.topic}: time runs backwards, and a late scan was skipped")
+            else:
+                newest, used = index, used + 1
+                slots[index].scans.append(Scan(source, number, stamp_ns, place))
+        if not used:
+            survey.problems.note(f"{source.topic}: none of its stamps is near a frame's; see --receive-time")
+    for index, _, _, gap in _assigned(survey.true_gaps, timeline):
+        slots[index].true_gap_m = gap
+    for index, _, _, boxes in _assigned(survey.boxes, timeline):
+        slots[index].boxes = boxes
+    return slots
+
+
+def _assigned(messages: Stamped, frames: Timeline) -> Iterator[tuple[int, int, int, Any]]:
+    """Each message with the first frame that is not before it."""
+    for stamp_ns, place, value in messages:
+        _, index = frames.around(stamp_ns, place, _OLDEST_SCAN_NS)
+        if index is not None:
+            yield index, stamp_ns, place, value
+
+
+def _lead_slots(survey: Survey) -> Iterator[Slot]:
+    source = survey.sources[0]
+    scans, last_ns = survey.scans[source.topic], None
+    if not scans.values:
+        raise survey.error(f"{source.topic} has no readable message")
+    if len(scans.values) > 1 and len(set(scans.stamps_ns)) == 1:
+        raise survey.error(
+            f"time stands still on {source.topic}: all its stamps are equal; try --receive-time"
+        )
+    for stamp_ns, place, number in scans:
+        if last_ns is not None and 0 <= last_ns - stamp_ns <= _DISORDER_NS:
+            survey.problems.note(f"{source.topic}: time runs backwards or repeats, and a scan was skipped")
+        else:
+            last_ns = stamp_ns
+            yield Slot(stamp_ns, place, None, scans=[Scan(source, number, stamp_ns, place)])
+
+
+def _number(slots: list[Slot], survey: Survey) -> None:
+    """Starts a new episode, and so a new policy, wherever the drive breaks off."""
+    steps = np.diff([slot.stamp_ns for slot in slots])
+    period_ns = int(np.median(steps[steps > 0])) if (steps > 0).any() else _SECOND_NS // 10
+    # Raw bytes hold their own times and poses, which cannot be moved.
+    is_movable = not survey.ticks.values and not any(source.is_raw for source in survey.sources)
+    last, was, origin = None, None, None
+    elapsed_ns = slots[0].stamp_ns if slots[0].stamp_ns < _DATES_FROM_NS else 0
+    by_pose_m = 0.0
+    for slot in slots:
+        now = survey.motion.at(slot.stamp_ns, slot.place)
+        if now and origin is None:
+            is_far = is_movable and math.hypot(*now.position) > _FAR_FROM_ORIGIN_M
+            origin = now.position if is_far else slot.origin
+        slot.origin, is_new = origin or slot.origin, last is None
+        if last:
+            step_ns = slot.stamp_ns - last.stamp_ns
+            elapsed_ns += step_ns if 0 < step_ns <= _LONGEST_PAUSE_NS else period_ns
+            slot.episode, slot.frame, slot.zero_ns = last.episode, last.frame + 1, last.zero_ns
+            slot.travelled_m = last.travelled_m
+            if slot.tick and last.tick:
+                is_new = slot.tick.episode != last.tick.episode or slot.tick.frame <= last.tick.frame
+            elif cause := _break(step_ns, period_ns, was, now):
+                survey.problems.note(f"{cause} at {elapsed_ns / 1e9:.2f} s, and the policy starts afresh")
+                slot.episode, is_new = last.episode + 1, True
+            if was and now and not is_new:
+                slot.travelled_m += (abs(was.speed) + abs(now.speed)) / 2 * step_ns / 1e9
+                by_pose_m += math.dist(was.position, now.position)
+        if slot.tick:
+            slot.episode, slot.frame = slot.tick.episode, slot.tick.frame
+        elif is_new:
+            is_date = is_movable and slot.stamp_ns >= _DATES_FROM_NS
+            slot.zero_ns = slot.stamp_ns - _SECOND_NS if is_date else 0
+        slot.time_s, last, was = elapsed_ns / 1e9, slot, now
+    if origin is None:
+        raise survey.error(_no_odometry(slots, survey))
+    by_twist_m = slots[-1].travelled_m
+    if not math.isclose(by_pose_m, by_twist_m, rel_tol=0.25, abs_tol=_JUMP_M):
+        survey.problems.note(
+            f"{survey.odometry_topic} moves {by_pose_m:.0f} m by its pose but {by_twist_m:.0f} m by its "
+            "forward speed; a policy needs both, with x forward"
+        )
+
+
+def _break(step_ns: int, period_ns: int, was: Odometry | None, now: Odometry | None) -> str | None:
+    if step_ns < 0:
+        return f"time runs backwards by {-step_ns / 1e9:.2f} s"
+    if step_ns > max(_SECOND_NS, _PAUSE_PERIODS * period_ns):
+        return f"a pause of {step_ns / 1e9:.2f} s in the scans ends"
+    if was and now:
+        moved = math.dist(was.position, now.position)
+        if moved > max(abs(was.speed), abs(now.speed)) * step_ns / 1e9 + _JUMP_M:
+            return f"the odometry jumps by {moved:.0f} m"
+    return None
+
+
+def _no_odometry(slots: list[Slot], survey: Survey) -> str:
+    if not survey.motion.stamps_ns:
+        return f"{survey.odometry_topic} has no readable message"
+
+    def span(stamps_ns: Any) -> str:
+        return f"{min(stamps_ns) / 1e9:.2f} to {max(stamps_ns) / 1e9:.2f} s"
+
+    return (
+        f"no odometry is near a scan in time: the scans are stamped {span([slot.stamp_ns for slot in slots])}, "
+        f"and {survey.odometry_topic} {span(survey.motion.stamps_ns)}. If their clocks differ, try --receive-time"
+    )

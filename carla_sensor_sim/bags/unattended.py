@@ -1,0 +1,33 @@
+"""Recording a scene that no driving function takes part in."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from carla_sensor_sim.bags.progress import recording_progress
+from carla_sensor_sim.bags.recorder import Recorder
+from carla_sensor_sim.messages.exchange import Episode
+from carla_sensor_sim.messages.lockstep import Command, Controls
+from carla_sensor_sim.scenario.choice import SceneChoice
+from carla_sensor_sim.scenario.rig_file import load_rig
+from carla_sensor_sim.scenario.stage import Stage, map_for
+from carla_sensor_sim.scenario.truth import Truth
+
+# For a scene with no test driver: the pedal of an AEB that never brakes.
+_CRUISING = Controls(throttle=0.55)
+
+
+def record_scene(choice: SceneChoice, path: Path, overwrite: bool = False) -> Truth:
+    """Returns the last tick's truth."""
+    scene = choice.scene()
+    stage = Stage(scene, map_for(scene, choice.town), choice.seed, load_rig(choice.chosen_rig()))
+    episode = Episode(stage)
+    with contextlib.closing(Recorder(path, stage, overwrite)) as recorder, recording_progress(recorder):
+        while not episode.over:
+            tick = episode.outgoing.tick
+            command = Command(tick.episode, tick.frame, tick.driver or _CRUISING)
+            recorder.add_tick(episode)
+            recorder.add_answer(command)
+            episode.answer(command)
+    return episode.truth

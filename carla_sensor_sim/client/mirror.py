@@ -38,8 +38,8 @@ class _Twin:
 class Mirror:
     def __init__(self, session: Session, ego: Vehicle) -> None:
         self._session, self._ego, self._world = session, ego, ego.get_world()
-        self._twins: dict[Actor, _Twin] = {}
-        self._match_cast()
+        bodies = [actor for actor in self._world.get_actors() if isinstance(actor, BodyActor)]
+        self._twins: dict[Actor, _Twin] = {actor: _Twin(self._spawn(actor)) for actor in bodies}
         self.ego_twin = self._twins[ego].actor
         bumper = session.spawn(session.blueprint("sensor.other.collision"), carla.Transform(), self.ego_twin)
         self._collisions = Feed(session, bumper)
@@ -54,7 +54,6 @@ class Mirror:
 
     def tick(self) -> int:
         """Ticks both worlds, and returns the server's frame."""
-        self._match_cast()
         self._hold_lights()
         self._drive_ego()
         velocity = self._ego.get_velocity()
@@ -86,13 +85,6 @@ class Mirror:
                 Contact(self._ego.id, ours.id if ours else 0, tag, impulse, velocity.length(), velocity)
             )
 
-    def _match_cast(self) -> None:
-        for gone in [actor for actor in self._twins if not actor.is_alive]:
-            self._twins.pop(gone).actor.destroy()
-        for actor in self._world.get_actors():
-            if isinstance(actor, BodyActor) and actor not in self._twins:
-                self._twins[actor] = _Twin(self._spawn(actor))
-
     def _spawn(self, actor: BodyActor) -> carla.Actor:
         role, blueprint = actor.attributes["role_name"], self._session.blueprint(actor.type_id)
         blueprint.set_attribute("role_name", role)
@@ -117,8 +109,7 @@ class Mirror:
         starting = self._ego.get_velocity()
         self._ego.set_simulate_physics(False)
         self._follow_ego()
-        if starting.length():
-            self._ego.set_target_velocity(starting)
+        self._ego.set_target_velocity(starting)
 
     def _state(self, actor: Actor) -> carla.ActorSnapshot:
         state = self._snapshot.find(self._twins[actor].actor.id)
@@ -129,10 +120,7 @@ class Mirror:
 
     def _drive_ego(self) -> None:
         ego, twin = self._ego, self.ego_twin
-        # The scene may have changed these since the server gave them.
-        if ego.teleports != self._followed[0]:
-            twin.set_transform(their_pose(ego.get_transform()))
-        if ego.get_velocity() != self._followed[1]:
+        if self._world.frame == 0:  # It has stood still while the sensors connected.
             twin.set_target_velocity(carla.Vector3D(*ego.get_velocity()))
         pedals = ego.get_control()
         twin.apply_control(
@@ -145,7 +133,6 @@ class Mirror:
         state = self._state(self._ego)
         motion = (state.get_velocity(), state.get_angular_velocity(), state.get_acceleration())
         self._ego.take_state(our_pose(state.get_transform()), *map(our_vector, motion))
-        self._followed = self._ego.teleports, self._ego.get_velocity()
 
     def _lead(self, actor: Actor, before: Transform) -> None:
         """Puts a twin where the tick starts, with the velocity that ends it in place.

@@ -12,6 +12,8 @@ import uuid
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
+from tqdm import tqdm
+
 from carla_aeb_braking.evaluation.campaign.plan import release
 from carla_aeb_braking.evaluation.campaign.task import Outcome, Task
 from carla_aeb_braking.evaluation.campaign.worker import POLL_PERIOD_S, Worker
@@ -53,7 +55,7 @@ class Cluster:
 
         threads = sum(self._client.nthreads().values())
         if not threads:
-            print(f"Waiting for a Dask worker to join {self._address}.", file=sys.stderr)
+            tqdm.write(f"Waiting for a Dask worker to join {self._address}.", file=sys.stderr)
         waiting, numbers, version = iter(tasks), {}, release()
         in_flight = as_completed(loop=self._client.loop)
 

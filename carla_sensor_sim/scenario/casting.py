@@ -11,14 +11,14 @@ from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.road.waypoint import Waypoint
 from carla_sensor_sim.scenario.course import Course
 from carla_sensor_sim.scenario.paths import LanePath, PlanePose, StraightPath
+from carla_sensor_sim.scenario.performer import SET_DOWN_FROM_M, Performer
 from carla_sensor_sim.scenario.placement import cleanest_lane, lane_beside, same_direction, waypoint_at
 from carla_sensor_sim.scenario.scene import KPH, Ego, SceneActor
+from carla_sensor_sim.scenario.story_scene import Entity
 from carla_sensor_sim.world.actors import Actor, Vehicle
 from carla_sensor_sim.world.blueprint import ActorBlueprint
 from carla_sensor_sim.world.models import MODELS
 from carla_sensor_sim.world.world import SpawnError, World
-
-_SET_DOWN_FROM_M = 1.0
 
 
 def spawn_ego(world: World, ego: Ego, role: str) -> tuple[Vehicle, Course]:
@@ -50,6 +50,11 @@ def spawn_scripted(world: World, actor: SceneActor, ego: Vehicle, ego_course: Co
     return _spawn(world, blueprint, course, lane, actor.place), course
 
 
+def spawn_entity(world: World, entity: Entity, performer: Performer, role: str) -> Actor:
+    blueprint = _blueprint(world, entity, role)
+    return _set_down(world, blueprint, performer.transform(), performer.course.speed, entity.place)
+
+
 def _along_ego_lane(
     actor: SceneActor, blueprint: ActorBlueprint, ego: Vehicle, ego_course: Course
 ) -> tuple[Waypoint, float]:
@@ -76,7 +81,7 @@ def _lane_path(start: Waypoint, owner: Ego | SceneActor) -> LanePath:
         raise owner.place.entries().get("route", owner.place).error(str(error)) from None
 
 
-def _blueprint(world: World, owner: Ego | SceneActor, role: str) -> ActorBlueprint:
+def _blueprint(world: World, owner: Ego | SceneActor | Entity, role: str) -> ActorBlueprint:
     blueprint_id, place, size = owner.blueprint, owner.place, owner.size
     try:
         blueprint = world.get_blueprint_library().find(blueprint_id)
@@ -93,12 +98,17 @@ def _blueprint(world: World, owner: Ego | SceneActor, role: str) -> ActorBluepri
 
 def _spawn(world: World, blueprint: ActorBlueprint, course: Course, lane: Waypoint, place: Value) -> Actor:
     pose = course.pose()
-    height = lane.transform.location.z + _SET_DOWN_FROM_M
+    height = lane.transform.location.z + SET_DOWN_FROM_M
+    transform = Transform(Location(pose.x, pose.y, height), Rotation(yaw=math.degrees(pose.yaw)))
+    return _set_down(world, blueprint, transform, course.speed, place)
+
+
+def _set_down(
+    world: World, blueprint: ActorBlueprint, transform: Transform, speed: float, place: Value
+) -> Actor:
     try:
-        actor = world.spawn_actor(
-            blueprint, Transform(Location(pose.x, pose.y, height), Rotation(yaw=math.degrees(pose.yaw)))
-        )
+        actor = world.spawn_actor(blueprint, transform)
     except SpawnError as error:
         raise place.error(str(error)) from None
-    actor.set_target_velocity(actor.get_transform().get_forward_vector() * course.speed)
+    actor.set_target_velocity(actor.get_transform().get_forward_vector() * speed)
     return actor

@@ -5,13 +5,16 @@ from __future__ import annotations
 import math
 
 from carla_sensor_sim.scenario.course import Course
-from carla_sensor_sim.scenario.paths import PlanePose
+from carla_sensor_sim.scenario.paths import DrawnPath, PlanePose, unreversed, wrapped
 from carla_sensor_sim.world.actors import Vehicle
 from carla_sensor_sim.world.control import VehicleControl
 from carla_sensor_sim.world.presets import AIR_DRAG, ENGINE_BRAKING, GRAVITY, ROLLING_RESISTANCE
 
 _LOOKAHEAD_S = 0.5
 _MIN_LOOKAHEAD_M = 4.0
+_BEND_PREVIEW_S = 0.2
+# The front tyres' slip less the rear's, in radians for each m/s2 sideways.
+_UNDERSTEER_S2_PER_M = 0.0024
 _SPEED_GAIN_PER_S = 2.0
 # Ordinary driving. A speed change with a rate of its own goes beyond it.
 _MAX_CORRECTION_MPS2 = 3.0
@@ -24,18 +27,22 @@ class Driver:
     def __init__(self, vehicle: Vehicle, course: Course) -> None:
         self._vehicle = vehicle
         self.course = course
-        self._read_motion()
+        self.read_motion()
         self.room_m: float | None = None
         """How far the car may still go, if there is something to stop for."""
 
-    def _read_motion(self) -> None:
+    def read_motion(self) -> None:
         self.heading = self._vehicle.get_transform().get_forward_vector()
         self.speed = self._vehicle.get_velocity().dot(self.heading)
 
     def catch_up(self) -> None:
         """Moves the course to where the car has got to."""
-        location, start = self._vehicle.get_location(), self.course.distance
-        self._read_motion()
+        middle, start = self._vehicle.get_location(), self.course.distance
+        self.read_motion()
+        ahead, right = self.course.centre
+        location = PlanePose(middle.x, middle.y, math.atan2(self.heading.y, self.heading.x)).moved(
+            -ahead, -right
+        )
         for _ in range(2):
             self.course.distance += self.course.path.pose_at(self.course.distance).offset_of(
                 location.x, location.y
@@ -52,12 +59,24 @@ class Driver:
         # The rear axle is the point of a car that moves along its heading.
         axle_x = -vehicle.wheelbase / 2
         axle = PlanePose(pose.location.x, pose.location.y, math.radians(pose.rotation.yaw)).moved(axle_x, 0.0)
-        goal = course.path.pose_at(course.distance + axle_x + direction * lookahead).moved(
-            0.0, course.right(_LOOKAHEAD_S)
+        at_axle = course.distance + course.centre[0] + axle_x
+        goal = course.path.pose_at(at_axle + direction * lookahead).moved(
+            0.0, course.right(_LOOKAHEAD_S) + course.centre[1]
         )
-        ahead, right = axle.offset_of(goal.x, goal.y)
-        angle = math.atan2(2 * vehicle.wheelbase * right, ahead**2 + right**2)
+        angle = self._pursuit(axle, goal)
+        drawn = unreversed(course.path)
+        if isinstance(drawn, DrawnPath) and drawn.is_smooth:
+            # Pursuit cuts corners. Here it corrects errors only, and the path's own bend gives the rest.
+            on_path = course.path.pose_at(at_axle)
+            angle -= self._pursuit(on_path, course.path.pose_at(at_axle + direction * lookahead))
+            reach = direction * max(_BEND_PREVIEW_S * abs(speed), 0.1)
+            bend = wrapped(course.path.pose_at(at_axle + reach).yaw - on_path.yaw) / reach
+            angle += math.atan(vehicle.wheelbase * bend) + _UNDERSTEER_S2_PER_M * speed**2 * bend
         return max(-1.0, min(1.0, math.degrees(angle) / vehicle.max_steer_deg))
+
+    def _pursuit(self, axle: PlanePose, goal: PlanePose) -> float:
+        ahead, right = axle.offset_of(goal.x, goal.y)
+        return math.atan2(2 * self._vehicle.wheelbase * right, ahead**2 + right**2)
 
     def control(self) -> VehicleControl:
         course, speed = self.course, self.speed

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.road.network import Id
 from carla_sensor_sim.road.waypoint import Waypoint
 
 SAMPLE_SPACING_M = 1.0
@@ -17,8 +18,13 @@ SAMPLE_SPACING_M = 1.0
 BRANCH_LOOKAHEAD_M = 12.0
 MAX_ROUTE_M = 20_000.0
 _LONGEST_JUNCTION_M = 200.0
+_DETOUR_M = 50.0
+_SAME_PLACE_M = 0.01
 _LEAST_TURN = math.radians(30.0)
 _AIMS = {"left": -math.pi / 2, "straight": 0.0, "right": math.pi / 2}
+
+LaneKey = tuple[Id, int, int]
+"""A road, one of its sections, and a lane."""
 
 
 def wrapped(angle: float) -> float:
@@ -41,6 +47,12 @@ class PlanePose:
     def moved(self, ahead: float, right: float) -> PlanePose:
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return PlanePose(self.x + ahead * cos - right * sin, self.y + ahead * sin + right * cos, self.yaw)
+
+    def turned(self, angle: float) -> PlanePose:
+        return PlanePose(self.x, self.y, self.yaw + angle)
+
+    def distance_to(self, other: PlanePose) -> float:
+        return math.hypot(other.x - self.x, other.y - self.y)
 
     def offset_of(self, x: float, y: float) -> tuple[float, float]:
         """How far a point lies ahead and to the right."""
@@ -66,14 +78,88 @@ class StraightPath:
         return None
 
 
+@dataclass(frozen=True)
+class ReversedPath:
+    """For one that faces against a path."""
+
+    path: Path
+
+    def pose_at(self, distance: float) -> PlanePose:
+        return self.path.pose_at(-distance).turned(math.pi)
+
+    def waypoint_at(self, distance: float) -> Waypoint | None:
+        return self.path.waypoint_at(-distance)
+
+
+class DrawnPath:
+    """Straight pieces through poses, and straight on past either end.
+
+    A smooth one turns evenly from pose to pose. Any other keeps a pose's yaw up to the next.
+    """
+
+    def __init__(self, poses: Sequence[PlanePose], distances: Sequence[float], is_smooth: bool) -> None:
+        self.poses, self.distances, self.is_smooth = poses, distances, is_smooth
+        self.length = distances[-1]
+
+    def pose_at(self, distance: float) -> PlanePose:
+        index, part = self.piece_at(distance)
+        near = self.poses[index]
+        if not (self.is_smooth and part):
+            return near.moved(distance - self.distances[index], 0.0)
+        return _between(near, self.poses[index + 1], part)
+
+    def piece_at(self, distance: float) -> tuple[int, float]:
+        """The pose before a distance, and the share of the way to the next: 0 beyond the ends."""
+        index = max(bisect.bisect_right(self.distances, distance) - 1, 0)
+        if not 0 < distance < self.length:
+            return index, 0.0
+        return index, (distance - self.distances[index]) / (self.distances[index + 1] - self.distances[index])
+
+    def waypoint_at(self, distance: float) -> Waypoint | None:
+        return None
+
+
+def unreversed(path: Path) -> Path:
+    return path.path if isinstance(path, ReversedPath) else path
+
+
+def nearest_distance(path: Path, point: PlanePose, start: float) -> float:
+    """Where a path first passes a point most closely, going either way from ``start``."""
+    best, least = start, path.pose_at(start).distance_to(point)
+    reach = min(4 * least + _DETOUR_M, MAX_ROUTE_M)
+    for direction in (1, -1):
+        gone, gap = 0.0, least
+        while least > SAMPLE_SPACING_M and gone < reach and gap < 2 * least + _DETOUR_M:
+            gone += max(gap / 4, SAMPLE_SPACING_M)
+            gap = path.pose_at(start + direction * gone).distance_to(point)
+            if gap < least - _SAME_PLACE_M:
+                best, least = start + direction * gone, gap
+    for _ in range(3):
+        best += path.pose_at(best).offset_of(point.x, point.y)[0]
+    return best
+
+
+def lane_key(waypoint: Waypoint) -> LaneKey:
+    return waypoint.road_id, waypoint.section_id, waypoint.lane_id
+
+
+def _between(near: PlanePose, far: PlanePose, part: float) -> PlanePose:
+    return PlanePose(
+        near.x + part * (far.x - near.x),
+        near.y + part * (far.y - near.y),
+        near.yaw + part * wrapped(far.yaw - near.yaw),
+    )
+
+
 class LanePath:
     """A lane's centre, both ways from a waypoint, and straight on past a dead end.
 
     It takes the turns of ``route`` at the first junctions ahead, and the straightest way at any other.
+    Or it keeps to the lanes of ``via`` for as long as they last.
     """
 
-    def __init__(self, start: Waypoint, route: Sequence[str] = ()) -> None:
-        self._ahead = _LaneSamples(start, direction=1, route=route)
+    def __init__(self, start: Waypoint, route: Sequence[str] = (), via: Sequence[LaneKey] = ()) -> None:
+        self._ahead = _LaneSamples(start, direction=1, route=route, via=via)
         self._behind = _LaneSamples(start, direction=-1)
 
     def pose_at(self, distance: float) -> PlanePose:
@@ -86,8 +172,11 @@ class LanePath:
 class _LaneSamples:
     """One direction of a lane, sampled as far as anyone has asked."""
 
-    def __init__(self, start: Waypoint, direction: int, route: Sequence[str] = ()) -> None:
+    def __init__(
+        self, start: Waypoint, direction: int, route: Sequence[str] = (), via: Sequence[LaneKey] = ()
+    ) -> None:
         self._direction = direction
+        self._via = list(via)
         self._waypoints = [start]
         self._poses = [PlanePose.of(start)]
         self._distances = [0.0]
@@ -106,13 +195,8 @@ class _LaneSamples:
         near, beyond = self._poses[index], distance - self._distances[index]
         if index + 1 == len(self._poses):
             return near.moved(self._direction * beyond, 0.0)
-        far = self._poses[index + 1]
         part = beyond / (self._distances[index + 1] - self._distances[index])
-        return PlanePose(
-            near.x + part * (far.x - near.x),
-            near.y + part * (far.y - near.y),
-            near.yaw + part * wrapped(far.yaw - near.yaw),
-        )
+        return _between(near, self._poses[index + 1], part)
 
     def waypoint_at(self, distance: float) -> Waypoint | None:
         index = self._index_before(distance)
@@ -137,7 +221,10 @@ class _LaneSamples:
         if not branches:
             self._ended = True
             return
-        if self._turns and not self._waypoints[-1].is_junction and branches[0].is_junction:
+        if planned := [branch for branch in branches if self._via and lane_key(branch) in self._via]:
+            waypoint = min(planned, key=lambda branch: self._via.index(lane_key(branch)))
+            del self._via[: self._via.index(lane_key(waypoint))]
+        elif self._turns and not self._waypoints[-1].is_junction and branches[0].is_junction:
             waypoint = _branch_for(self._turns.popleft(), branches, self._waypoints[-1])
         else:
             waypoint = min(branches, key=turn) if len(branches) > 1 else branches[0]

@@ -214,6 +214,7 @@ class Scene(Settings):
             if actor.name in names:
                 raise actor.place.error(f"the name '{actor.name}' is taken by an earlier actor")
             names.add(actor.name)
+        names = self.actor_names()
         if self.target is not None and self.target not in names:
             raise SettingError("target", f"no actor '{self.target}'; {suggestion(self.target, names)}")
         egos = [*(event.when for event in self.ego.events), *self.end_when]
@@ -223,6 +224,9 @@ class Scene(Settings):
         for trigger in egos:
             if trigger.needs_actor and trigger.actor is None and self.target is None:
                 raise trigger.place.error("an ego's trigger must name its 'actor', or the scene its 'target'")
+
+    def actor_names(self) -> set[str]:
+        return {actor.name for actor in self.actors}
 
 
 def load_scene(name_or_path: str | Path) -> Scene:

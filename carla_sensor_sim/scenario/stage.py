@@ -10,13 +10,14 @@ from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
-from carla_sensor_sim.scenario.casting import spawn_ego, spawn_scripted
+from carla_sensor_sim.scenario.company import Company
 from carla_sensor_sim.scenario.driver import Driver
-from carla_sensor_sim.scenario.events import Moment, Script
 from carla_sensor_sim.scenario.mounted import MountedRig
+from carla_sensor_sim.scenario.paths import LanePath, unreversed
 from carla_sensor_sim.scenario.rig import Rig
 from carla_sensor_sim.scenario.rig_file import load_rig
-from carla_sensor_sim.scenario.scene import Event, Scene
+from carla_sensor_sim.scenario.scene import Scene
+from carla_sensor_sim.scenario.show import Moment
 from carla_sensor_sim.scenario.speed_loss import SpeedLoss
 from carla_sensor_sim.scenario.truth import STANDSTILL_MPS, Truth
 from carla_sensor_sim.wire.labels import CityObjectLabel
@@ -60,25 +61,21 @@ class Stage:
             scenery=scene.scenery,
             scenery_seed=scene.scenery_seed,
         )
-        self.ego, ego_course = spawn_ego(self.world, scene.ego, rig.ego_role)
-        self._driver = Driver(self.ego, ego_course)
+        self._company = Company(self.world, scene, rig.ego_role)
+        self.ego = self._company.ego
+        self._driver = Driver(self.ego, self._company.lead.course)
         self._speed_loss = SpeedLoss(self._driver)
-        endings = [(Event(trigger, end=True),) for trigger in scene.end_when]
-        self._ego_scripts = [Script(self.ego, ego_course, events) for events in (scene.ego.events, *endings)]
-        self._scripts = [
-            Script(*spawn_scripted(self.world, actor, self.ego, ego_course), actor.events)
-            for actor in scene.actors
-        ]
-        self.actors = {
-            actor.name: script.owner for actor, script in zip(scene.actors, self._scripts, strict=True)
-        }
         self.sensors = self._mount(rig, seed)
         self._screenshot_file: Path | None = None
-        self._target = None if scene.target is None else self.actors[scene.target]
         self._stopped_since: float | None = None
         self._warned_since: float | None = None
         self._wanted: VehicleControl | None = None
         self._fire_events()
+
+    @property
+    def actors(self) -> dict[str, Actor]:
+        """By name, all but the ego that are now in the world."""
+        return self._company.actors
 
     def _mount(self, rig: Rig, seed: int) -> MountedRig:
         return MountedRig(rig, self.world, self.ego, seed)
@@ -108,8 +105,7 @@ class Stage:
             control = replace(control, steer=self._driver.steer())
         self.ego.apply_control(control)
         self._driver.course.pass_time(self.scene.step_s)
-        for script in self._scripts:
-            self._glide(script)
+        self._company.glide()
         heading = self._driver.heading  # An impact spins the car within the tick.
         measurements = self.sensors.tick()
         self._driver.catch_up()
@@ -127,34 +123,29 @@ class Stage:
         short = self.scene.ego.stop_short_m or 0.0
         self._driver.room_m = None if obstacle_distance is None else max(obstacle_distance - short, 0.0)
 
-    def _glide(self, script: Script) -> None:
-        course = script.course
-        course.travel(course.pass_time(self.scene.step_s))
-        pose, sideways = course.pose(), course.sideways_speed()
-        cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
-        velocity = Vector3D(course.speed * cos - sideways * sin, course.speed * sin + sideways * cos, 0.0)
-        yaw = pose.yaw + (math.atan(sideways / course.speed) if course.speed else 0.0)
-        script.owner.glide_to(pose.x, pose.y, math.degrees(yaw), velocity)
-
     def _fire_events(self) -> Moment:
         time = self.world.elapsed_seconds
         if self.ego.get_velocity().length() >= STANDSTILL_MPS:
             self._stopped_since = None
         elif self._stopped_since is None:
             self._stopped_since = time
-        moment = Moment(time, self.ego, self._stopped_since, self.actors, self._warned_since, self._target)
-        for script in (*self._ego_scripts, *self._scripts):
-            script.fire_due(moment)
+        actors, teleports = self.actors, self.ego.teleports
+        target = None if self.scene.target is None else actors.get(self.scene.target)
+        moment = Moment(time, self.ego, self._stopped_since, actors, self._warned_since, target)
+        self._company.direct(moment, self._speed_loss.lost)
+        if time == 0 or self.ego.teleports != teleports:
+            self._driver.read_motion()
         return moment
 
     def _truth(self, moment: Moment, heading: Vector3D) -> Truth:
         others = self.actors.values()
         gaps = {other: gap for other in others if (gap := gap_ahead(self.ego, other)) is not None}
-        ttc, target_gap, target_speed = _most_urgent(moment, [self._target] if self._target else list(gaps))
+        targets = [moment.target] if moment.target and moment.target.is_alive else list(gaps)
+        ttc, target_gap, target_speed = _most_urgent(moment, targets)
         contact = next((contact for contact in self.world.contacts if contact.actor_id == self.ego.id), None)
         hit, impact_speed = None, 0.0
         if contact:
-            names = {actor.id: name for name, actor in self.actors.items()}
+            names = {actor.id: name for name, actor in moment.actors.items()}
             hit = names.get(contact.other_id, CityObjectLabel(contact.tag).name)
             impact_speed = abs(contact.relative_velocity.dot(heading))
         return Truth(
@@ -173,12 +164,14 @@ class Stage:
         )
 
     def _ending(self) -> str | None:
-        if any(script.ends_scene for script in (*self._ego_scripts, *self._scripts)):
+        if self._company.has_ended:
             return "event"
         if self.world.elapsed_ns >= round(self.scene.duration_s * 1e9):
             return "duration"
         course, speed = self._driver.course, self._driver.speed
-        front = course.distance + math.copysign(self.ego.bounding_box.extent.x, speed)
+        if not isinstance(unreversed(course.path), LanePath):
+            return None
+        front = course.distance + course.centre[0] + math.copysign(self.ego.bounding_box.extent.x, speed)
         leaving = abs(speed) >= STANDSTILL_MPS and course.path.waypoint_at(front) is None
         return "end of road" if leaving else None
 

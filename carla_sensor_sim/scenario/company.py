@@ -1,0 +1,146 @@
+"""Everyone in a scene, in the world and under the direction of its storyboard."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from carla_sensor_sim.inputs.errors import quoted
+from carla_sensor_sim.scenario.actions import Action, Add, Duties, PrivateAction
+from carla_sensor_sim.scenario.casting import spawn_ego, spawn_entity, spawn_scripted
+from carla_sensor_sim.scenario.course import Course
+from carla_sensor_sim.scenario.events import events_of
+from carla_sensor_sim.scenario.paths import PlanePose, StraightPath
+from carla_sensor_sim.scenario.performer import Performer
+from carla_sensor_sim.scenario.scene import Scene
+from carla_sensor_sim.scenario.show import Absent, Moment, Show
+from carla_sensor_sim.scenario.speed_actions import ChangeSpeed
+from carla_sensor_sim.scenario.steering_actions import Teleport
+from carla_sensor_sim.scenario.story_scene import StoryScene
+from carla_sensor_sim.scenario.storyboard import Element, Playing
+from carla_sensor_sim.world.actors import Actor, Vehicle
+from carla_sensor_sim.world.world import World
+
+
+class Company:
+    def __init__(self, world: World, scene: Scene, ego_role: str) -> None:
+        self._world, self._ego_role = world, ego_role
+        self._show = Show(world.get_map(), {}, scene.step_s)
+        duties = Duties(self._show)
+        if isinstance(scene, StoryScene):
+            self._ego_name, storyboard = scene.ego_name, scene.storyboard
+            self._cast_entities(scene, duties)
+        else:
+            self._ego_name, storyboard = "ego", Element("storyboard")
+            while self._ego_name in scene.actor_names():
+                self._ego_name += "_"
+            self._cast_actors(scene)
+        self.lead = self._show.performers[self._ego_name]
+        """The ego's part."""
+        assert isinstance(self.lead.actor, Vehicle)
+        self.ego = self.lead.actor
+        self._others = {
+            name: other for name, other in self._show.performers.items() if other is not self.lead
+        }
+        children = (*storyboard.children, *events_of(scene, self._ego_name))
+        self._playing = Playing(replace(storyboard, children=children), self._show, duties)
+
+    @property
+    def actors(self) -> dict[str, Actor]:
+        """All but the ego that are now in the world."""
+        return {name: other.actor for name, other in self._others.items() if other.actor}
+
+    @property
+    def has_ended(self) -> bool:
+        return self._show.ended
+
+    def glide(self) -> None:
+        for other in self._others.values():
+            other.glide(self._show.step_s)
+
+    def direct(self, moment: Moment, speed_lost: float) -> None:
+        """``speed_lost`` is what the driving function has cost the ego."""
+        self._show.moment, self._show.time = moment, moment.time
+        self.lead.speed_lost = speed_lost
+        self.lead.distance_lost += speed_lost * self._show.step_s
+        self._playing.advance()
+
+    def _cast_actors(self, scene: Scene) -> None:
+        def enter(name: str, actor: Actor, course: Course) -> None:
+            half = actor.bounding_box.extent
+            performer = self._show.performers[name] = Performer(self._show.road_map, course, half.x, half.y)
+            performer.actor, performer.is_driven = actor, name == self._ego_name
+
+        ego, ego_course = spawn_ego(self._world, scene.ego, self._ego_role)
+        enter(self._ego_name, ego, ego_course)
+        for actor in scene.actors:
+            enter(actor.name, *spawn_scripted(self._world, actor, ego, ego_course))
+
+    def _cast_entities(self, scene: StoryScene, duties: Duties) -> None:
+        show = self._show
+        # The ego comes first, as in any scene, so that actor ids do not depend on the file's order.
+        entities = {
+            entity.name: entity for entity in sorted(scene.entities, key=lambda e: e.name != scene.ego_name)
+        }
+        for name, entity in entities.items():
+            course = Course(StraightPath(PlanePose(0.0, 0.0, 0.0)), 0.0, 0.0, 0.0)
+            course.centre = entity.centre
+            own = Performer(show.road_map, course, entity.size.length_m / 2, entity.size.width_m / 2)
+            own.is_placed, own.is_driven, own.limits = False, name == scene.ego_name, entity.limits
+            own.is_walker = not entity.blueprint.startswith("vehicle.")
+            show.performers[name] = own
+
+        def spawn(name: str) -> None:
+            own = show.performers[name]
+            own.actor = spawn_entity(
+                self._world, entities[name], own, self._ego_role if own.is_driven else name
+            )
+
+        show.has_begun = False
+        _initialise(scene.init, duties, show)
+        show.has_begun, show.spawn = True, spawn
+        added = {part.action.entity for _, part in scene.storyboard.walk() if isinstance(part.action, Add)}
+        mentioned = {name for part in scene.init for name in part.actors or () if _places(part.action)}
+        for name, entity in entities.items():
+            if show.performers[name].is_placed:
+                spawn(name)
+            elif name == scene.ego_name or name not in added | mentioned:
+                raise entity.place.error(f"{quoted(name)} is given no position in <Init>")
+
+
+def _places(action: Action | None) -> bool:
+    return isinstance(action, Add) or (isinstance(action, PrivateAction) and action.places)
+
+
+def _initialise(init: tuple[Element, ...], duties: Duties, show: Show) -> None:
+    """These actions all happen at once, so each is taken after those that it depends on."""
+
+    def begin(part: Element) -> None:
+        assert part.action
+        duties.begin(part.action, part.actors or (), part.place)
+
+    speeds, rest = [], []
+    placings: dict[tuple[str, ...] | None, list[Element]] = {}
+    for part in init:
+        if isinstance(part.action, ChangeSpeed) and part.action.target.entity is None:
+            speeds.append(part)
+        elif _places(part.action):
+            placings.setdefault(part.actors, []).append(part)
+        else:
+            rest.append(part)
+    for part in speeds:
+        begin(part)
+    while placings:
+        absences = []
+        count = len(placings)
+        for owner, parts in list(placings.items()):
+            try:
+                for part in sorted(parts, key=lambda part: not isinstance(part.action, Teleport | Add)):
+                    begin(part)
+                del placings[owner]
+            except Absent as absence:
+                absences.append(absence)
+        if len(placings) == count:
+            raise absences[0]
+    for part in rest:
+        if all(show.performers[name].is_placed for name in part.actors or ()):
+            begin(part)

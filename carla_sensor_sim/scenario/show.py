@@ -1,0 +1,70 @@
+"""What a storyboard's actions and conditions work on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from carla_sensor_sim.inputs.errors import InputError, quoted
+from carla_sensor_sim.inputs.expressions import Scalar
+from carla_sensor_sim.road.map import Map
+from carla_sensor_sim.scenario.approach import Approach
+from carla_sensor_sim.scenario.performer import Performer
+from carla_sensor_sim.world.actors import Actor, Vehicle
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The ego and the others at one tick."""
+
+    time: float
+    ego: Vehicle
+    ego_stopped_since: float | None
+    actors: Mapping[str, Actor]
+    warned_since: float | None = None
+    target: Actor | None = None
+    _approaches: dict[Actor, Approach] = field(default_factory=dict)
+
+    def approach_to(self, other: Actor) -> Approach:
+        if other not in self._approaches:
+            self._approaches[other] = Approach.of(self.ego, other)
+        return self._approaches[other]
+
+
+class Absent(InputError):
+    """Something refers to one who is not in the world."""
+
+
+@dataclass
+class Show:
+    road_map: Map
+    performers: dict[str, Performer]
+    step_s: float = 0.0
+    time: float = 0.0
+    has_begun: bool = True
+    """False while everyone is being placed, before there are any bodies."""
+    ended: bool = False
+    variables: dict[str, Scalar] = field(default_factory=dict)
+    states: dict[tuple[str, str], ElementState] = field(default_factory=dict)
+    """By kind and reference, for the storyboard's elements that a condition asks about."""
+    spawn: Callable[[str], None] | None = None
+    moment: Moment = field(init=False)
+    """Set once the ego is in the world."""
+
+    def placed(self, name: str) -> Performer:
+        if not self.performers[name].is_placed:
+            raise Absent(f"entity {quoted(name)} has no position at {self.time:g} s")
+        return self.performers[name]
+
+
+@dataclass
+class ElementState:
+    name: str = "standby"
+    transitions: dict[str, int] = field(default_factory=dict)
+    """How often each has happened."""
+    times: dict[str, float] = field(default_factory=dict)
+    """When each last did."""
+
+    def change(self, name: str, transition: str, time: float) -> None:
+        self.name, self.times[transition] = name, time
+        self.transitions[transition] = self.transitions.get(transition, 0) + 1

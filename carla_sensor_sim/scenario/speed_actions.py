@@ -1,0 +1,150 @@
+"""Actions that set how fast someone goes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from carla_sensor_sim.scenario.actions import SPEED, PrivateAction, Steps
+from carla_sensor_sim.scenario.performer import Limits, Performer
+from carla_sensor_sim.scenario.separation import Measure
+from carla_sensor_sim.scenario.show import Show
+from carla_sensor_sim.scenario.transitions import Dynamics
+
+# The ego cannot jump to a gap, so its driver closes in at these rates if the scenario sets none.
+_ORDINARY_DRIVING = Limits(acceleration=3.0, deceleration=3.0)
+_GAP_GAIN_PER_S = 1.0
+_AT_THE_GAP_M = 0.1
+
+
+class SpeedAction(PrivateAction):
+    @property
+    def controls(self) -> tuple[str, ...]:
+        return (SPEED,)
+
+
+@dataclass(frozen=True)
+class TargetSpeed:
+    addend: float
+    entity: str | None = None
+    factor: float = 1.0
+
+    def value(self, show: Show) -> float:
+        return self.addend + (0.0 if self.entity is None else self.factor * show.placed(self.entity).speed())
+
+
+@dataclass(frozen=True)
+class ChangeSpeed(SpeedAction):
+    target: TargetSpeed
+    dynamics: Dynamics
+    is_continuous: bool = False
+    is_limited: bool = False
+    """By what the vehicle can do."""
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        course, dynamics, limits = own.course, self.dynamics, own.limits if self.is_limited else Limits()
+
+        def wanted() -> float:
+            return max(-limits.speed, min(self.target.value(show), limits.speed))
+
+        target = wanted()
+        change = target - course.speed
+        most = limits.acceleration if abs(target) > abs(course.speed) else limits.deceleration
+        if dynamics.is_sudden:
+            course.set_speed(target)
+            if show.time == 0 or not own.is_driven:
+                own.launch(target)
+        elif dynamics.shape == "linear" and dynamics.dimension == "rate" and min(dynamics.value, most):
+            course.change_speed(target, min(dynamics.value, most))
+        else:
+            duration = dynamics.extent(change)
+            if dynamics.dimension == "distance":
+                duration /= _mean_speed(course.speed, target) or math.inf
+            duration = max(duration, Dynamics(dynamics.shape, "rate", most).extent(change))
+            if change and math.isinf(duration):  # At a rate of 0 it never gets there.
+                course.set_speed(course.speed)
+                while True:
+                    yield
+            if 0 < duration < math.inf:
+                course.shape_speed(target, duration, dynamics.shape)
+            else:
+                course.set_speed(target)
+        while course.is_changing_speed:
+            yield
+        by_rate = dynamics.dimension == "rate" and not dynamics.is_sudden
+        while self.is_continuous:
+            course.change_speed(wanted(), min(dynamics.value if by_rate else math.inf, most))
+            yield
+
+
+def _mean_speed(start: float, end: float) -> float:
+    if start * end >= 0:
+        return abs(start + end) / 2
+    return (start**2 + end**2) / (2 * abs(end - start))
+
+
+@dataclass(frozen=True)
+class Brake(SpeedAction):
+    """The test driver leaves the accelerator, and brakes this hard."""
+
+    deceleration: float
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        own.course.braking = self.deceleration
+        return ()
+
+
+@dataclass(frozen=True)
+class KeepGap(SpeedAction):
+    entity: str
+    distance: float
+    time_gap: float
+    """At the speed of the one behind."""
+    side: str
+    """leading, trailing or any: whichever it is on."""
+    measure: Measure
+    is_continuous: bool
+    limits: Limits | None
+    """With none it is at the gap at once."""
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        course, step = own.course, show.step_s
+        limits = self.limits or (_ORDINARY_DRIVING if own.is_driven and show.time > 0 else None)
+        if limits is None:
+            for _ in range(4):  # In a bend the gap is not the distance moved.
+                course.distance += self._shortfall(own, show)[0]
+                own.jump(own.height())
+        if limits is None and self.is_continuous:
+            course.set_speed(self._shortfall(own, show)[1])
+            own.launch(course.speed)
+            limits = _ORDINARY_DRIVING if own.is_driven else None
+        while limits or self.is_continuous:
+            shortfall, speed = self._shortfall(own, show)
+            if limits is None:
+                course.stride(shortfall + speed * step, speed)
+            elif abs(shortfall) <= _AT_THE_GAP_M and not self.is_continuous:
+                course.change_speed(speed, max(limits.acceleration, limits.deceleration))
+                return
+            else:
+                # No faster than it can shed again, at half its rate, by the time that it is there.
+                rate = limits.deceleration if shortfall > 0 else limits.acceleration
+                closing = min(_GAP_GAIN_PER_S * abs(shortfall), math.sqrt(min(rate, 1e6) * abs(shortfall)))
+                wanted = max(0.0, min(speed + math.copysign(closing, shortfall), limits.speed))
+                course.change_speed(
+                    wanted, limits.acceleration if wanted > course.speed else limits.deceleration
+                )
+            yield
+
+    def _shortfall(self, own: Performer, show: Show) -> tuple[float, float]:
+        """How far it has to move forward, and the other's speed that way."""
+        other = show.placed(self.entity)
+        separation = self.measure.between(own, other)
+        same_way = math.cos(own.pose().yaw - other.pose().yaw) >= 0
+        other_is_ahead = (
+            separation.ahead >= separation.behind
+            if self.side == "any"
+            else (self.side == "trailing") == same_way
+        )
+        gap = self.distance + self.time_gap * abs((own if other_is_ahead else other).speed())
+        shortfall = separation.ahead - gap if other_is_ahead else gap - separation.behind
+        return shortfall, other.speed() if same_way else -other.speed()

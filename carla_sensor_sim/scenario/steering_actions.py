@@ -1,0 +1,262 @@
+"""Actions that set where someone goes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from carla_sensor_sim.inputs.settings import origin
+from carla_sensor_sim.inputs.yaml_file import Value
+from carla_sensor_sim.scenario.actions import SPEED, STEERING, PrivateAction, Steps
+from carla_sensor_sim.scenario.course import TIME_SLACK_S, Course
+from carla_sensor_sim.scenario.paths import PlanePose, ReversedPath, nearest_distance, wrapped
+from carla_sensor_sim.scenario.performer import Performer, Spot
+from carla_sensor_sim.scenario.placement import lane_beside
+from carla_sensor_sim.scenario.positions import Position, Route, lane_of
+from carla_sensor_sim.scenario.road_places import RoadPlace, lane_offset_from
+from carla_sensor_sim.scenario.routes import plan_route
+from carla_sensor_sim.scenario.show import Show
+from carla_sensor_sim.scenario.trajectories import Drawing, Trajectory, timed_distances
+from carla_sensor_sim.scenario.transitions import STEP, Dynamics
+
+# Of a transition by 1 m in 1 s. A linear one has none to speak of, and takes as long as a cubic one.
+_PEAK_ACCELERATION = {"sinusoidal": math.pi**2 / 2, "cubic": 6.0, "linear": 6.0}
+
+
+class SteeringAction(PrivateAction):
+    @property
+    def controls(self) -> tuple[str, ...]:
+        return (STEERING,)
+
+
+@dataclass(frozen=True)
+class Teleport(SteeringAction):
+    position: Position
+
+    @property
+    def places(self) -> bool:
+        return True
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        own.jump_to(self.position.find(show))
+        return ()
+
+
+@dataclass(frozen=True)
+class ShiftBy(SteeringAction):
+    """From where any earlier shift would have ended."""
+
+    lanes_right: int
+    right: float
+    duration: float
+    place: Value = origin()
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        own.course.shift_by(self._lane_offset(own.course) + self.right, self.duration)
+        while own.course.is_shifting:
+            yield
+
+    def _lane_offset(self, course: Course) -> float:
+        """From the centre of the lane that the course is bound for to the centre of the one asked for."""
+        if not self.lanes_right:
+            return 0.0
+        base = course.path.waypoint_at(course.distance)
+        if base is None:
+            raise self.place.error("'lanes_right' needs an actor that is following a lane; use 'right_m'")
+        frame = PlanePose.of(base)
+
+        def offset(lanes_right: int) -> float:
+            centre = lane_beside(base, lanes_right, self.place).transform.location
+            return frame.offset_of(centre.x, centre.y)[1]
+
+        present, goal = 0, course.final_right
+        while abs(goal - offset(present)) > lane_beside(base, present, self.place).lane_width / 2 and (
+            abs(offset(present)) < abs(goal)
+        ):
+            present += 1 if goal > 0 else -1
+        return offset(present + self.lanes_right) - offset(present)
+
+
+@dataclass(frozen=True)
+class ChangeLane(SteeringAction):
+    lane: int
+    """Its id, or with ``entity`` the number of lanes to that one's left."""
+    entity: str | None
+    offset: float
+    dynamics: Dynamics
+    place: Value = origin()
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        lane, s = lane_of(own.road_place(), self.place)
+        road = lane.section.road
+        if self.entity is None:
+            target, wanted = lane.section.lane(self.lane), f"lane {self.lane}"
+        else:
+            other = show.placed(self.entity)
+            theirs, their_s = lane_of(other.road_place(), self.place)
+            wanted = f"lane {self.lane:+d} from that of '{self.entity}'"
+            # On another road it is the lane of this one that lines up with theirs.
+            beside = RoadPlace.on(road, s, other.pose())
+            base = lane.section.lane(theirs.id) if theirs.section.road is road else beside.lane
+            facing = RoadPlace.in_lane(theirs, their_s) if theirs.section.road is road else beside
+            target = base and lane_offset_from(base, self.lane * _sign_along(facing.pose(), other.pose()))
+        if target is None:
+            raise self.place.error(f"road {road.id} has no {wanted} at s = {s:.0f} m")
+        here = own.course.pose()
+        own.join(target, s, here)
+        right = -self.offset * _sign_along(RoadPlace.in_lane(target, s).pose(), here)
+        yield from _shift(own, right, self.dynamics)
+
+
+@dataclass(frozen=True)
+class OffsetInLane(SteeringAction):
+    offset: float
+    """From the centre of its lane, or added to that of ``entity``."""
+    entity: str | None
+    shape: str
+    acceleration: float
+    is_continuous: bool
+    place: Value = origin()
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        course = own.course
+        if course.path.waypoint_at(course.distance) is None:
+            own.join(*lane_of(own.road_place(), self.place), course.pose())
+        while True:
+            lane, s = lane_of(own.road_place(), self.place)
+            sign = _sign_along(RoadPlace.in_lane(lane, s).pose(), course.pose())
+            right = -sign * (self.offset + self._offset_of_other(show))
+            if change := abs(right - course.right()):
+                duration = math.sqrt(_PEAK_ACCELERATION.get(self.shape, 0.0) * change / self.acceleration)
+                yield from _shift(own, right, Dynamics(self.shape, "time", duration))
+            if not self.is_continuous:
+                return
+            yield
+
+    def _offset_of_other(self, show: Show) -> float:
+        if self.entity is None:
+            return 0.0
+        place = show.placed(self.entity).road_place()
+        centre = RoadPlace.in_lane(*lane_of(place, self.place))
+        assert place
+        return place.t - centre.t
+
+
+def _sign_along(axis: PlanePose, pose: PlanePose) -> int:
+    return 1 if math.cos(axis.yaw - pose.yaw) >= 0 else -1
+
+
+def _shift(own: Performer, right: float, dynamics: Dynamics) -> Steps:
+    course = own.course
+    extent = 0.0 if dynamics.shape == STEP else dynamics.extent(right - course.right())
+    if not extent:
+        course.set_right(right)
+        if not own.is_driven or not own.actor:
+            own.jump(own.height())
+        return
+    by_distance = dynamics.dimension == "distance"
+    course.shift_to(right, extent, dynamics.shape, by_distance=by_distance, costs_speed=True)
+    while course.is_shifting:
+        yield
+
+
+@dataclass(frozen=True)
+class TakeRoute(PrivateAction):
+    route: Route
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        here = lane_of(own.road_place(), self.route.place)
+        stops = [stop.lane(show) for stop in self.route.stops]
+        # One that is already on its way leaves out the stops behind it.
+        passed = next(
+            (
+                index + 1
+                for index in range(len(stops) - 1)
+                if any(leg.passes(*here) for leg in plan_route(stops[index : index + 2], self.route.place))
+            ),
+            0,
+        )
+        own.route = [leg.lane for leg in plan_route([here, *stops[passed:]], self.route.place)]
+        own.join(*here, own.course.pose().turned(own.course.skew))
+        return ()
+
+
+@dataclass(frozen=True)
+class Timing:
+    is_absolute: bool
+    scale: float
+    offset: float
+
+
+@dataclass(frozen=True)
+class FollowTrajectory(PrivateAction):
+    trajectory: Trajectory
+    timing: Timing | None
+    """With none it goes at the speed that it has."""
+    start_m: float
+    is_exact: bool
+    """It faces as the vertices say, if they all do."""
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        return (STEERING, SPEED) if self.timing else (STEERING,)
+
+    @property
+    def places(self) -> bool:
+        return True
+
+    def run(self, own: Performer, show: Show) -> Steps:
+        course = own.course
+        drawing = self.trajectory.draw(show, Spot(own.pose(), own.height()) if own.is_placed else None)
+        path, start = drawing.path, min(self.start_m, drawing.path.length)
+        jumps = not own.is_driven or show.time == 0
+        course.put(path, start if jumps else nearest_distance(path, own.pose(), start), 0.0)
+        pace = iter(self._keep_time(own, show, drawing, jumps) if self.timing else ())
+        is_timely = next(pace, True) is None
+        self._face(course, drawing)
+        if jumps:
+            own.jump(drawing.height)
+        while (
+            is_timely if self.timing else course.distance * (1 if course.path is path else -1) < path.length
+        ):
+            # One that sets off in reverse backs along it.
+            if course.path is path and course.distance == start and course.speed < 0:
+                course.put(ReversedPath(path), -start, 0.0)
+                if jumps:
+                    own.jump(drawing.height)
+            yield
+            is_timely = next(pace, True) is None
+            self._face(course, drawing)
+        own.carry_on_from(Spot(course.pose(), own.height()))
+
+    def _face(self, course: Course, drawing: Drawing) -> None:
+        if self.is_exact and drawing.facing and course.path is drawing.path:
+            index, part = drawing.path.piece_at(course.distance)
+            yaw = drawing.facing[index]
+            yaw += part * wrapped(drawing.facing[index + 1] - yaw) if part else 0.0
+            course.skew = wrapped(yaw - course.pose().yaw)
+
+    def _keep_time(self, own: Performer, show: Show, drawing: Drawing, jumps: bool) -> Steps:
+        timing, course, step = self.timing, own.course, show.step_s
+        assert timing
+        assert self.trajectory.times
+        distances = np.array(timed_distances(self.trajectory, drawing.path))
+        times = np.array(self.trajectory.times) * timing.scale + timing.offset
+        if not timing.is_absolute:
+            times += show.time - (np.interp(self.start_m, distances, times) - times[0] if self.start_m else 0)
+
+        def speed_before(time: float) -> float:
+            return float(np.interp(time, times, distances) - np.interp(time - step, times, distances)) / step
+
+        if jumps:
+            course.distance = float(np.interp(show.time, times, distances))
+            course.set_speed(speed_before(show.time + step))
+            own.launch(course.speed)
+        while show.time < times[-1] - TIME_SLACK_S:
+            due = float(np.interp(show.time + step, times, distances))
+            speed = speed_before(min(show.time + step, float(times[-1])))
+            beyond = speed * max(show.time + step - float(times[-1]), 0.0)
+            course.stride(due + beyond - course.distance, speed)
+            yield

@@ -1,0 +1,36 @@
+"""A scene that comes with its storyboard written out, as an OpenSCENARIO file gives it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from carla_sensor_sim.inputs.settings import origin
+from carla_sensor_sim.inputs.yaml_file import Value
+from carla_sensor_sim.scenario.performer import Limits
+from carla_sensor_sim.scenario.scene import Scene, Size
+from carla_sensor_sim.scenario.storyboard import Element
+
+
+@dataclass(frozen=True)
+class Entity:
+    name: str
+    blueprint: str
+    size: Size
+    centre: tuple[float, float]
+    """The middle of its box: ahead of its reference point, and to the right."""
+    limits: Limits
+    place: Value = origin()
+
+
+@dataclass(frozen=True)
+class StoryScene(Scene):
+    """Its ``ego`` gives only the driver and the starting speed, and its ``actors`` are empty."""
+
+    entities: tuple[Entity, ...] = ()
+    ego_name: str = ""
+    init: tuple[Element, ...] = ()
+    """Actions that come before the storyboard, and place everyone."""
+    storyboard: Element = field(default_factory=lambda: Element("storyboard"))
+
+    def actor_names(self) -> set[str]:
+        return {entity.name for entity in self.entities} - {self.ego_name}

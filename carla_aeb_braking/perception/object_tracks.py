@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from carla_aeb_braking.perception.carla_tracking import associate
+from carla_aeb_braking.perception.free_space import FreeSpace
 from carla_aeb_braking.perception.objects import CORNERS, Objects
 from carla_aeb_braking.perception.trends import fit_trend
 
@@ -22,6 +23,12 @@ _FASTEST_MPS = 35.0
 _PERSON_M, _LONGEST_VEHICLE_M = 1.2, 14.0
 _SLOWEST_MPS, _GENTLEST_MPS2, _HARDEST_MPS2 = 0.45, 1.0, 10.0
 _SIGNIFICANT = 3.0
+_PROVING_RETURNS, _PROVING_SCANS = 5, 2
+# Further off a rail fits between two lasers, so its first returns are no proof.
+_SURE_SIGHT_M = 32.0
+_DISAGREEING_MPS = 3.0
+# Nothing smaller than a bicycle is faster than a runner, and it has been in sight for a while.
+_RUNNING_MPS, _BICYCLE_M, _FAST_SCANS = 3.5, 0.7, 7
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
 _ROOF_M, _SHADOW_SLOPE = 2.0, 0.36
 
@@ -45,12 +52,14 @@ class TrackedObjects:
 class ObjectTracker:
     def __init__(self) -> None:
         self._next_id = 1
+        self._free_space = FreeSpace()
         self._times = np.zeros(_HISTORY)
         self._ids = np.zeros(0, np.intp)
         # The rest is in the map's frame, with a track on the last axis.
         self._history = np.zeros((_HISTORY, CORNERS + 1, 0), complex)
         self._seen = np.zeros((_HISTORY, 0), bool)
         self._radial = np.zeros((_HISTORY, 0))
+        self._newcomers = np.zeros((_HISTORY, 0))
         self._outlines = np.zeros((CORNERS + 1, 0), complex)
         self._velocities = np.zeros(0, complex)
         self._accelerations = np.zeros(0)
@@ -82,6 +91,10 @@ class ObjectTracker:
         self._history = _shifted(self._history, source, outlines, 0.0)
         self._seen = _shifted(self._seen, source, np.ones(count, bool), False)
         self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
+        new = self._free_space.newcomers(objects.points, time_s, place, heading) * objects.returns
+        solid = np.bincount(objects.owners, objects.returns) >= _PROVING_RETURNS
+        proof = np.bincount(objects.owners, new) * (solid | (np.abs(objects.outlines[-1]) < _SURE_SIGHT_M))
+        self._newcomers = _shifted(self._newcomers, source, proof, 0.0)
         self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
         self._tops = np.append(objects.tops, self._tops[coasting])
         self._unseen_s = np.append(np.zeros(count), (self._unseen_s + step * ~hidden)[coasting])
@@ -140,10 +153,16 @@ class ObjectTracker:
         ].all(0)
         sideways = np.where(beyond_noise[3] & (both_edges | (sizes < _PERSON_M)), slopes[3], 0.0)
 
+        proven = (self._newcomers.sum(axis=0) >= _PROVING_RETURNS) & (
+            np.count_nonzero(self._newcomers, axis=0) >= _PROVING_SCANS
+        )
+        is_vehicle = (sizes > _BICYCLE_M) & (self._seen.sum(axis=0) >= _FAST_SCANS)
+        sideways *= proven & (is_vehicle | (np.abs(sideways) < _RUNNING_MPS))
+
         slowing = np.abs(trend.bend[0]) > np.maximum(2 * _SIGNIFICANT * trend.bend_error[0], _GENTLEST_MPS2)
-        acceleration = np.where(slowing & beyond_noise[0], trend.bend[0], 0.0)
+        acceleration = np.where(slowing & beyond_noise[0] & (slopes[0] > 0), trend.bend[0], 0.0)
         # In doubt it is drawing away, since a lead that is taken to stand is braked for.
-        ahead = np.where(beyond_noise[0] | (slopes[0] > errors[0]), slopes[0], 0.0)
+        ahead = np.where((beyond_noise[0] & proven) | (slopes[0] > errors[0]), slopes[0], 0.0)
         ahead += acceleration * trend.age[0]
         is_structure = sizes > _LONGEST_VEHICLE_M
         sideways[is_structure] = ahead[is_structure] = acceleration[is_structure] = 0.0
@@ -155,6 +174,8 @@ class ObjectTracker:
         changing = np.abs(doppler.slope) > np.maximum(_SIGNIFICANT * doppler.slope_error, _GENTLEST_MPS2)
         speed = np.where(changing, doppler.latest, doppler.latest - doppler.slope * doppler.age)
         speed = (speed * distances - sideways * centres.imag) / np.where(has_doppler, centres.real, 1.0)
+        # Returns that slide along a standing surface have a speed in the lidar, and none by Doppler.
+        sideways *= ~(has_doppler & (np.abs(slopes[1] - speed) > _DISAGREEING_MPS + errors[1]))
         ahead = np.where(has_doppler, speed, ahead)
         acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
         return ahead + 1j * sideways, np.clip(acceleration, -_HARDEST_MPS2, _HARDEST_MPS2)

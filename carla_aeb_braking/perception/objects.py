@@ -37,6 +37,8 @@ class Objects:
     """(N,) complex, sorted by object."""
     owners: np.ndarray
     """(N,): each point's object."""
+    returns: np.ndarray
+    """(N,): how many returns each point stands for."""
     outlines: np.ndarray
     """(CORNERS + 1, M) complex: the outermost point in each of eight directions, then the mean."""
     tops: np.ndarray
@@ -87,23 +89,26 @@ class StandingObjectModel(PerceptionModel):
         bearings = np.arctan2(y.take(kept), x.take(kept))
         kept = kept[standing_points(ranges.take(kept), bearings, z.take(kept), self._headroom_m, climb)]
         rows = np.column_stack((x.take(kept), y.take(kept), z.take(kept), kept))
-        rows = _thinned(rows, first_radar)
-        rows = remove_own_returns(rows, *self._body, margin_m=_OWN_BODY_MARGIN_M)
+        rows = _thinned(remove_own_returns(rows, *self._body, margin_m=_OWN_BODY_MARGIN_M), first_radar)
         speeds = np.append(np.nan, radial).take(np.maximum(rows[:, 3].astype(np.intp) - first_radar + 1, 0))
-        return _clustered(rows[:, 0] + 1j * rows[:, 1], rows[:, 2], speeds)
+        return _clustered(rows[:, 0] + 1j * rows[:, 1], rows[:, 2], rows[:, 4], speeds)
 
 
 def _thinned(rows: np.ndarray, first_radar: int) -> np.ndarray:
-    """The first lidar return of each small square, which is its highest, and every radar return."""
+    """The first lidar return of each small square, which is its highest, and every radar return.
+
+    Each gains a last column: the returns that it stands for.
+    """
     x, y, _, index = rows.T
     squares = np.floor(x / _THINNING_M) * 4096 + np.floor(y / _THINNING_M)
     keys = np.where(index < first_radar, squares, 1e9 + index).astype(np.int64)
-    return rows.take(np.unique(keys, return_index=True)[1], axis=0)
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    return np.column_stack((rows.take(first, axis=0), counts))
 
 
-def _clustered(points: np.ndarray, z: np.ndarray, radial: np.ndarray) -> Objects:
+def _clustered(points: np.ndarray, z: np.ndarray, returns: np.ndarray, radial: np.ndarray) -> Objects:
     if len(points) == 0:
-        return Objects(points, np.zeros(0, np.intp), np.zeros((CORNERS + 1, 0), complex), z, radial)
+        return Objects(points, np.zeros(0, np.intp), returns, np.zeros((CORNERS + 1, 0), complex), z, radial)
     rings = np.log1p(np.abs(points) * (_RANGE_CELL_GROWTH / _RANGE_CELL_M)) / _RANGE_CELL_GROWTH
     clusters = Clusters(rings.astype(np.intp), np.floor(np.angle(points) / _BEARING_CELL_RAD).astype(np.intp))
     order = clusters.labels.argsort(kind="stable")
@@ -116,4 +121,5 @@ def _clustered(points: np.ndarray, z: np.ndarray, radial: np.ndarray) -> Objects
     heard = np.isfinite(radial)
     with np.errstate(invalid="ignore"):
         sums, counts = (np.bincount(owners[heard], part, len(starts)) for part in (radial[heard], None))
-        return Objects(points, owners, outlines, np.maximum.reduceat(z.take(order), starts), sums / counts)
+        tops = np.maximum.reduceat(z.take(order), starts)
+        return Objects(points, owners, returns.take(order), outlines, tops, sums / counts)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from carla_aeb_braking.policies.hysteresis import STALE_AFTER_S
-from carla_sensor_sim.wire.measurement import SensorMeasurement
 
 # A sensor with no noise repeats itself while the car stands.
 _MOVING_MPS = 0.5
+_SAMPLED_ROWS = 64
 
 
 @dataclass
@@ -19,10 +21,11 @@ class SensorWatch:
     _timestamp: float | None = None
     _content: bytes = b""
 
-    def is_new(self, measurement: SensorMeasurement, content: bytes, speed: float) -> bool:
+    def is_new(self, timestamp: float, rows: np.ndarray, speed: float) -> bool:
+        content = rows[:: len(rows) // _SAMPLED_ROWS + 1].tobytes()
         repeats = bool(content) and content == self._content and abs(speed) > _MOVING_MPS
-        frozen = repeats or (self._timestamp is not None and measurement.timestamp <= self._timestamp)
-        self._timestamp, self._content = measurement.timestamp, content
+        frozen = repeats or (self._timestamp is not None and timestamp <= self._timestamp)
+        self._timestamp, self._content = timestamp, content
         if frozen:
             self.trouble = "frozen"
         return not frozen

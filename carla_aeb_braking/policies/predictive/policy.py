@@ -16,7 +16,7 @@ from carla_aeb_braking.policies.predictive.tuning import Tuning
 from carla_sensor_sim.wire.measurement import SensorKind
 
 MAX_TRACKS = 16
-_EVENTS = {WARNING: "warn", BRAKING: "brake", RECOVER: "recover", CRUISE: "resume"}
+_EVENTS = {WARNING: ("warn",), BRAKING: ("brake",), RECOVER: ("recover",), CRUISE: ()}
 
 
 class PredictivePolicy(Policy):
@@ -53,7 +53,7 @@ class PredictivePolicy(Policy):
 
     def decide(self, situation: Situation) -> Decision:
         verdict = self._decider.decide(situation, situation.conflicts or self._from_gap(situation))
-        events = (_EVENTS[verdict.state],) if verdict.state != self._state else ()
+        events = _EVENTS[verdict.state] if verdict.state != self._state else ()
         self._state = verdict.state
         # A warning leaves the pedals alone. The throttle is what drives a car that has no driver.
         throttle = self.parameters.cruise_throttle if verdict.state in (CRUISE, WARNING) else 0.0

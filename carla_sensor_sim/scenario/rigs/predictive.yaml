@@ -1,12 +1,18 @@
-# The predictive policy's: a roof lidar with CARLA's drop-offs, and a forward radar under it.
+# The predictive policy's: two roof lidars with CARLA's drop-offs, back to back, and a forward radar.
 format: 1
 sensors:
   - role: lidar
     blueprint: sensor.lidar.ray_cast
     at: {z: 2.0}
     attributes:
-      {channels: 44, points_per_second: 1232000, range: 100, rotation_frequency: 20, upper_fov: 2.5, lower_fov: -19,
-       noise_stddev: 0.02}
+      {channels: 38, points_per_second: 486400, horizontal_fov: 160, upper_fov: 2, lower_fov: -17.5, range: 100,
+       rotation_frequency: 20, noise_stddev: 0.02}
+  - role: rear_lidar
+    blueprint: sensor.lidar.ray_cast
+    at: {z: 2.0, yaw: 180}
+    attributes:
+      {channels: 16, points_per_second: 40000, horizontal_fov: 150, upper_fov: -1, lower_fov: -21, range: 30,
+       rotation_frequency: 10, sensor_tick: 0.1, noise_stddev: 0.02}
   - role: radar
     blueprint: sensor.other.radar
     at: {x: 0.5, z: 1.9, pitch: -2}

@@ -79,7 +79,7 @@ def _add_replay_options(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", type=Path, default=Path("artifacts/replay"), help="default: %(default)s")
     add = parser.add_argument_group("topics", "needed only where the bag leaves a choice").add_argument
     add("--lidar", metavar="TOPIC", help="a PointCloud2, or a raw topic")
-    add("--radar", metavar="TOPIC", help="a PointCloud2 with a velocity field, or a raw topic")
+    add("--radar", metavar="TOPIC", help="a PointCloud2 with a velocity field, a raw topic, or none")
     add("--odometry", metavar="TOPIC", help="a nav_msgs/Odometry")
     add("--standard", action="store_true", help="read the point clouds even where there are raw topics")
     add("--receive-time", action="store_true", help="take the times of receipt, not the headers' stamps")

@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     record = commands.add_parser(
         "record",
         help="play a scene into a ROS 2 bag",
-        description="Plays a scene with no AEB, and writes its sensors and ground truth as a rosbag2 in MCAP.",
+        description="Plays a scene with no AEB, and writes its sensors and ground truth as a ROS 2 bag.",
     )
     add = record.add_argument
     add("scenario", nargs="?", metavar="SCENE", help="a built-in scene or a scene file")

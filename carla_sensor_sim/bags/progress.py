@@ -31,5 +31,9 @@ def recording_progress(recorder: Recorder) -> Iterator[None]:
                 stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         bar = stack.enter_context(progress_bar("Recording", recorder.most_ticks, "tick"))
         recorder.after_tick = bar.update
-        yield
+        try:
+            yield
+        except KeyboardInterrupt:
+            bar.write(f"Stopped. The bag keeps its {bar.n} ticks.", file=sys.stderr)
+            raise
         bar.total = bar.n  # Most scenes end before their time limit.

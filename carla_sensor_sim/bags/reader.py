@@ -20,6 +20,7 @@ from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.files import MEBIBYTE, read_limited
 
 _MCAP, _SQLITE, _ROS1 = b"\x89MCAP0\r\n", b"SQLite format 3\0", b"#ROSBAG V"
+_ENCODINGS = ("cdr", "ros1")
 _LARGEST_RECORD = 1024 * MEBIBYTE
 _MAX_METADATA_BYTES = 16 * MEBIBYTE
 _COMPRESSED = re.compile(rb"""compression_mode: *['"]?(file|message)""", re.IGNORECASE)
@@ -82,7 +83,7 @@ class _McapFile:
                 summary: Any = make_reader(stream, validate_crcs=True).get_summary()
             for number, count in summary.statistics.channel_message_counts.items():
                 channel = summary.channels[number]
-                if channel.message_encoding in ("cdr", "ros1"):
+                if channel.message_encoding in _ENCODINGS:
                     counts[channel.topic, short_name(summary.schemas[channel.schema_id].name)] += count
         except Exception:  # It has no index, or not a whole one.
             counts.clear()
@@ -93,14 +94,14 @@ class _McapFile:
         channels: dict[int, Channel] = {}
         for place, record in enumerate(self._records()):
             if isinstance(record, Message):
-                if channel := channels.get(record.channel_id):
+                channel = channels.get(record.channel_id)
+                if channel and (topics is None or channel.topic in topics):
                     type_name, is_ros1 = types.get(channel.schema_id, ""), channel.message_encoding == "ros1"
                     yield place, Entry(channel.topic, type_name, record.log_time, record.data, is_ros1)
             elif isinstance(record, Schema):
                 types[record.id] = short_name(record.name)
-            elif isinstance(record, Channel):
-                if record.message_encoding in ("cdr", "ros1") and (topics is None or record.topic in topics):
-                    channels[record.id] = record
+            elif isinstance(record, Channel) and record.message_encoding in _ENCODINGS:
+                channels[record.id] = record
 
     def _records(self) -> Iterator[object]:
         with self.path.open("rb") as stream:

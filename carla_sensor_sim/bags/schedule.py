@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -59,11 +60,15 @@ class Slot:
 
 def schedule(survey: Survey) -> list[Slot]:
     """A frame for each of the simulator's ticks, or else for each scan of the first sensor."""
-    if survey.ticks.values:
-        slots = [Slot(*entry) for entry in survey.ticks]
-    else:
-        slots = list(_lead_slots(survey))
+    slots = [Slot(stamp_ns, place, tick, tick.episode, tick.frame) for stamp_ns, place, tick in survey.ticks]
+    slots = slots or list(_lead_slots(survey))
+    if not _first_odometry(slots, survey):
+        raise survey.error(_no_odometry(slots, survey))
     _number(slots, survey)
+    # Raw bytes hold their own times and poses, which cannot be moved.
+    if not (survey.ticks.values or any(source.is_raw for source in survey.sources)):
+        for _, episode in itertools.groupby(slots, lambda slot: slot.episode):
+            _bring_near(list(episode), survey)
     timeline = Timeline([slot.stamp_ns for slot in slots], [slot.place for slot in slots])
     for source in survey.sources[0 if survey.ticks.values else 1 :]:
         newest, used = 0, 0
@@ -111,44 +116,42 @@ def _number(slots: list[Slot], survey: Survey) -> None:
     """Starts a new episode, and so a new policy, wherever the drive breaks off."""
     steps = np.diff([slot.stamp_ns for slot in slots])
     period_ns = int(np.median(steps[steps > 0])) if (steps > 0).any() else _SECOND_NS // 10
-    # Raw bytes hold their own times and poses, which cannot be moved.
-    is_movable = not survey.ticks.values and not any(source.is_raw for source in survey.sources)
-    last, was, origin = None, None, None
     elapsed_ns = slots[0].stamp_ns if slots[0].stamp_ns < _DATES_FROM_NS else 0
-    by_pose_m = 0.0
-    for slot in slots:
-        now = survey.motion.at(slot.stamp_ns, slot.place)
-        if now and origin is None:
-            is_far = is_movable and math.hypot(*now.position) > _FAR_FROM_ORIGIN_M
-            origin = now.position if is_far else slot.origin
-        slot.origin, is_new = origin or slot.origin, last is None
-        if last:
-            step_ns = slot.stamp_ns - last.stamp_ns
-            elapsed_ns += step_ns if 0 < step_ns <= _LONGEST_PAUSE_NS else period_ns
-            slot.episode, slot.frame, slot.zero_ns = last.episode, last.frame + 1, last.zero_ns
-            slot.travelled_m = last.travelled_m
-            if slot.tick and last.tick:
-                is_new = slot.tick.episode != last.tick.episode or slot.tick.frame <= last.tick.frame
-            elif cause := _break(step_ns, period_ns, was, now):
-                survey.problems.note(f"{cause} at {elapsed_ns / 1e9:.2f} s, and the policy starts afresh")
-                slot.episode, is_new = last.episode + 1, True
-            if was and now and not is_new:
-                slot.travelled_m += (abs(was.speed) + abs(now.speed)) / 2 * step_ns / 1e9
-                by_pose_m += math.dist(was.position, now.position)
-        if slot.tick:
-            slot.episode, slot.frame = slot.tick.episode, slot.tick.frame
-        elif is_new:
-            is_date = is_movable and slot.stamp_ns >= _DATES_FROM_NS
-            slot.zero_ns = slot.stamp_ns - _SECOND_NS if is_date else 0
-        slot.time_s, last, was = elapsed_ns / 1e9, slot, now
-    if origin is None:
-        raise survey.error(_no_odometry(slots, survey))
+    slots[0].time_s, by_pose_m = elapsed_ns / 1e9, 0.0
+    now = survey.motion.at(slots[0].stamp_ns, slots[0].place)
+    for last, slot in itertools.pairwise(slots):
+        was, now = now, survey.motion.at(slot.stamp_ns, slot.place)
+        step_ns = slot.stamp_ns - last.stamp_ns
+        elapsed_ns += step_ns if 0 < step_ns <= _LONGEST_PAUSE_NS else period_ns
+        slot.time_s, slot.travelled_m = elapsed_ns / 1e9, last.travelled_m
+        if not slot.tick:
+            cause = _break(step_ns, period_ns, was, now)
+            slot.episode, slot.frame = last.episode + bool(cause), last.frame + 1
+            if cause:
+                survey.problems.note(f"{cause} at {slot.time_s:.2f} s, and the policy starts afresh")
+        if was and now and slot.episode == last.episode and step_ns > 0:
+            slot.travelled_m += (abs(was.speed) + abs(now.speed)) / 2 * step_ns / 1e9
+            by_pose_m += math.dist(was.position, now.position)
     by_twist_m = slots[-1].travelled_m
     if not math.isclose(by_pose_m, by_twist_m, rel_tol=0.25, abs_tol=_JUMP_M):
         survey.problems.note(
             f"{survey.odometry_topic} moves {by_pose_m:.0f} m by its pose but {by_twist_m:.0f} m by its "
             "forward speed; a policy needs both, with x forward"
         )
+
+
+def _bring_near(episode: list[Slot], survey: Survey) -> None:
+    """Counts dates and far places from the episode's start, which keeps a policy's arithmetic sound."""
+    start_ns, first = episode[0].stamp_ns, _first_odometry(episode, survey)
+    for slot in episode:
+        if start_ns >= _DATES_FROM_NS:
+            slot.zero_ns = start_ns - _SECOND_NS  # Another sensor's scan may be a little older.
+        if first and math.hypot(*first.position) > _FAR_FROM_ORIGIN_M:
+            slot.origin = first.position
+
+
+def _first_odometry(slots: list[Slot], survey: Survey) -> Odometry | None:
+    return next(filter(None, (survey.motion.at(slot.stamp_ns, slot.place) for slot in slots)), None)
 
 
 def _break(step_ns: int, period_ns: int, was: Odometry | None, now: Odometry | None) -> str | None:
@@ -170,7 +173,8 @@ def _no_odometry(slots: list[Slot], survey: Survey) -> str:
     def span(stamps_ns: Any) -> str:
         return f"{min(stamps_ns) / 1e9:.2f} to {max(stamps_ns) / 1e9:.2f} s"
 
+    scans = span([slot.stamp_ns for slot in slots])
     return (
-        f"no odometry is near a scan in time: the scans are stamped {span([slot.stamp_ns for slot in slots])}, "
-        f"and {survey.odometry_topic} {span(survey.motion.stamps_ns)}. If their clocks differ, try --receive-time"
+        f"no odometry is near a scan in time: the scans are stamped {scans}, and {survey.odometry_topic} "
+        f"{span(survey.motion.stamps_ns)}. If their clocks differ, try --receive-time"
     )

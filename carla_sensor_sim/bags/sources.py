@@ -18,6 +18,7 @@ from carla_sensor_sim.wire.kinds import SensorKind
 RAW_TYPE = "std_msgs/UInt8MultiArray"
 _OUR_ODOMETRY = re.compile(r"(?P<namespace>.*/)carla/(?P<ego>\w+)/odometry")
 _OUR_SENSOR = re.compile(r".*/carla/\w+/(?P<role>\w+)/(raw_data|point_cloud)")
+_LEFT_OUT = "none"
 _FAMILIES = {"lidar": LIDAR_KINDS, "radar": (SensorKind.RADAR,)}
 
 
@@ -66,12 +67,16 @@ def choose_sensors(
         for ending, type_name in (("/raw_data", RAW_TYPE), ("/point_cloud", CLOUD_TYPE))
         if bag.types.get(base + ending) == type_name
     ] or _by_first_message(bag)
-    usable = [source for source in found if source.kind in kinds]
+    taken = {_spelt_as_in(bag, name) for name in named.values() if name}
+    usable = [source for source in found if source.kind in kinds and source.topic not in taken]
     raw = [source for source in usable if source.is_raw and (use_raw or source.kind not in CLOUD_KINDS)]
     chosen = [source for source in raw if source.kind not in CLOUD_KINDS]
     for family, members in _FAMILIES.items():
         wanted = [kind for kind in members if kind in kinds]
-        if topic := named.get(family):
+        topic = named.get(family)
+        if topic == _LEFT_OUT:
+            continue
+        if topic:
             if not wanted:
                 raise InputError(f"--{family}: the policy reads no {family}")
             chosen.append(_named_source(bag, topic, family, wanted, found))
@@ -130,8 +135,12 @@ def _named_source(bag: Bag, name: str, family: str, wanted: list[SensorKind], fo
     return Source(topic, _role(topic, wanted[0]), wanted[0], is_raw=False)
 
 
+def _spelt_as_in(bag: Bag, name: str) -> str:
+    return name if name in bag.types else "/" + name.strip("/")
+
+
 def _named_topic(bag: Bag, name: str, flag: str, types: list[str]) -> str:
-    topic = name if name in bag.types else "/" + name.strip("/")
+    topic = _spelt_as_in(bag, name)
     if bag.types.get(topic) in types:
         return topic
     if topic in bag.types:

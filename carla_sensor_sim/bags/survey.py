@@ -1,4 +1,4 @@
-"""A first reading of a bag, which keeps all that is small: ticks, odometry, mounts, and when each scan came."""
+"""A first reading of a bag. It keeps what is small: ticks, odometry, mounts, and when each scan came."""
 
 from __future__ import annotations
 

@@ -16,7 +16,7 @@ from carla_sensor_sim.messages.odometry import Odometry
 _KINDS = {b"vehicle": "vehicle", b"walker": "person"}
 _SIGHT_M = 120.0
 _OWN_BOX_WITHIN_M = 0.3
-_TRACK_SIDE_M = 0.8
+_LEAST_SIDE_M = 0.4
 _MAX_LANE_PIECES = 5000
 _PATH_STEP_M, _PATH_BREAK_M = 2.0, 20.0
 
@@ -88,8 +88,9 @@ def _ego_outline(ego: EgoVehicle, odometry: Odometry | None) -> Outline:
 def _tracks(step: Step) -> Iterator[Outline]:
     for track in step.situation.tracks:
         place = _placed(step.frame.odometry, track.x_m, track.y_m)
+        size = max(track.length_m, _LEAST_SIDE_M), max(track.width_m, _LEAST_SIDE_M)
         # The page keeps a list for each name, so a long drive must use its names again.
-        yield Outline(f"track {track.id % 1000}", "object", *place, _TRACK_SIDE_M, _TRACK_SIDE_M)
+        yield Outline(f"track {track.id % 1000}", "object", *place, *size)
 
 
 def _true_boxes(boxes: np.ndarray, ego: Outline) -> Iterator[Outline]:

@@ -14,6 +14,8 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 def _add_scene_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ego", metavar="NAME", help="the ego of an .xosc file (default: Ego or hero)")
+    parser.add_argument("--case", metavar="NAME", help="one run of an .xosc variation file")
     parser.add_argument("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
     parser.add_argument("--policy", help="a built-in policy (default: hysteresis) or package.module:Class")
     parser.add_argument("--rig", help="aeb (the default), all, a rig file or an objects.json")
@@ -41,7 +43,8 @@ def _add_server_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("suites", nargs="+", metavar="SUITE", help="r152, fmvss127, nuisance, a suite file or a scene")
+    add("suites", nargs="+", metavar="SUITE", help="r152, fmvss127, nuisance, ncap, a file or a folder")
+    add("--ego", metavar="NAME", help="the ego of .xosc files (default: Ego or hero)")
     add(
         "--policy",
         action="append",
@@ -108,7 +111,7 @@ def build_parser() -> argparse.ArgumentParser:
     run = add_command("run", "play a scene in this process, as fast as it goes")
     live = add_command("live", "play a scene on the three ROS 2 nodes")
     for command in (run, live):
-        command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene or a scene file")
+        command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene, a .yaml or an .xosc")
         command.add_argument("--scenario", metavar="SCENE", help="the same as SCENE, under its launch name")
         _add_scene_options(command)
         command.add_argument("--record", metavar="BAG", help="write a ROS 2 bag of the run to this folder")

@@ -48,6 +48,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--overwrite", action="store_true", help="replace a bag that is there")
     add("--rig", help="a built-in rig, a rig file or an objects.json (default: the scene's, else aeb)")
     add("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
+    add("--ego", metavar="NAME", help="the ego of an .xosc file (default: Ego or hero)")
+    add("--case", metavar="NAME", help="one run of an .xosc variation file")
     add("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
     add("--duration", metavar="S", help="end after this many simulated seconds at the latest")
     add("--gap", metavar="M", help="metres, centre to centre, to the scene's first actor")
@@ -104,13 +106,16 @@ def _record(arguments: argparse.Namespace) -> int:
     from carla_sensor_sim.inputs.settings import read_settings
     from carla_sensor_sim.inputs.yaml_file import Value
     from carla_sensor_sim.scenario.choice import SceneChoice
+    from carla_sensor_sim.scenario.scene import print_warnings
 
     given = {
         field.name: Value.of(text, "", "--" + field.name.replace("_", "-"))
         for field in fields(SceneChoice)
         if (text := getattr(arguments, field.name, None)) is not None
     }
-    truth = record_scene(read_settings(SceneChoice, Value(given, "")), arguments.out, arguments.overwrite)
+    choice = read_settings(SceneChoice, Value(given, ""))
+    print_warnings([choice.scene()])
+    truth = record_scene(choice, arguments.out, arguments.overwrite)
     ending = f"contact with {truth.contact_with}" if truth.contact_with else truth.ending
     print(f"wrote {arguments.out}: {truth.frame} ticks, {truth.time_s:.2f} s, ended by {ending}")
     return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import traceback
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from carla_aeb_braking.evaluation.run_files import PLOT_NAME, RunRecord, staged
 from carla_aeb_braking.evaluation.summary import EXIT_STATUS
 from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.run_options import RunOptions
+from carla_sensor_sim.scenario.scene import print_warnings
 from carla_sensor_sim.scenario.stage import Stage
 
 if TYPE_CHECKING:
@@ -52,4 +54,13 @@ def run_in_process(options: RunOptions, out: Path) -> int:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    return run_in_process(read_options(RunOptions, arguments), arguments.out)
+    options = read_options(RunOptions, arguments)
+    cases = [] if options.record else options.cases()  # A bag holds one run.
+    print_warnings(replace(options, case=case or options.case).scene() for case in cases or [""])
+    if not cases:
+        return run_in_process(options, arguments.out)
+    statuses = []
+    for case in cases:
+        print(f"{case}: ", end="", flush=True)
+        statuses.append(run_in_process(replace(options, case=case), arguments.out / case))
+    return max(statuses)

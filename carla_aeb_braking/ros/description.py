@@ -10,6 +10,7 @@ from typing import Any
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE, CONTROLLER_NODE
 from carla_aeb_braking.run_options import LaunchOptions
 from carla_sensor_sim.bags.destination import make_way
+from carla_sensor_sim.scenario.scene import print_warnings
 
 PACKAGE = "carla_aeb_braking"
 SIMULATION_NODE = "simulation_node"
@@ -28,6 +29,7 @@ class NodeDescription:
 def describe_nodes(options: LaunchOptions) -> list[NodeDescription]:
     """Tries the parameters, the scene, its map and the rig first, so that a bad one starts nothing."""
     parameters = options.parameters()
+    print_warnings([options.scene()])
     if not options.checked_server():
         options.stage_maker()().start()
     if options.record:

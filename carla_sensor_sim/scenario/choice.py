@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.settings import Settings, setting
 from carla_sensor_sim.scenario.rig_file import load_rig, rig_of, with_aeb_lidar
-from carla_sensor_sim.scenario.scene import MAX_DURATION_S, MAX_REACH_M, Scene, load_scene
+from carla_sensor_sim.scenario.scene import MAX_DURATION_S, MAX_REACH_M, Scene, is_openscenario, load_scene
 from carla_sensor_sim.world.presets import PRESETS
 
 if TYPE_CHECKING:
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
 class SceneChoice(Settings):
     """A scene and what a command line or a launch changes in it. It is all that a run needs to repeat."""
 
-    scenario: str = setting("default", "A built-in scene or a scene file.")
+    scenario: str = setting("default", "A built-in scene, a scene file or an OpenSCENARIO file.")
+    ego: str | None = setting(None, "The ego of an OpenSCENARIO file. Default: the entity named Ego or hero.")
+    case: str | None = setting(None, "One run of an OpenSCENARIO variation file, by name.")
     town: str | None = setting(None, "A map in place of the scene's.")
     rig: str | None = setting(None, "A built-in rig, a rig file or an objects.json, in place of the scene's.")
     seed: int = setting(0, "Seeds the sensors' noise.", low=0, high=2**32 - 1)
@@ -33,9 +37,11 @@ class SceneChoice(Settings):
     )
 
     def scene(self) -> Scene:
-        scene = load_scene(self.scenario)
+        scene = self._read()
         actors = scene.actors
         if self.gap is not None:
+            if is_openscenario(self.scenario):
+                raise InputError("gap is for YAML scenes; an OpenSCENARIO file places its own entities")
             if not actors:
                 raise scene.place.error("has no actor to put at the gap that was asked for")
             actors = (replace(actors[0], at=None, gap_m=None, ahead_m=self.gap), *actors[1:])
@@ -45,6 +51,25 @@ class SceneChoice(Settings):
             duration_s=self.duration or scene.duration_s,
             vehicle_preset=self.vehicle_preset or scene.vehicle_preset,
         )
+
+    def cases(self) -> list[str]:
+        """The names of the runs that are chosen, if there are several."""
+        if self.case or not is_openscenario(self.scenario):
+            return []
+        from carla_sensor_sim.scenario.openscenario.variations import variants_of
+
+        variants = variants_of(Path(self.scenario))
+        return [variant.name for variant in variants] if len(variants) > 1 else []
+
+    def _read(self) -> Scene:
+        if is_openscenario(self.scenario):
+            from carla_sensor_sim.scenario.openscenario.variations import one_variant  # It needs numba.
+
+            return one_variant(Path(self.scenario), self.case).scene(self.ego)
+        for name in ("ego", "case"):
+            if getattr(self, name) is not None:
+                raise InputError(f"{name} is for an OpenSCENARIO file (.xosc), which {self.scenario} is not")
+        return load_scene(self.scenario)
 
     def chosen_rig(self, fallback: str = "aeb") -> str:
         return self.rig or rig_of(self.scene()) or fallback

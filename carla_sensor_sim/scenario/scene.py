@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Iterable
 from dataclasses import MISSING, dataclass, field
 from pathlib import Path
 
@@ -227,6 +229,23 @@ class Scene(Settings):
 
     def actor_names(self) -> set[str]:
         return {actor.name for actor in self.actors}
+
+    def warnings(self) -> dict[str, str]:
+        """About what its file holds that is not played, by the kind of thing."""
+        return {}
+
+
+def is_openscenario(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".xosc"
+
+
+def print_warnings(scenes: Iterable[Scene]) -> None:
+    """One for each kind of thing, however many scenes have it."""
+    warnings: dict[str, str] = {}
+    for scene in scenes:
+        warnings = scene.warnings() | warnings
+    for _, warning in sorted(warnings.items()):
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 def load_scene(name_or_path: str | Path) -> Scene:

@@ -31,6 +31,10 @@ class StoryScene(Scene):
     init: tuple[Element, ...] = ()
     """Actions that come before the storyboard, and place everyone."""
     storyboard: Element = field(default_factory=lambda: Element("storyboard"))
+    ignored: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+
+    def warnings(self) -> dict[str, str]:
+        return dict(self.ignored)
 
     def actor_names(self) -> set[str]:
         return {entity.name for entity in self.entities} - {self.ego_name}

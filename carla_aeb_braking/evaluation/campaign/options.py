@@ -18,6 +18,7 @@ class CampaignOptions(Settings):
     suites: tuple[str, ...] = setting((), "Built-in suites or files.")
     policy: tuple[str, ...] = setting((DEFAULT_POLICY,), "The policies to test.")
     case: tuple[str, ...] = setting((), "Names, families or patterns of the cases to play. Default: all.")
+    ego: str | None = setting(None, "The ego of OpenSCENARIO files. Default: the entity named Ego or hero.")
     seed: int = setting(0, "The first seed.", low=0, high=_LAST_SEED)
     seeds: int = setting(1, "How many seeds each case is played with.", low=1, high=MAX_RUNS)
     rig: str | None = setting(None, "A rig in place of the scenes' and the policies'.")

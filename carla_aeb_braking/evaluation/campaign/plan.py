@@ -23,11 +23,11 @@ from carla_aeb_braking.policies.parameters import load_parameters
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.rig_file import load_rig, rig_of, with_aeb_lidar
-from carla_sensor_sim.scenario.scene import Scene
+from carla_sensor_sim.scenario.scene import Scene, print_warnings
 from carla_sensor_sim.scenario.stage import map_for
 
 REPEAT_FOLDER = "artifacts/repeat"
-_REPEATED_OPTIONS = ("rig", "vehicle_preset", "params_file", "timeout", "namespace")
+_REPEATED_OPTIONS = ("ego", "rig", "vehicle_preset", "params_file", "timeout", "namespace")
 
 
 def release() -> str:
@@ -59,6 +59,7 @@ class Plan:
             raise InputError(f"{len(self)} runs are more than the limit of {MAX_RUNS} for one campaign")
         scenes = {_map_key(case.scene): case.scene for case in self._cases}
         self._maps = {key: PackedMap.of(map_for(scene)) for key, scene in scenes.items()}
+        print_warnings(case.scene for case in self._cases)
         rigs = dict.fromkeys(self._rig_name(case, entry) for case in self._cases for entry in contestants)
         self._rigs = {name: with_aeb_lidar(load_rig(name)) for name in rigs}
 
@@ -124,7 +125,7 @@ class Plan:
     def _read_suites(self) -> list[Case]:
         cases: list[Case] = []
         for source in dict.fromkeys(self.options.suites):
-            suite = load_suite(source)
+            suite = load_suite(source, self.options.ego)
             if self._sources.setdefault(suite.name, source) != source:
                 raise InputError(
                     f"{self._sources[suite.name]} and {source} are both called '{suite.name}'; rename one"

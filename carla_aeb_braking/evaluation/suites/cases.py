@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 
 from carla_aeb_braking.evaluation.suites.criteria import Criteria
@@ -29,8 +28,3 @@ class Suite:
     name: str
     title: str
     cases: tuple[Case, ...]
-
-
-def safe_name(text: str) -> str:
-    """Letters, digits and ``_ . -``, with a letter or a digit first."""
-    return re.sub(r"[^\w.-]+", "_", text, flags=re.ASCII).lstrip("_.-") or "unnamed"

@@ -22,7 +22,9 @@ class Criteria(Settings):
         "`timely` applies the rule against early braking, `never` makes a nuisance case, `any` does neither.",
         choices=("timely", "never", "any"),
     )
-    score: str | None = setting(None, "Adds a colour and points.", choices=("ncap_2026",))
+    score: str | None = setting(
+        None, "Adds a colour and points.", choices=("ncap_2026", "ncap_2026_avoidance")
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -133,6 +133,8 @@ class Judge:
     def _colour(self) -> int:
         if not self._summary.collision or self._case.criteria.warning_ttc_s is not None:
             return ncap.GREEN
+        if self._case.criteria.score == "ncap_2026_avoidance":
+            return ncap.RED
         return ncap.impact_colour(self._case.speed_kph, self._summary.impact_speed_kph)
 
     def _warning_lead(self) -> float | None:

@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, replace
 from pathlib import Path
 
-from carla_aeb_braking.evaluation.suites.cases import Case, Suite, safe_name
+from carla_aeb_braking.evaluation.suites.cases import Case, Suite
 from carla_aeb_braking.evaluation.suites.criteria import Criteria
 from carla_aeb_braking.evaluation.suites.parameters import Parameters
+from carla_aeb_braking.evaluation.suites.scenario_files import load_scenario_files
 from carla_aeb_braking.evaluation.suites.sweeps import MAX_CASES, swept_values
 from carla_sensor_sim.inputs.errors import InputError, suggestion
 from carla_sensor_sim.inputs.expressions import NAME, Scalar, spelled
+from carla_sensor_sim.inputs.names import safe_name
 from carla_sensor_sim.inputs.settings import (
     SettingError,
     Settings,
@@ -24,7 +26,7 @@ from carla_sensor_sim.inputs.settings import (
     setting,
 )
 from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
-from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES, Scene, load_scene
+from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES, Scene, is_openscenario, load_scene
 
 SUITE_FORMAT = 1
 BUILT_IN_SUITES = Path(__file__).parent
@@ -63,9 +65,14 @@ class SuiteFile(Settings):
             raise SettingError("families", "a suite needs at least one")
 
 
-def load_suite(name_or_path: str | Path) -> Suite:
-    """A built-in suite or a suite file. A scene is a suite of one case, whose criterion is no contact."""
+def load_suite(name_or_path: str | Path, ego: str | None = None) -> Suite:
+    """A built-in suite, a suite file, or an OpenSCENARIO file or folder, in which ``ego`` names the ego.
+
+    A scene is a suite of one case, whose criterion is no contact.
+    """
     path = _find(name_or_path)
+    if is_openscenario(path) or path.is_dir():
+        return load_scenario_files(path, ego)
     document, name = read_yaml(path), safe_name(path.stem)
     if not document.entries().keys() & {"families", "parameters", "templates"}:
         scene = load_scene(path)

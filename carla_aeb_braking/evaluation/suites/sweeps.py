@@ -6,6 +6,7 @@ import math
 
 from carla_sensor_sim.inputs.errors import suggestion
 from carla_sensor_sim.inputs.expressions import Scalar, literal
+from carla_sensor_sim.inputs.names import plain_number
 from carla_sensor_sim.inputs.settings import read_settings
 from carla_sensor_sim.inputs.yaml_file import Value
 
@@ -18,7 +19,7 @@ def swept_values(value: Value) -> list[Scalar]:
     values: dict[Scalar, None] = {}
     for item in value.items() if isinstance(value.data, list) else [value]:
         found = _range(item) if isinstance(item.data, dict) else [literal(item.text())]
-        values |= dict.fromkeys(map(_plain, found))
+        values |= dict.fromkeys(map(plain_number, found))
         if len(values) > MAX_CASES:
             raise value.error(f"more values than the limit of {MAX_CASES} cases")
     if not values:
@@ -40,8 +41,3 @@ def _range(value: Value) -> list[Scalar]:
         raise value.error(f"more values than the limit of {MAX_CASES} cases")
     # Both guard against binary fractions: 0.3 to 0.5 by 0.1 ends on 0.5, and passes 0.4 exactly.
     return [round(first + index * step, 10) for index in range(math.floor(steps + 1e-9) + 1)]
-
-
-def _plain(value: Scalar) -> Scalar:
-    """50.0 is 50, so that a case's name does not depend on how its sweep is written."""
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value

@@ -1,0 +1,70 @@
+"""An OpenSCENARIO file, or a folder of them, as a suite."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from carla_aeb_braking.evaluation.suites.cases import Case, Suite
+from carla_aeb_braking.evaluation.suites.criteria import Criteria
+from carla_aeb_braking.evaluation.suites.sweeps import MAX_CASES
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.names import safe_name
+from carla_sensor_sim.scenario.openscenario.documents import Documents, is_scenario_file
+from carla_sensor_sim.scenario.openscenario.variations import Variant, variants_of
+from carla_sensor_sim.scenario.scene import Trigger
+
+# Euro NCAP's names: car to car, motorcyclist, pedestrian or bicyclist, and then the layout.
+_NCAP = re.compile(r"C[CMPB](R[smb]|[NF]A|NCO|NAO|LA|RA|TA|Ftap|Fho[sl]|Cscp)[\w-]*")
+_AVOIDANCE_ONLY = ("RA", "TA", "Ftap", "Cscp")
+_UNSCORED = ("Fhos", "Fhol")
+_STEADY_AHEAD = ("Rs", "Rm", "LA")
+_WARNING_TTC_S = 1.7
+
+
+def load_scenario_files(path: Path, ego: str | None) -> Suite:
+    documents, name = Documents(), safe_name(path.resolve().name if path.is_dir() else path.stem)
+    listed: list[tuple[Path, Variant]] = []
+    for file in _runnable_files(path, documents) if path.is_dir() else [path]:
+        listed += ((file, variant) for variant in variants_of(file, documents))
+        if len(listed) > MAX_CASES:
+            raise InputError(f"{file}: with this file, {path} has more than the limit of {MAX_CASES} cases")
+    cases: dict[str, Case] = {}
+    for file, variant in listed:
+        folders = file.parent.relative_to(path).parts if path.is_dir() else ()
+        case = _case(name, safe_name(".".join([*folders, variant.name])), safe_name(file.stem), variant, ego)
+        # Some file systems do not tell capitals apart.
+        if cases.setdefault(case.name.lower(), case) is not case:
+            raise InputError(f"{file}: two cases would have the name '{case.name}'; rename one file")
+    return Suite(name, name, tuple(cases.values()))
+
+
+def _runnable_files(folder: Path, documents: Documents) -> list[Path]:
+    files = sorted(filter(is_scenario_file, folder.rglob("*")))
+    if not (runnable := [file for file in files if documents.root(file).find("Catalog") is None]):
+        raise InputError(f"{folder}: holds no OpenSCENARIO scenario or variation (.xosc)")
+    return runnable
+
+
+def _case(suite: str, name: str, stem: str, variant: Variant, ego: str | None) -> Case:
+    scene = variant.scene(ego)
+    speed_kph = abs(scene.ego.speed_kph)
+    protocol = _NCAP.fullmatch(str(variant.parameter("Scenario_ID")))
+    if protocol is None:
+        return Case(suite, name, stem, speed_kph, variant.values, scene, Criteria(braking="any"))
+    family, layout = safe_name(protocol[0]), protocol[1]
+    if "FCW" in stem and "FCW" not in family:
+        family += "_FCW"
+    if layout == "LA" and family.endswith(("FCW", "-25")):
+        criteria = Criteria(speed_kph, warning_ttc_s=_WARNING_TTC_S, score="ncap_2026")
+    elif layout in _UNSCORED:
+        criteria = Criteria()
+    else:
+        criteria = Criteria(score="ncap_2026_avoidance" if layout in _AVOIDANCE_ONLY else "ncap_2026")
+    # The protocol's test is over once the threat is. The files wait a second more, and the driver would not.
+    if scene.target is not None:
+        endings = [Trigger(warned_s=0, ego_stopped_s=0)]
+        endings += [Trigger(warned_s=0, ego_no_faster=True)] if layout in _STEADY_AHEAD else []
+        scene = replace(scene, end_when=tuple(endings))
+    return Case(suite, name, family, speed_kph, variant.values, scene, criteria)

@@ -1,0 +1,206 @@
+"""Private and global actions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from carla_sensor_sim.scenario.actions import Action, Add, Delete, ModifyVariable, Nothing, SetVariable
+from carla_sensor_sim.scenario.openscenario.conditions import read_measure
+from carla_sensor_sim.scenario.openscenario.context import Context
+from carla_sensor_sim.scenario.openscenario.entities import read_controller, read_limits
+from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.positions import read_position, read_route, read_trajectory
+from carla_sensor_sim.scenario.positions import Route
+from carla_sensor_sim.scenario.scene import KPH, MAX_SPEED_KPH
+from carla_sensor_sim.scenario.speed_actions import ChangeSpeed, KeepGap, TargetSpeed
+from carla_sensor_sim.scenario.steering_actions import (
+    ChangeLane,
+    FollowTrajectory,
+    OffsetInLane,
+    TakeRoute,
+    Teleport,
+    Timing,
+)
+from carla_sensor_sim.scenario.synchronize import Synchronize
+from carla_sensor_sim.scenario.transitions import SHAPES, STEP, Dynamics
+
+_FASTEST = MAX_SPEED_KPH * KPH
+_SIDES = {"any": "any", "trailingReferencedEntity": "trailing", "leadingReferencedEntity": "leading"}
+_GROUPS = {
+    "LongitudinalAction": ("SpeedAction", "LongitudinalDistanceAction"),
+    "LateralAction": ("LaneChangeAction", "LaneOffsetAction"),
+    "RoutingAction": ("AssignRouteAction", "FollowTrajectoryAction", "AcquirePositionAction"),
+}
+_CONTROLLERS = ("ControllerAction", "ActivateControllerAction")
+
+
+def read_private_action(holder: Node, actors: Sequence[str], context: Context) -> Action:
+    node = holder.one_of("TeleportAction", "SynchronizeAction", *_GROUPS, "AppearanceAction", *_CONTROLLERS)
+    if node.tag == "AppearanceAction":
+        node.one_of("LightStateAction", "AnimationAction").ignore("no sensor here sees lamps or gestures")
+        return Nothing()
+    if node.tag in _CONTROLLERS:
+        for override in node.children("OverrideControllerValueAction"):
+            for part in override.any_of(*(element.tag for element in override.element.children)):
+                if part.flag("active"):
+                    raise part.error("an active override is not supported")
+        for actor in actors:
+            read_controller(node, actor, context)
+        return Nothing()
+    if node.tag in _GROUPS:
+        node = node.one_of(*_GROUPS[node.tag])
+    return _PRIVATE[node.tag](node, context)
+
+
+def read_global_action(holder: Node, context: Context) -> Action:
+    node = holder.one_of("EnvironmentAction", "EntityAction", "VariableAction", "ParameterAction")
+    if node.tag == "EnvironmentAction":
+        environment = context.catalogs.inline_or_entry(node, "Environment")
+        for condition in environment.children("RoadCondition"):
+            if condition.number("frictionScaleFactor", 1.0) != 1:
+                raise condition.error("a frictionScaleFactor other than 1 is not supported")
+        node.ignore("light and weather are not modelled")
+        return Nothing()
+    if node.tag == "EntityAction":
+        change = node.one_of("AddEntityAction", "DeleteEntityAction")
+        entity = context.entity(node)
+        if change.tag == "AddEntityAction":
+            return Add(entity, read_position(change.one_of("Position"), context))
+        if entity == context.ego:
+            raise change.error("the ego cannot be deleted")
+        return Delete(entity)
+    stored, change = context.stored(node), node.one_of("SetAction", "ModifyAction")
+    if change.tag == "SetAction":
+        return SetVariable(stored.key, change.typed("value", stored.kind))
+    if isinstance(stored.initial, str | bool):
+        raise change.error(f"needs a number, not a {stored.kind}")
+    rule = change.one_of("Rule").one_of("AddValue", "MultiplyByValue")
+    value = rule.number("value")
+    return ModifyVariable(
+        stored.key, stored.initial, *((1.0, value) if rule.tag == "AddValue" else (value, 0.0))
+    )
+
+
+def _dynamics(node: Node) -> Dynamics:
+    shape = node.choice("dynamicsShape", (STEP, *SHAPES))
+    dimension = node.choice("dynamicsDimension", ("time", "distance", "rate"))
+    # A deceleration is often written as a negative rate.
+    value = abs(node.number("value")) if dimension == "rate" else node.number("value", low=0)
+    return Dynamics(shape, dimension, value)
+
+
+def _relative_speed(node: Node, entity: str) -> TargetSpeed:
+    if node.choice("speedTargetValueType", ("delta", "factor")) == "delta":
+        return TargetSpeed(node.number("value", low=-_FASTEST, high=_FASTEST), entity)
+    return TargetSpeed(0.0, entity, node.number("value", low=-100, high=100))
+
+
+def _speed(node: Node, context: Context) -> Action:
+    dynamics = node.one_of("SpeedActionDynamics")
+    is_limited = dynamics.choice("followingMode", ("position", "follow"), "position") == "follow"
+    target = node.one_of("SpeedActionTarget").one_of("AbsoluteTargetSpeed", "RelativeTargetSpeed")
+    if target.tag == "AbsoluteTargetSpeed":
+        speed = TargetSpeed(target.number("value", low=-_FASTEST, high=_FASTEST))
+        return ChangeSpeed(speed, _dynamics(dynamics), False, is_limited)
+    speed = _relative_speed(target, context.entity(target))
+    return ChangeSpeed(speed, _dynamics(dynamics), target.flag("continuous"), is_limited)
+
+
+def _gap(node: Node, context: Context) -> Action:
+    if node.has("distance") == node.has("timeGap"):
+        raise node.error("takes one of 'distance' and 'timeGap'")
+    constraints = node.child("DynamicConstraints")
+    return KeepGap(
+        context.entity(node),
+        node.number("distance", 0.0, low=0, high=10_000),
+        node.number("timeGap", 0.0, low=0, high=100),
+        _SIDES[node.choice("displacement", _SIDES, "trailingReferencedEntity")],
+        read_measure(node, "longitudinal"),
+        node.flag("continuous"),
+        constraints and read_limits(constraints),
+    )
+
+
+def _lane_change(node: Node, context: Context) -> Action:
+    dynamics = node.one_of("LaneChangeActionDynamics")
+    dynamics.choice("followingMode", ("position", "follow"), "position")
+    target = node.one_of("LaneChangeTarget").one_of("AbsoluteTargetLane", "RelativeTargetLane")
+    entity = context.entity(target) if target.tag == "RelativeTargetLane" else None
+    offset = node.number("targetLaneOffset", 0.0, low=-100, high=100)
+    return ChangeLane(target.integer("value"), entity, offset, _dynamics(dynamics), node.place)
+
+
+def _lane_offset(node: Node, context: Context) -> Action:
+    dynamics = node.one_of("LaneOffsetActionDynamics")
+    target = node.one_of("LaneOffsetTarget").one_of("AbsoluteTargetLaneOffset", "RelativeTargetLaneOffset")
+    return OffsetInLane(
+        target.number("value", low=-100, high=100),
+        context.entity(target) if target.tag == "RelativeTargetLaneOffset" else None,
+        dynamics.choice("dynamicsShape", (STEP, *SHAPES)),
+        dynamics.number("maxLateralAcc", math.inf, low=0) or math.inf,
+        node.flag("continuous"),
+        node.place,
+    )
+
+
+def _synchronize(node: Node, context: Context) -> Action:
+    master = context.entity(node, "masterEntityRef")
+    final_speed, steady_m, steady_s = None, 0.0, 0.0
+    if holder := node.child("FinalSpeed"):
+        final = holder.one_of("AbsoluteSpeed", "RelativeSpeedToMaster")
+        is_absolute = final.tag == "AbsoluteSpeed"
+        final_speed = (
+            TargetSpeed(final.number("value", low=0, high=_FASTEST))
+            if is_absolute
+            else _relative_speed(final, master)
+        )
+        if steady := final.child("TargetDistanceSteadyState"):
+            steady_m = steady.number("distance", low=0)
+        elif steady := final.child("TargetTimeSteadyState"):
+            steady_s = steady.number("time", low=0)
+    return Synchronize(
+        master,
+        read_position(node.one_of("TargetPositionMaster"), context),
+        read_position(node.one_of("TargetPosition"), context),
+        final_speed,
+        steady_m,
+        steady_s,
+        node.number("targetToleranceMaster", 0.0, low=0),
+        node.number("targetTolerance", 0.0, low=0),
+    )
+
+
+def _follow(node: Node, context: Context) -> Action:
+    trajectory = read_trajectory(node.child("TrajectoryRef") or node, context)
+    mode = node.one_of("TrajectoryFollowingMode").choice("followingMode", ("position", "follow"))
+    timing = None
+    for reference in node.one_of("TimeReference").any_of("None", "Timing"):
+        if reference.tag == "Timing":
+            if trajectory.times is None:
+                raise reference.error(
+                    "needs a time at every point of the trajectory, each later than the last"
+                )
+            is_absolute = reference.choice("domainAbsoluteRelative", ("absolute", "relative")) == "absolute"
+            timing = Timing(is_absolute, reference.number("scale", low=1e-6), reference.number("offset"))
+            context.latest_time_s = max(
+                context.latest_time_s, trajectory.times[-1] * timing.scale + timing.offset
+            )
+    return FollowTrajectory(
+        trajectory, timing, node.number("initialDistanceOffset", 0.0, low=0), mode == "position"
+    )
+
+
+_PRIVATE: dict[str, Callable[[Node, Context], Action]] = {
+    "TeleportAction": lambda node, context: Teleport(read_position(node.one_of("Position"), context)),
+    "SpeedAction": _speed,
+    "LongitudinalDistanceAction": _gap,
+    "LaneChangeAction": _lane_change,
+    "LaneOffsetAction": _lane_offset,
+    "SynchronizeAction": _synchronize,
+    "AssignRouteAction": lambda node, context: TakeRoute(read_route(node, context)),
+    "AcquirePositionAction": lambda node, context: TakeRoute(
+        Route((read_position(node.one_of("Position"), context),), node.place)
+    ),
+    "FollowTrajectoryAction": _follow,
+}

@@ -1,0 +1,155 @@
+"""Triggers and their conditions."""
+
+from __future__ import annotations
+
+from carla_sensor_sim.scenario.conditions import (
+    Acceleration,
+    Apart,
+    AtEndOfRoad,
+    Changed,
+    EntityTest,
+    Heading,
+    InState,
+    OffRoad,
+    Reaches,
+    Speed,
+    Standing,
+    Test,
+    Time,
+    Touches,
+    Travelled,
+    Variable,
+)
+from carla_sensor_sim.scenario.openscenario.context import Context
+from carla_sensor_sim.scenario.openscenario.entities import ENTITY_TYPES
+from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.positions import read_position
+from carla_sensor_sim.scenario.positions import Position
+from carla_sensor_sim.scenario.separation import Measure
+from carla_sensor_sim.scenario.triggers import Condition, Cue, OfEntities
+
+_EDGES = ("none", "rising", "falling", "risingOrFalling")
+_KINDS = ("story", "act", "maneuverGroup", "maneuver", "event", "action")
+_STATES = (
+    *("standbyState", "runningState", "completeState"),
+    *("startTransition", "endTransition", "stopTransition", "skipTransition"),
+)
+_DIRECTIONS = {
+    "longitudinal": "longitudinal",
+    "lateral": "lateral",
+    "euclidianDistance": "straight",
+    "cartesianDistance": "straight",
+}
+_AXES = {"entity": "entity", "world": "world", "road": "road", "lane": "path", "trajectory": "path"}
+_HELD: dict[str, EntityTest] = {
+    "StandStillCondition": Standing(),
+    "OffroadCondition": OffRoad(),
+    "EndOfRoadCondition": AtEndOfRoad(),
+}
+_APART = {
+    "DistanceCondition": "distance",
+    "RelativeDistanceCondition": "distance",
+    "TimeHeadwayCondition": "headway",
+    "TimeToCollisionCondition": "ttc",
+}
+_OTHERS = (
+    *("SpeedCondition", "RelativeSpeedCondition", "AccelerationCondition", "TraveledDistanceCondition"),
+    *("CollisionCondition", "ReachPositionCondition", "AngleCondition", "RelativeAngleCondition"),
+)
+
+
+def read_trigger(node: Node | None, context: Context) -> Cue | None:
+    """An empty one is as good as none."""
+    groups = [
+        tuple(_condition(condition, context) for condition in group.children("Condition"))
+        for group in (node.children("ConditionGroup") if node else ())
+    ]
+    return tuple(group for group in groups if group) or None
+
+
+def read_measure(node: Node, direction: str | None = None) -> Measure:
+    along_route = direction is None and node.flag("alongRoute", False)
+    if direction is None:
+        usual = "longitudinal" if along_route else "euclidianDistance"
+        direction = _DIRECTIONS[node.choice("relativeDistanceType", _DIRECTIONS, usual)]
+        node.choice("routingAlgorithm", ("assignedRoute", "undefined"), "undefined")
+    axes = _AXES[node.choice("coordinateSystem", _AXES, "road" if along_route else "entity")]
+    return Measure(direction, axes, node.flag("freespace"))
+
+
+def _condition(node: Node, context: Context) -> Condition:
+    node.skip("name")
+    delay, edge = node.number("delay", 0.0, low=0), node.choice("conditionEdge", _EDGES, "none")
+    by = node.one_of("ByValueCondition", "ByEntityCondition")
+    test = _by_value(by, context) if by.tag == "ByValueCondition" else _by_entity(by, context)
+    waits = delay + (float(test.comparison.limit) if isinstance(test, Time) else 0.0)
+    context.latest_time_s = max(context.latest_time_s, waits)
+    return Condition(test, delay, edge)
+
+
+def _by_value(holder: Node, context: Context) -> Test | Changed:
+    node = holder.one_of(
+        "SimulationTimeCondition",
+        "StoryboardElementStateCondition",
+        "ParameterCondition",
+        "VariableCondition",
+    )
+    if node.tag == "SimulationTimeCondition":
+        return Time(node.comparison())
+    if node.tag == "StoryboardElementStateCondition":
+        kind, reference = node.choice("storyboardElementType", _KINDS), node.text("storyboardElementRef")
+        context.references.append((node, kind, reference))
+        if (state := node.choice("state", _STATES)).endswith("State"):
+            return InState(kind, reference, state.removesuffix("State"))
+        return Changed(kind, reference, state.removesuffix("Transition"))
+    stored = context.stored(node)
+    kind = stored.kind if isinstance(stored.initial, str | bool) else "double"
+    return Variable(stored.key, stored.initial, node.comparison(kind))
+
+
+def _by_entity(holder: Node, context: Context) -> OfEntities:
+    triggering = holder.one_of("TriggeringEntities")
+    subjects = tuple(
+        dict.fromkeys(context.entity(reference) for reference in triggering.children("EntityRef"))
+    )
+    if not subjects:
+        raise triggering.error("has no <EntityRef>")
+    needs_all = triggering.choice("triggeringEntitiesRule", ("any", "all")) == "all"
+    node = holder.one_of("EntityCondition").one_of(*_HELD, *_APART, *_OTHERS)
+    if node.tag in _HELD:
+        return OfEntities(_HELD[node.tag], subjects, needs_all, node.number("duration", low=0))
+    return OfEntities(_entity_test(node, context), subjects, needs_all)
+
+
+def _entity_test(node: Node, context: Context) -> EntityTest:
+    if node.tag in _APART:
+        return Apart(_APART[node.tag], _other(node, context), read_measure(node), node.comparison())
+    if node.tag == "TraveledDistanceCondition":
+        return Travelled(node.number("value"))
+    if node.tag == "ReachPositionCondition":
+        return Reaches(read_position(node.one_of("Position"), context), node.number("tolerance", low=0))
+    if node.tag == "CollisionCondition":
+        other = node.one_of("EntityRef", "ByType")
+        if other.tag == "EntityRef":
+            return Touches((context.entity(other),))
+        wanted = other.choice("objectType" if other.has("objectType") else "type", ENTITY_TYPES.values())
+        return Touches(tuple(name for name, kind in context.entity_types.items() if kind == wanted))
+    relative_to = context.entity(node) if node.tag.startswith("Relative") else None
+    if node.tag.endswith("AngleCondition"):
+        node.choice("angleType", ("heading",))
+        axes = node.choice(
+            "coordinateSystem", ("entity", "world") if relative_to else ("world", "road"), "world"
+        )
+        return Heading(node.number("angle"), node.number("angleTolerance", low=0), axes, relative_to)
+    direction = node.choice("direction", ("longitudinal", "lateral"), "")
+    if node.tag == "AccelerationCondition":
+        return Acceleration(node.comparison(), direction or "longitudinal")
+    return Speed(node.comparison(), direction or None, relative_to)
+
+
+def _other(node: Node, context: Context) -> str | Position:
+    if node.tag == "TimeToCollisionCondition":
+        node = node.one_of("TimeToCollisionConditionTarget").one_of("EntityRef", "Position")
+    elif node.tag == "DistanceCondition":
+        node = node.one_of("Position")
+    return read_position(node, context) if node.tag == "Position" else context.entity(node)

@@ -1,0 +1,53 @@
+"""What the parts of one scenario may refer to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from carla_sensor_sim.inputs.errors import quoted, suggestion
+from carla_sensor_sim.inputs.expressions import Scalar
+from carla_sensor_sim.scenario.openscenario.documents import Catalogs
+from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.parameters import bare_name
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A variable, or a parameter that the storyboard treats as one."""
+
+    key: str
+    kind: str
+    initial: Scalar
+
+
+@dataclass
+class Context:
+    catalogs: Catalogs
+    has_carla_axes: bool
+    """World positions are left-handed, as CARLA's scenario runner takes them in a file marked for it."""
+    entity_types: dict[str, str] = field(default_factory=dict)
+    ego: str = ""
+    variables: dict[str, Stored] = field(default_factory=dict)
+    references: list[tuple[Node, str, str]] = field(default_factory=list)
+    """To the storyboard's elements, by kind and name."""
+    latest_time_s: float = 0.0
+    """That any condition or trajectory names."""
+
+    def entity(self, node: Node, attribute: str = "entityRef") -> str:
+        if (name := node.text(attribute)) not in self.entity_types:
+            raise node.error(f"no entity {quoted(name)}; {suggestion(name, self.entity_types)}")
+        return name
+
+    def stored(self, node: Node) -> Stored:
+        """The one that a variable's or a parameter's action or condition is about."""
+        if node.tag.startswith("Variable"):
+            if (name := node.text("variableRef")) not in self.variables:
+                raise node.error(
+                    f"no variable {quoted(name)} is declared; {suggestion(name, self.variables)}"
+                )
+            return self.variables[name]
+        node.skip("parameterRef")
+        if not node.scope.declares(name := bare_name(node.element.string("parameterRef"))):
+            raise node.error(f"no parameter {quoted(name)} is declared")
+        kind, value = node.scope.declaration(name).string("parameterType"), node.scope.value(name)
+        return Stored(f"${name}/{node.scope.depth_of(name)}", kind, value)

@@ -1,0 +1,111 @@
+"""Vehicles, pedestrians and objects, each as the nearest of CARLA's models stretched to its box."""
+
+from __future__ import annotations
+
+import math
+
+from carla_sensor_sim.inputs.errors import quoted, suggestion
+from carla_sensor_sim.scenario.openscenario.context import Context
+from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.performer import Limits
+from carla_sensor_sim.scenario.scene import MAX_ACTORS, Size
+from carla_sensor_sim.scenario.story_scene import Entity
+from carla_sensor_sim.world.models import MAX_SIZE, MIN_SIZE, MODELS
+
+EGO_NAMES = ("ego", "hero", "ego_vehicle")
+ENTITY_TYPES = {"Vehicle": "vehicle", "Pedestrian": "pedestrian", "MiscObject": "miscellaneous"}
+_TRUCK, _BUS = "vehicle.carlamotors.european_hgv", "vehicle.mitsubishi.fusorosa"
+_VEHICLES = {
+    "car": "vehicle.seat.leon",
+    "van": "vehicle.mercedes.sprinter",
+    "bicycle": "vehicle.gazelle.omafiets",
+    "motorbike": "vehicle.yamaha.yzf",
+    **dict.fromkeys(("truck", "trailer", "semitrailer"), _TRUCK),
+    **dict.fromkeys(("bus", "tram", "train"), _BUS),
+}
+_ADULT, _CHILD, _TALLEST_CHILD_M = "walker.pedestrian.0015", "walker.pedestrian.0048", 1.4
+_PROPS = {"barrier": "static.prop.streetbarrier"}
+_ANY_PROP = "static.prop.box"
+_FAMILIES = {"Vehicle": "vehicle.", "Pedestrian": "walker.", "MiscObject": "static."}
+# Files are careless about the height of a box's middle, but not by this much.
+_OFF_THE_GROUND_M = 1.0
+
+
+def read_entities(node: Node, context: Context, ego: str | None) -> tuple[Entity, ...]:
+    """Notes their names and the ego's in ``context``."""
+    objects = node.children("ScenarioObject")
+    if len(objects) > MAX_ACTORS:
+        raise node.error(f"more than the limit of {MAX_ACTORS}")
+    entities = []
+    for scenario_object in objects:
+        if (name := scenario_object.text("name")) in context.entity_types:
+            raise scenario_object.error(f"the name {quoted(name)} is taken by an earlier entity")
+        scenario_object.children("ObjectController")
+        body = context.catalogs.inline_or_entry(scenario_object, *ENTITY_TYPES)
+        context.entity_types[name] = ENTITY_TYPES[body.tag]
+        entities.append(_entity(name, body, scenario_object))
+    context.ego = _ego(node, context, ego)
+    for scenario_object in objects:
+        for controller in scenario_object.children("ObjectController"):
+            read_controller(controller, scenario_object.text("name"), context)
+    return tuple(entities)
+
+
+def read_controller(node: Node, entity: str, context: Context) -> None:
+    if entity != context.ego:
+        raise node.error(f"is not supported for {quoted(entity)}: all but the ego follow their actions alone")
+    node.ignore("the test driver and the policy drive the ego")
+
+
+def _ego(node: Node, context: Context, chosen: str | None) -> str:
+    names = context.entity_types
+    if chosen is None:
+        usual = [name for wanted in EGO_NAMES for name in names if name.lower() == wanted]
+        if not usual:
+            raise node.error(
+                f"no entity is named Ego or hero, so name the ego with --ego; {suggestion('', names)}"
+            )
+        chosen = usual[0]
+    if chosen not in names:
+        raise node.error(f"no entity {quoted(chosen)} to be the ego; {suggestion(chosen, names)}")
+    if names[chosen] != "vehicle":
+        raise node.error(f"{quoted(chosen)} is not a vehicle, so it cannot be the ego")
+    return chosen
+
+
+def _entity(name: str, body: Node, scenario_object: Node) -> Entity:
+    box = body.one_of("BoundingBox")
+    centre, dimensions = box.one_of("Center"), box.one_of("Dimensions")
+    size = Size(
+        *(
+            max(dimensions.number(side, low=0, high=MAX_SIZE), MIN_SIZE)
+            for side in ("length", "width", "height")
+        )
+    )
+    if centre.number("z") - size.height_m / 2 > _OFF_THE_GROUND_M:
+        raise centre.error("a box that floats above the ground is not supported")
+    ahead, left = (centre.number(axis, low=-MAX_SIZE, high=MAX_SIZE) for axis in "xy")
+    limits = Limits()
+    if performance := body.child("Performance"):
+        limits = read_limits(performance)
+    body.skip("mass", "model3d", "role", "Axles", "Properties")
+    return Entity(name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place)
+
+
+def read_limits(node: Node) -> Limits:
+    if node.tag == "Performance":
+        node.skip("maxAccelerationRate", "maxDecelerationRate")
+    names = ("maxSpeed", "maxAcceleration", "maxDeceleration")
+    return Limits(*(node.number(name, math.inf, low=0, high=math.inf) or math.inf for name in names))
+
+
+def _blueprint(body: Node, size: Size) -> str:
+    if body.tag == "Vehicle":
+        usual = _VEHICLES[body.choice("vehicleCategory", _VEHICLES)]
+    elif body.tag == "Pedestrian":
+        body.skip("pedestrianCategory")
+        usual = _ADULT if size.height_m > _TALLEST_CHILD_M else _CHILD
+    else:
+        usual = _PROPS.get(body.text("miscObjectCategory", ""), _ANY_PROP)
+    named = (body.text("model", ""), body.text("name", ""))
+    return next((name for name in named if name in MODELS and name.startswith(_FAMILIES[body.tag])), usual)

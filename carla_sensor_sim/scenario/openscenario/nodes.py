@@ -1,0 +1,210 @@
+"""An element as one run reads it: with its parameters put in, and with a record of what has been read.
+
+Whatever is left unread at the end is refused, so nothing can be ignored by oversight.
+"""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
+from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar, resolve, spelled
+from carla_sensor_sim.inputs.xml_file import XmlElement
+from carla_sensor_sim.inputs.yaml_file import Value
+from carla_sensor_sim.scenario.conditions import RULES, Comparison
+from carla_sensor_sim.scenario.openscenario.parameters import Assignment, Scope, bare_name, typed
+
+MAX_ELEMENTS = 200_000
+MAX_DEPTH = 80
+LARGEST = 1e7
+"""Of any number: ample for metres on a map of a country."""
+_REQUIRED: Any = object()
+
+
+@dataclass
+class Tally:
+    """What one run's reading has come across."""
+
+    elements: int = 0
+    warnings: dict[str, str] = field(default_factory=dict)
+    """The first for each kind of element."""
+
+
+class Node:
+    def __init__(
+        self,
+        element: XmlElement,
+        outer: Node | None = None,
+        assigned: Mapping[str, Assignment] | None = None,
+    ) -> None:
+        self.element, self.tag = element, element.tag
+        self.tally: Tally = outer.tally if outer else Tally()
+        self._depth: int = outer._depth + 1 if outer else 0
+        self.tally.elements += 1
+        if self.tally.elements > MAX_ELEMENTS:
+            raise self.error(
+                f"with its catalog entries, a run has more than the limit of {MAX_ELEMENTS} elements"
+            )
+        if self._depth > MAX_DEPTH:
+            raise self.error(f"with its catalog entries, a run nests deeper than the limit of {MAX_DEPTH}")
+        self._asked: set[str] = set()
+        self._read: dict[XmlElement, Node] = {}
+        self._is_skipped = False
+        declares = element.find("ParameterDeclarations") is not None
+        self.scope: Scope = outer.scope if outer else Scope([], {})
+        if declares or assigned:
+            declarations = element.find_all("ParameterDeclarations/ParameterDeclaration")
+            self.scope = Scope(declarations, assigned or {}, self.scope)
+            for declaration in self.below("ParameterDeclarations", "ParameterDeclaration"):
+                _check_declaration(declaration)
+
+    @property
+    def place(self) -> Value:
+        return Value(None, self.element.source, self.element.line, f"<{self.tag}>")
+
+    def error(self, cause: str) -> InputError:
+        return self.element.error(cause)
+
+    def warn(self, cause: str) -> None:
+        self.tally.warnings.setdefault(self.tag, str(self.error(cause)))
+
+    def ignore(self, cause: str) -> None:
+        """For an element that cannot change the outcome."""
+        self.warn(f"ignored: {cause}")
+        self.skip_all()
+
+    def skip(self, *names: str) -> None:
+        """Attributes and children that only describe."""
+        self._asked.update(names)
+        for name in names:
+            for child in self.children(name):
+                child.skip_all()
+
+    def skip_all(self) -> None:
+        self._is_skipped = True
+
+    def has(self, name: str) -> bool:
+        self._asked.add(name)
+        return name in self.element.attributes
+
+    def typed(self, name: str, kind: str, default: Any = _REQUIRED) -> Any:
+        if not self.has(name) and default is not _REQUIRED:
+            return default
+        if name not in self.element.attributes:
+            self._refuse_misspelt(name, self.element.attributes.keys() - self._asked)
+        try:
+            return typed(resolve(self.element.string(name), self.scope.value), kind)
+        except ExpressionError as error:
+            raise self.error(f"{name}: {error}") from None
+
+    def text(self, name: str, default: str = _REQUIRED) -> str:
+        return str(self.typed(name, "string", default))
+
+    def flag(self, name: str, default: bool = _REQUIRED) -> bool:
+        return bool(self.typed(name, "boolean", default))
+
+    def integer(self, name: str, default: int = _REQUIRED) -> int:
+        return int(self.typed(name, "int", default))
+
+    def number(
+        self, name: str, default: float = _REQUIRED, low: float = -LARGEST, high: float = LARGEST
+    ) -> float:
+        value = float(self.typed(name, "double", default))
+        if self.has(name) and not low <= value <= high:
+            bound = f"at least {low:g}" if value < low else f"at most {high:g}"
+            raise self.error(f"{name}: must be {bound}, not {value:g}")
+        return value
+
+    def choice(self, name: str, choices: Collection[str], default: str = _REQUIRED) -> str:
+        value = self.text(name, default).strip()
+        if self.has(name) and value not in choices:
+            raise self.error(f"{name}: {quoted(value)} is not supported; {suggestion(value, choices)}")
+        return value
+
+    def comparison(self, kind: str = "double") -> Comparison:
+        return Comparison(self.choice("rule", RULES), self.typed("value", kind))
+
+    def children(self, tag: str) -> list[Node]:
+        self._asked.add(tag)
+        return [self._node(element) for element in self.element.children if element.tag == tag]
+
+    def below(self, tag: str, inner_tag: str) -> list[Node]:
+        return [inner for child in self.children(tag) for inner in child.children(inner_tag)]
+
+    def child(self, tag: str) -> Node | None:
+        self._asked.add(tag)
+        element = self.element.find(tag)
+        return element and self._node(element)
+
+    def any_of(self, *tags: str) -> list[Node]:
+        """In the file's order."""
+        self._asked.update(tags)
+        return [self._node(element) for element in self.element.children if element.tag in tags]
+
+    def one_of(self, *tags: str) -> Node:
+        found = self.any_of(*tags)
+        if len(found) > 1:
+            raise found[1].error(f"<{self.tag}> already has a <{found[0].tag}>, and takes only one")
+        if found:
+            return found[0]
+        others = [element for element in self.element.children if element not in self._read]
+        for element in others:
+            if len(tags) > 1 or len(others) == 1 or difflib.get_close_matches(element.tag, tags):
+                raise self._refusal(element, tags)
+        raise self.error(
+            "has no " + " or ".join(f"<{tag}>" for tag in tags[:3]) + (", ..." * (len(tags) > 3))
+        )
+
+    def adopt(self, element: XmlElement, assigned: Mapping[str, Assignment]) -> Node:
+        """A catalog's entry, in this element's place."""
+        self._read[element] = Node(element, self, assigned)
+        return self._read[element]
+
+    def refuse_unread(self) -> None:
+        if self._is_skipped:
+            return
+        for name in self.element.attributes:
+            if name not in self._asked and " " not in name:  # Those of a schema have a namespace.
+                known = {asked for asked in self._asked if asked[0].islower()}
+                raise self.error(f"attribute {quoted(name)} is not supported; {suggestion(name, known)}")
+        for element in self.element.children:
+            if element not in self._read:
+                raise self._refusal(element, [asked for asked in self._asked if asked[0].isupper()])
+        for node in self._read.values():
+            node.refuse_unread()
+
+    def _node(self, element: XmlElement) -> Node:
+        if element not in self._read:
+            self._read[element] = Node(element, self)
+        return self._read[element]
+
+    def _refusal(self, element: XmlElement, tags: Collection[str]) -> InputError:
+        if element.tag in tags:
+            return element.error(f"<{self.tag}> takes only one")
+        nearest = difflib.get_close_matches(element.tag, sorted(tags), n=1, cutoff=0.88)
+        return element.error(
+            f"is not supported in <{self.tag}>" + "".join(f"; did you mean <{tag}>?" for tag in nearest)
+        )
+
+    def _refuse_misspelt(self, name: str, unread: Collection[str]) -> None:
+        for near in difflib.get_close_matches(name, sorted(unread), n=1, cutoff=0.8):
+            raise self.error(f"attribute '{name}' is missing; is {quoted(near)} meant for it?")
+
+
+def _check_declaration(declaration: Node) -> None:
+    declaration.skip("name", "parameterType", "value")
+    name, kind = bare_name(declaration.element.string("name")), declaration.element.string("parameterType")
+    value: Scalar = declaration.scope.value(name)
+    groups = [
+        [
+            constraint.comparison("double" if type(value) is int else kind)
+            for constraint in group.children("ValueConstraint")
+        ]
+        for group in declaration.children("ConstraintGroup")
+    ]
+    if groups and not any(all(rule.holds_for(value) for rule in group) for group in groups):
+        wanted = ", or ".join(" and ".join(f"{c.rule} {spelled(c.limit)}" for c in group) for group in groups)
+        raise declaration.scope.source(name).error(f"{name}: must be {wanted}, not {spelled(value)}")

@@ -1,0 +1,131 @@
+"""Declared parameters, their types and their constraints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from carla_sensor_sim.inputs.errors import quoted, suggestion
+from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar, literal, resolve, spelled
+from carla_sensor_sim.inputs.xml_file import XmlElement
+
+MAX_CHAIN = 50
+_WHOLE_RANGES = {
+    "int": (-(2**31), 2**31 - 1),
+    "integer": (-(2**31), 2**31 - 1),
+    "unsignedInt": (0, 2**32 - 1),
+    "unsignedShort": (0, 2**16 - 1),
+}
+TYPES = (*_WHOLE_RANGES, "double", "boolean", "string", "dateTime")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A value in place of a parameter's own."""
+
+    text: str
+    element: XmlElement
+    scope: Scope | None = None
+    """Where its own parameters are looked up. Default: beside the one that it is for."""
+
+
+def bare_name(text: str) -> str:
+    """Files of version 1.0 often write the dollar sign where a name is declared."""
+    return text.strip().removeprefix("$")
+
+
+def typed(value: Scalar, kind: str) -> Scalar:
+    """Raises `ExpressionError`."""
+    if kind in ("string", "dateTime"):
+        return spelled(value)
+    given = literal(value.lower()) if isinstance(value, str) else value
+    if kind == "boolean":
+        if isinstance(given, str) or given not in (0, 1):
+            raise ExpressionError(f"must be true or false, not {quoted(spelled(value))}")
+        return bool(given)
+    if isinstance(given, str | bool):
+        raise ExpressionError(f"must be a finite number such as 12.5, not {quoted(spelled(value))}")
+    if kind == "double":
+        return float(given)
+    low, high = _WHOLE_RANGES[kind]
+    if given != int(given) or not low <= given <= high:
+        raise ExpressionError(f"must be a whole number from {low} to {high}, not {spelled(value)}")
+    return int(given)
+
+
+class Scope:
+    """Each parameter is worked out when it is first used, so they may be declared in any order."""
+
+    def __init__(
+        self, declarations: list[XmlElement], assigned: Mapping[str, Assignment], outer: Scope | None = None
+    ) -> None:
+        self._outer, self._assigned = outer, assigned
+        self._declared: dict[str, XmlElement] = {}
+        self._known: dict[str, Scalar] = {}
+        self._chain: list[str] = []
+        for element in declarations:
+            if self._declared.setdefault(name := bare_name(element.string("name")), element) is not element:
+                raise element.error(f"{quoted(name)} is already declared in line {self._declared[name].line}")
+            if (kind := element.string("parameterType")) not in TYPES:
+                raise element.error(f"unknown parameterType {quoted(kind)}; {suggestion(kind, TYPES)}")
+        for name, assignment in assigned.items():
+            if name not in self._declared:
+                raise assignment.element.error(
+                    f"no parameter {quoted(name)} is declared; {suggestion(name, self._declared)}"
+                )
+
+    def declaration(self, name: str) -> XmlElement:
+        return self._owner(name)._declared[name]
+
+    def depth_of(self, name: str) -> int:
+        """How many scopes lie outside the one that declares it."""
+        scope, depth = self._owner(name), 0
+        while scope._outer:
+            scope, depth = scope._outer, depth + 1
+        return depth
+
+    def declares(self, name: str) -> bool:
+        return name in self._declared or bool(self._outer and self._outer.declares(name))
+
+    def value(self, name: str) -> Scalar:
+        """Raises `ExpressionError` if there is no such parameter."""
+        return self._owner(name)._worked_out(name)
+
+    def source(self, name: str) -> XmlElement:
+        """The element that gives a parameter of this scope its value."""
+        return self._assigned[name].element if name in self._assigned else self._declared[name]
+
+    def _names(self) -> set[str]:
+        return {*self._declared, *(self._outer._names() if self._outer else ())}
+
+    def _owner(self, name: str) -> Scope:
+        scope: Scope | None = self
+        # An inner parameter may take its value from an outer one of the same name.
+        if self._chain[-1:] == [name] and self._outer and self._outer.declares(name):
+            scope = self._outer
+        while scope and name not in scope._declared:
+            scope = scope._outer
+        if scope is None:
+            raise ExpressionError(
+                f"no parameter {quoted(name)} is declared; {suggestion(name, self._names())}"
+            )
+        return scope
+
+    def _worked_out(self, name: str) -> Scalar:
+        if name in self._known:
+            return self._known[name]
+        if name in self._chain:
+            circle = " -> ".join([*self._chain[self._chain.index(name) :], name])
+            raise ExpressionError(f"parameters depend on each other: {circle}")
+        if len(self._chain) == MAX_CHAIN:
+            raise ExpressionError(f"a chain of parameters is longer than the limit of {MAX_CHAIN}")
+        declaration = self._declared[name]
+        given = self._assigned.get(name) or Assignment(declaration.string("value"), declaration)
+        self._chain.append(name)
+        try:
+            value = resolve(given.text, (given.scope or self).value)
+            self._known[name] = typed(value, declaration.string("parameterType"))
+        except ExpressionError as error:
+            raise given.element.error(f"{name}: {error}") from None
+        self._chain.pop()
+        return self._known[name]

@@ -1,0 +1,149 @@
+"""Positions, and the routes and trajectories that are made of them."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+from carla_sensor_sim.scenario.openscenario.context import Context
+from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.paths import MAX_ROUTE_M
+from carla_sensor_sim.scenario.positions import (
+    LanePoint,
+    LanePointNear,
+    NearEntity,
+    Point,
+    Position,
+    RoadPoint,
+    RoadPointNear,
+    Route,
+    RoutePoint,
+    WorldPoint,
+)
+from carla_sensor_sim.scenario.trajectories import Clothoid, Clothoids, Polyline, Trajectory, TrajectoryPoint
+
+_POSITIONS = (
+    *("WorldPosition", "LanePosition", "RoadPosition", "RoutePosition", "TrajectoryPosition"),
+    *("RelativeWorldPosition", "RelativeObjectPosition", "RelativeRoadPosition", "RelativeLanePosition"),
+)
+_TIGHTEST_CURVATURE = 10.0
+_SHORTEST_M = 1e-6
+_ON_THE_GROUND = "entities stand on the ground, and tilt with it"
+
+
+def read_position(holder: Node, context: Context) -> Position:
+    node = holder.one_of(*_POSITIONS)
+    if node.tag == "WorldPosition":
+        left = -1 if context.has_carla_axes else 1
+        point = WorldPoint(node.number("x"), left * node.number("y"), node.number("z", 0.0))
+        _ignore_tilt(node)
+        return Position(point, left * node.number("h") if node.has("h") else None, True, place=node.place)
+    heading, is_absolute = None, False
+    if orientation := node.child("Orientation"):
+        heading = orientation.number("h", 0.0)
+        is_absolute = orientation.choice("type", ("absolute", "relative"), "absolute") == "absolute"
+        _ignore_tilt(orientation)
+    return Position(
+        _point(node, context), heading, is_absolute, node.tag.endswith("LanePosition"), node.place
+    )
+
+
+def _ignore_tilt(node: Node) -> None:
+    if any([node.number("p", 0.0), node.number("r", 0.0)]):
+        node.warn(f"p and r are ignored: {_ON_THE_GROUND}")
+
+
+def _point(node: Node, context: Context) -> Point:
+    if node.tag == "LanePosition":
+        return LanePoint(
+            node.text("roadId"), node.integer("laneId"), node.number("s"), node.number("offset", 0.0)
+        )
+    if node.tag == "RoadPosition":
+        return RoadPoint(node.text("roadId"), node.number("s"), node.number("t"))
+    if node.tag == "TrajectoryPosition":
+        trajectory = read_trajectory(node.one_of("TrajectoryRef"), context)
+        return TrajectoryPoint(trajectory, node.number("s"), node.number("t", 0.0))
+    if node.tag == "RoutePosition":
+        route = read_route(node.one_of("RouteRef"), context)
+        inside = node.one_of("InRoutePosition").one_of("FromLaneCoordinates", "FromRoadCoordinates")
+        if inside.tag == "FromRoadCoordinates":
+            return RoutePoint(route, inside.number("pathS"), None, inside.number("t"))
+        return RoutePoint(
+            route, inside.number("pathS"), inside.integer("laneId"), inside.number("laneOffset", 0.0)
+        )
+    entity = context.entity(node)
+    if node.tag == "RelativeRoadPosition":
+        return RoadPointNear(entity, node.number("ds"), node.number("dt"))
+    if node.tag == "RelativeLanePosition":
+        if (along_lane := node.has("dsLane")) and node.has("ds"):
+            raise node.error("takes 'ds' or 'dsLane', not both")
+        ds = node.number("dsLane" if along_lane else "ds")
+        return LanePointNear(entity, node.integer("dLane"), ds, node.number("offset", 0.0), along_lane)
+    if node.number("dz", 0.0):
+        node.warn(f"dz is ignored: {_ON_THE_GROUND}")
+    return NearEntity(entity, node.number("dx"), node.number("dy"), node.tag == "RelativeObjectPosition")
+
+
+def read_route(holder: Node, context: Context) -> Route:
+    node = _open_line(context.catalogs.inline_or_entry(holder, "Route"))
+    stops = []
+    for waypoint in node.children("Waypoint"):
+        strategies = ("shortest", "fastest", "leastIntersections", "random")
+        if waypoint.choice("routeStrategy", strategies, "shortest") != "shortest":
+            waypoint.warn("routeStrategy is taken as 'shortest'")
+        stops.append(read_position(waypoint.one_of("Position"), context))
+    if len(stops) < 2:
+        raise node.error("needs at least two <Waypoint>")
+    return Route(tuple(stops), node.place)
+
+
+def _open_line(node: Node) -> Node:
+    node.skip("name")
+    if node.flag("closed", False):
+        raise node.error("closed: 'true' is not supported")
+    return node
+
+
+def read_trajectory(holder: Node, context: Context) -> Trajectory:
+    node = _open_line(context.catalogs.inline_or_entry(holder, "Trajectory"))
+    shape = node.one_of("Shape").one_of("Polyline", "Clothoid", "ClothoidSpline")
+    if shape.tag == "Polyline":
+        vertices = shape.children("Vertex")
+        if len(vertices) < 2:
+            raise shape.error("needs at least two <Vertex>")
+        positions = tuple(read_position(vertex.one_of("Position"), context) for vertex in vertices)
+        return Polyline(positions, _times([(vertex, "time") for vertex in vertices]))
+    if shape.tag == "Clothoid":
+        length, curvature = shape.number("length", low=_SHORTEST_M), shape.number("curvature")
+        rate = shape.number("curvaturePrime", shape.number("curvatureDot", 0.0))
+        start = read_position(shape.one_of("Position"), context)
+        pieces = [Clothoid(start, length, curvature, curvature + rate * length)]
+        times = _times([(shape, "startTime"), (shape, "stopTime")])
+    else:
+        segments = shape.children("ClothoidSplineSegment")
+        pieces = [_segment(segment, context) for segment in segments]
+        times = _times([*((segment, "timeStart") for segment in segments), (shape, "timeEnd")])
+    if not 0 < math.fsum(piece.length for piece in pieces) <= MAX_ROUTE_M:
+        raise shape.error(f"must have a length, of at most {MAX_ROUTE_M:g} m")
+    if any(
+        max(abs(piece.start_curvature), abs(piece.end_curvature)) > _TIGHTEST_CURVATURE for piece in pieces
+    ):
+        raise shape.error(f"bends more tightly than the limit of {1 / _TIGHTEST_CURVATURE:g} m radius")
+    return Clothoids(tuple(pieces), times, shape.place)
+
+
+def _segment(node: Node, context: Context) -> Clothoid:
+    start = node.child("PositionStart")
+    return Clothoid(
+        start and read_position(start, context),
+        node.number("length", low=_SHORTEST_M),
+        node.number("curvatureStart"),
+        node.number("curvatureEnd"),
+        node.number("hOffset", 0.0),
+    )
+
+
+def _times(attributes: list[tuple[Node, str]]) -> tuple[float, ...] | None:
+    """None unless all are given and they rise."""
+    times = tuple(node.number(name, math.nan) for node, name in attributes)
+    return times if all(earlier < later for earlier, later in itertools.pairwise(times)) else None

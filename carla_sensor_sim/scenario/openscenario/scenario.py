@@ -1,0 +1,194 @@
+"""One run of a scenario file, as a scene."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from carla_sensor_sim.inputs.errors import InputError, quoted
+from carla_sensor_sim.inputs.xml_file import XmlElement
+from carla_sensor_sim.scenario.actions import PrivateAction
+from carla_sensor_sim.scenario.conditions import Touches
+from carla_sensor_sim.scenario.openscenario.actions import read_global_action, read_private_action
+from carla_sensor_sim.scenario.openscenario.conditions import read_trigger
+from carla_sensor_sim.scenario.openscenario.context import Context, Stored
+from carla_sensor_sim.scenario.openscenario.documents import Catalogs, Documents, path_in
+from carla_sensor_sim.scenario.openscenario.entities import read_entities
+from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.parameters import TYPES, Assignment
+from carla_sensor_sim.scenario.scene import KPH, MAX_DURATION_S, Ego
+from carla_sensor_sim.scenario.speed_actions import ChangeSpeed
+from carla_sensor_sim.scenario.story_scene import StoryScene
+from carla_sensor_sim.scenario.storyboard import Element
+from carla_sensor_sim.scenario.synchronize import Synchronize
+from carla_sensor_sim.scenario.triggers import OfEntities
+
+SPARE_TIME_S = 60.0
+"""A run ends this long after the latest time that its file names, if nothing has ended it."""
+_PRIORITIES = {"override": "override", "overwrite": "override", "skip": "skip", "parallel": "parallel"}
+
+
+def read_scenario(
+    document: XmlElement, assigned: Mapping[str, Assignment], ego: str | None, documents: Documents
+) -> StoryScene:
+    root = Node(document, assigned=assigned)
+    header = root.one_of("FileHeader")
+    header.skip_all()
+    description = " ".join(header.element.string("description", "").split())
+    context = Context(Catalogs(root, documents), description.startswith("CARLA:"))
+    for declaration in root.below("VariableDeclarations", "VariableDeclaration"):
+        name, kind = declaration.text("name"), declaration.choice("variableType", TYPES)
+        if name in context.variables:
+            raise declaration.error(f"{quoted(name)} is already declared")
+        context.variables[name] = Stored(name, kind, declaration.typed("value", kind))
+    root.children("MonitorDeclarations")
+    road_file = _road_file(root.one_of("RoadNetwork"))
+    entities = read_entities(root.one_of("Entities"), context, ego)
+    board = root.one_of("Storyboard")
+    init = tuple(_init(board.one_of("Init").one_of("Actions"), context))
+    stories = tuple(_story(story, context) for story in board.children("Story"))
+    storyboard = Element(
+        "storyboard", children=stories, stop=read_trigger(board.child("StopTrigger"), context)
+    )
+    road_map = path_in(road_file, "filepath")
+    root.refuse_unread()
+    for node, kind, reference in context.references:
+        try:
+            storyboard.find(kind, reference)
+        except InputError as error:
+            raise node.error(str(error)) from None
+    return StoryScene(
+        title=description.removeprefix("CARLA:").strip()[:120],
+        map=road_map,
+        duration_s=min(context.latest_time_s + SPARE_TIME_S, MAX_DURATION_S),
+        scenery=False,
+        ego=Ego(speed_kph=round(_test_speed(init, storyboard, context.ego) / KPH, 6), driver=True),
+        target=_target(storyboard, context),
+        place=replace(root.place, data={"map": road_file.place}),
+        entities=entities,
+        ego_name=context.ego,
+        init=init,
+        storyboard=storyboard,
+        ignored=tuple(root.tally.warnings.items()),
+    )
+
+
+def _road_file(network: Node) -> Node:
+    for node in network.any_of("SceneGraphFile", "UsedArea"):
+        node.ignore("the world is built from the OpenDRIVE file alone")
+    network.children("TrafficSignals")
+    return network.one_of("LogicFile")
+
+
+def _init(actions: Node, context: Context) -> Iterator[Element]:
+    for node in actions.any_of("GlobalAction", "Private"):
+        if node.tag == "GlobalAction":
+            yield Element("action", action=read_global_action(node, context), place=node.place)
+            continue
+        actors = (context.entity(node),)
+        for private in node.children("PrivateAction"):
+            action = read_private_action(private, actors, context)
+            yield Element("action", action=action, actors=actors, place=private.place)
+
+
+def _story(node: Node, context: Context) -> Element:
+    acts = tuple(
+        Element(
+            "act",
+            act.text("name", ""),
+            tuple(_group(group, context) for group in act.children("ManeuverGroup")),
+            start=read_trigger(act.child("StartTrigger"), context),
+            stop=read_trigger(act.child("StopTrigger"), context),
+            place=act.place,
+        )
+        for act in node.children("Act")
+    )
+    return Element("story", node.text("name", ""), acts, place=node.place)
+
+
+def _group(node: Node, context: Context) -> Element:
+    cast = node.one_of("Actors")
+    group = Element(
+        "maneuverGroup",
+        node.text("name", ""),
+        runs=_runs(node),
+        actors=tuple(context.entity(reference) for reference in cast.children("EntityRef")),
+        adds_triggering=cast.flag("selectTriggeringEntities", False),
+        place=node.place,
+    )
+    maneuvers = []
+    for listed in node.any_of("CatalogReference", "Maneuver"):
+        maneuver = context.catalogs.resolved(listed, "Maneuver")
+        events = tuple(_event(event, group, context) for event in maneuver.children("Event"))
+        maneuvers.append(Element("maneuver", maneuver.text("name", ""), events, place=listed.place))
+    return replace(group, children=tuple(maneuvers))
+
+
+def _runs(node: Node) -> int:
+    return max(int(node.typed("maximumExecutionCount", "unsignedInt", 1)), 1)
+
+
+def _event(node: Node, group: Element, context: Context) -> Element:
+    return Element(
+        "event",
+        node.text("name", ""),
+        tuple(_action(action, group, context) for action in node.children("Action")),
+        start=read_trigger(node.child("StartTrigger"), context),
+        runs=_runs(node),
+        priority=_PRIORITIES[node.choice("priority", _PRIORITIES)],
+        place=node.place,
+    )
+
+
+def _action(node: Node, group: Element, context: Context) -> Element:
+    inner = node.one_of("PrivateAction", "GlobalAction")
+    if inner.tag == "GlobalAction":
+        action = read_global_action(inner, context)
+    else:
+        possible = list(context.entity_types) if group.adds_triggering else group.actors
+        if not possible:
+            raise inner.error(
+                f"has nobody to act on: the <ManeuverGroup> of line {group.place.line} has no actors"
+            )
+        action = read_private_action(inner, possible, context)
+    return Element("action", node.text("name", ""), action=action, place=node.place)
+
+
+def _private_actions(storyboard: Element) -> Iterator[tuple[tuple[str, ...], PrivateAction]]:
+    for _, group in storyboard.walk():
+        for _, part in group.walk() if group.actors else ():
+            if group.actors and isinstance(part.action, PrivateAction):
+                yield group.actors, part.action
+
+
+def _test_speed(init: tuple[Element, ...], storyboard: Element, ego: str) -> float:
+    """The first speed but 0 that the ego is given."""
+    speeds = (
+        action.target.addend
+        for actors, action in _private_actions(Element("", children=(*init, storyboard)))
+        if ego in actors and isinstance(action, ChangeSpeed) and action.target.entity is None
+    )
+    return next(filter(None, speeds), 0.0)
+
+
+def _target(storyboard: Element, context: Context) -> str | None:
+    """The one entity that the file watches for a collision with the ego, or else times to meet it."""
+    watched = {
+        name
+        for _, element in storyboard.walk()
+        for group in (*(element.start or ()), *(element.stop or ()))
+        for condition in group
+        if isinstance(test := condition.test, OfEntities) and isinstance(test.test, Touches)
+        if context.ego in (involved := (*test.subjects, *test.test.others))
+        for name in involved
+    }
+    timed = {
+        name
+        for actors, action in _private_actions(storyboard)
+        if isinstance(action, Synchronize) and action.master == context.ego
+        for name in actors
+    }
+    for candidates in (watched, timed, set(context.entity_types)):
+        if len(others := candidates - {context.ego}) == 1:
+            return others.pop()
+    return None

@@ -111,7 +111,7 @@ def build_parser() -> argparse.ArgumentParser:
     run = add_command("run", "play a scene in this process, as fast as it goes")
     live = add_command("live", "play a scene on the three ROS 2 nodes")
     for command in (run, live):
-        command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene, a .yaml or an .xosc")
+        command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene, a .yaml or .xosc")
         command.add_argument("--scenario", metavar="SCENE", help="the same as SCENE, under its launch name")
         _add_scene_options(command)
         command.add_argument("--record", metavar="BAG", help="write a ROS 2 bag of the run to this folder")

@@ -156,7 +156,9 @@ class ObjectTracker:
         proven = (self._newcomers.sum(axis=0) >= _PROVING_RETURNS) & (
             np.count_nonzero(self._newcomers, axis=0) >= _PROVING_SCANS
         )
-        is_vehicle = (sizes > _BICYCLE_M) & (self._seen.sum(axis=0) >= _FAST_SCANS)
+        is_vehicle = ((edges[:, 4] - edges[:, 2]).max(axis=0) > _BICYCLE_M) & (
+            self._seen.sum(axis=0) >= _FAST_SCANS
+        )
         sideways *= proven & (is_vehicle | (np.abs(sideways) < _RUNNING_MPS))
 
         slowing = np.abs(trend.bend[0]) > np.maximum(2 * _SIGNIFICANT * trend.bend_error[0], _GENTLEST_MPS2)

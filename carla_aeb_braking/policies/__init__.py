@@ -1,7 +1,7 @@
 """Braking policies, and the contract that they share. They see sensors and odometry, and nothing else."""
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
-from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation, Track
+from carla_aeb_braking.policies.contract import Conflict, Decision, Observation, Policy, Situation, Track
 from carla_aeb_braking.policies.parameters import AebParameters
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "RECOVER",
     "WARNING",
     "AebParameters",
+    "Conflict",
     "Decision",
     "Observation",
     "Policy",

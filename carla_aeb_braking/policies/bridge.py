@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from carla_aeb_braking.aeb_core import CRUISE
-from carla_aeb_braking.policies.arbiter import arbitrate
+from carla_aeb_braking.policies.arbiter import OVERRIDDEN, PlannerCommand, arbitrate
 from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.messages.lockstep import Command, FiredSensor, Status, Tick
@@ -26,6 +26,17 @@ class Bridge:
         self._sequence = 0
         self._brake = 0.0
         self._held_brake = 0.0
+        self._planned: PlannerCommand | None = None
+        self._planner_faults: tuple[str, ...] = ()
+
+    def follow(self, command: PlannerCommand) -> None:
+        """A planner's latest command takes the place of the scene's driver."""
+        self._planned, self._planner_faults = command, ()
+
+    def lose_planner(self, fault: str) -> None:
+        """Its steering and brake stay, its throttle and override go, and the AEB goes on working."""
+        self._planned = self._planned and replace(self._planned, throttle=0.0, override=False)
+        self._planner_faults = (fault,)
 
     def wanted(self, tick: Tick) -> list[FiredSensor]:
         """Those of the tick's sensors that the policy reads."""
@@ -53,7 +64,13 @@ class Bridge:
             situation = self._policy.perceive(Observation(tick.time_s, tick.ego, odometry, wanted))
             if faults:
                 situation = replace(situation, gap_m=None, faults=(*faults, *situation.faults))
-        self._situation = replace(situation, episode=tick.episode, frame=tick.frame, time_s=tick.time_s)
+        self._situation = replace(
+            situation,
+            episode=tick.episode,
+            frame=tick.frame,
+            time_s=tick.time_s,
+            overridden=bool(self._planned and self._planned.override),
+        )
         return self._situation
 
     def command(self, decision: Decision) -> Command:
@@ -82,7 +99,12 @@ class Bridge:
     def _combine(self, decision: Decision, faults: tuple[str, ...]) -> Command:
         tick, situation = self._tick, self._situation
         assert tick is not None
-        controls = arbitrate(tick.driver, decision)
+        if self._planned and self._planned.override:  # Even with a fault, the car must be able to move.
+            self._brake = self._held_brake = 0.0
+            status = Status(CRUISE, situation.gap_m, situation.closing_mps, 0.0, decision.events, OVERRIDDEN)
+            return Command(tick.episode, tick.frame, self._planned.controls(), status, faults)
+        controls = arbitrate(self._planned.controls() if self._planned else tick.driver, decision)
+        faults += self._planner_faults
         floor = max(self._held_brake, self._brake if faults else 0.0)
         if faults or floor > decision.brake:
             controls = replace(controls, throttle=0.0, brake=max(controls.brake, floor))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from carla_aeb_braking.aeb_core import CRUISE
+from carla_aeb_braking.policies.arbiter import OVERRIDDEN
 from carla_aeb_braking.policies.contract import Decision, Policy, Situation
 from carla_aeb_braking.policies.parameters import AebParameters
 
@@ -34,7 +35,12 @@ class Supervisor:
                 self._start_over("a new episode")
             self._at = situation.episode, situation.frame
         faults = situation.faults
-        if faults or situation.gap_m is None:
+        if situation.overridden:
+            if self.decision.reason != OVERRIDDEN:
+                self._untold.append("override")
+                self._start_over(OVERRIDDEN)
+            decision = self._idle(OVERRIDDEN)
+        elif faults or situation.gap_m is None:
             decision = self._cautious(faults or ("the gap is not known yet",))
         elif self._armed:
             decision = self._policy.decide(situation)

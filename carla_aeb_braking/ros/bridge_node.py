@@ -9,6 +9,7 @@ from collections.abc import Callable
 from nav_msgs.msg import Odometry as OdometryMessage
 from std_msgs.msg import Float32, Float32MultiArray, String
 
+from carla_aeb_braking.policies.arbiter import PlannerCommand
 from carla_aeb_braking.policies.bare_control import decision_from_pedals
 from carla_aeb_braking.policies.bridge import Bridge
 from carla_aeb_braking.policies.catalog import load_policy
@@ -39,6 +40,7 @@ class AEBBridgeNode(LockstepNode):
         self._bridge = Bridge(policy_type, parameters)
         self._asked: Situation | None = None
         self._deadline = math.inf
+        self._planner_due = math.inf
         self._has_met_aeb = False
         self._aeb_is_silent = False
         # Discovery keeps this order, so no AEB node takes our distance for a bare one.
@@ -49,6 +51,7 @@ class AEBBridgeNode(LockstepNode):
         self._command = self.create_publisher(String, lockstep.COMMAND_TOPIC, LATCHED)
         self._decisions = self.create_subscription(String, topics.DECISION, self._on_decision, LATCHED)
         self.create_subscription(Float32MultiArray, topics.CONTROL, self._on_control, STREAM)
+        self.create_subscription(String, topics.PLANNER_COMMAND, self._on_planner, STREAM)
         self._ticks = TickListener(self, self._bridge.wanted, self._on_tick, self._ask)
         self.report("waiting for the simulation", warn=True)
 
@@ -80,6 +83,8 @@ class AEBBridgeNode(LockstepNode):
         measurements: list[tuple[str, SensorMeasurement]],
         faults: tuple[str, ...],
     ) -> None:
+        if time.monotonic() > self._planner_due:
+            self._bridge.lose_planner("no command from the planner")
         self._asked = situation = self._bridge.perceive(tick, odometry, measurements, faults)
         self._situation.publish(String(data=to_json(situation)))
         self._publish_plain(situation)
@@ -94,6 +99,14 @@ class AEBBridgeNode(LockstepNode):
         self._speed.publish(Float32(data=float(situation.ego_speed_mps)))
         # REP-117: NaN is an invalid reading, which nobody can mistake for a clear road.
         self._distance.publish(Float32(data=math.nan if situation.gap_m is None else float(situation.gap_m)))
+
+    def _on_planner(self, message: String) -> None:
+        try:
+            self._bridge.follow(from_json(PlannerCommand, message.data, topics.PLANNER_COMMAND))
+        except InputError as error:
+            self._bridge.lose_planner(str(error))
+        else:
+            self._planner_due = time.monotonic() + self._timeout
 
     def _on_decision(self, message: String) -> None:
         self._take(lambda: from_json(Decision, message.data, topics.DECISION), stamped=True)
@@ -118,7 +131,8 @@ class AEBBridgeNode(LockstepNode):
     def _answer(self, command: Command) -> None:
         self._command.publish(String(data=to_json(command)))
         self._asked, self._deadline = None, time.monotonic() + self._timeout
-        self.report("running", command.faults, {"frame": command.frame, "gap_m": command.status.gap_m})
+        details = {"frame": command.frame, "gap_m": command.status.gap_m, "reason": command.status.reason}
+        self.report("running", command.faults, details)
 
 
 NODE = AEBBridgeNode

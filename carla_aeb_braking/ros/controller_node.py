@@ -100,6 +100,7 @@ class AEBControllerNode(LockstepNode):
             "state": decision.state,
             "armed": decision.armed,
             "reason": decision.reason,
+            "target": decision.target_id,
             "frame": decision.frame,
         }
         self.report(summary, self._supervisor.faults, details, warn=not decision.armed)

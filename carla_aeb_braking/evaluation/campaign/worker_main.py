@@ -22,6 +22,7 @@ import numpy as np
 from carla_aeb_braking.evaluation.campaign.task import Outcome, PackedMap, Task
 from carla_aeb_braking.evaluation.campaign.worker import DEADLINE, SIMULATOR_PATIENCE_S
 from carla_aeb_braking.evaluation.closed_loop import PolicyError
+from carla_aeb_braking.evaluation.ideal import is_avoidable
 from carla_aeb_braking.evaluation.report import Playback
 from carla_aeb_braking.evaluation.suites import Judge
 from carla_aeb_braking.evaluation.summary import Summary
@@ -80,6 +81,9 @@ def perform(task: Task, deadline: Deadline) -> Outcome:
             judge.add(row)
             playback.add(row)
         judgement = judge.judgement()
+        if summary.collided_with and not summary.faults:
+            avoidable = is_avoidable(task.case.scene, stage.world.get_map(), task.rig, summary.collided_with)
+            judgement.measures.update({} if avoidable is None else {"avoidable": avoidable})
     except (PolicyError, InputError) as error:
         if error.__cause__:
             traceback.print_exception(error.__cause__)

@@ -22,7 +22,7 @@ _CROSSING_TANGENT = math.tan(math.radians(30.0))
 # What enters the path this soon after the bumper has passed hits the wing.
 _WING_S = 0.2
 # A crossing target's box is longer than what is seen of it: feet, wheels.
-_UNSEEN_ENDS_M = 0.2
+_UNSEEN_ENDS_M, _UNSEEN_ENDS_S = 0.15, 0.06
 _MOST_IN_PATH = 8
 _FARTHEST_TURN_RAD = math.radians(100.0)
 
@@ -41,14 +41,14 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
         ]
 
     found = conflicts(None)
-    if any(c.on_course and time_to_collision(c, path.speed) < HORIZON_S for c in found):
-        if bend := bend_ahead(gaps, offsets, path.speed):
-            on_the_road = {conflict.track_id: conflict for conflict in conflicts(bend)}
-            found = [
-                replace(both, on_course=both.on_course and conflict.on_course)
-                for conflict in found
-                if (both := on_the_road.get(conflict.track_id))
-            ]
+    pressing = any(c.on_course and time_to_collision(c, path.speed) < HORIZON_S for c in found)
+    if pressing and (bend := bend_ahead(gaps, offsets, path.speed)):
+        on_the_road = {conflict.track_id: conflict for conflict in conflicts(bend)}
+        found = [
+            replace(both, on_course=both.on_course and conflict.on_course)
+            for conflict in found
+            if (both := on_the_road.get(conflict.track_id))
+        ]
     return sorted(found, key=lambda conflict: conflict.gap_m)
 
 
@@ -97,7 +97,8 @@ def _crossing(
         offsets = offsets - bend.shift(gaps)
     near, far = gaps.min(axis=1), gaps.max(axis=1)
     right, left = path.edges(near)
-    inside = (offsets.max(axis=1) + _UNSEEN_ENDS_M > right) & (offsets.min(axis=1) - _UNSEEN_ENDS_M < left)
+    ends = _UNSEEN_ENDS_M + _UNSEEN_ENDS_S * np.abs(tracks.velocities[chosen].imag)
+    inside = (offsets.max(axis=1) + ends > right) & (offsets.min(axis=1) - ends < left)
     inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < _FARTHEST_TURN_RAD)
     travel = path.speed * _TIMES[:, 0]
     meets = inside & (near <= travel) & (far >= travel - path.speed * _WING_S)

@@ -88,7 +88,7 @@ class Decider:
         if speed < _STANDSTILL_MPS:
             return self._hold(now, conflicts)
         lag = tuning.brake_lag_s * math.exp((self._entered_s - now) / _BUILD_UP_S)
-        # Braking itself takes the car off its collision course, so the target counts until it leaves the path.
+        # Braking takes the car off its collision course, so the target counts until it leaves the path.
         needs = [
             (required_deceleration(conflict, speed, lag, tuning.stop_margin_m), conflict)
             for conflict in conflicts

@@ -20,7 +20,7 @@ def time_to_collision(conflict: Conflict, speed: float) -> float:
 
 
 def required_deceleration(conflict: Conflict, speed: float, lag_s: float, margin_m: float) -> float:
-    """The least steady deceleration that, starting in ``lag_s``, keeps ``margin_m``. Infinite if none does."""
+    """The least that, starting in ``lag_s``, keeps ``margin_m``. Infinite if none does."""
     gap, lead, slowing = conflict.gap_m, conflict.speed_mps, max(conflict.deceleration_mps2, 0.0)
     if lead < 0:  # No braking avoids what comes head on. The aim is to stand by the time that they meet.
         gap, lead, slowing = gap * speed / (speed - lead), 0.0, 0.0

@@ -18,6 +18,7 @@ from carla_sensor_sim.scenario.rig import Rig
 from carla_sensor_sim.scenario.rig_file import load_rig, with_aeb_lidar
 from carla_sensor_sim.scenario.scene import Ego, LanePosition, Scene, SceneActor
 from carla_sensor_sim.scenario.stage import Stage
+from carla_sensor_sim.scenario.story_scene import StoryScene
 from carla_sensor_sim.world.models import VEHICLES_0_9_16
 
 _SHORT_OF_CLUTTER_M, _LEAST_GAP_M = 3.0, 15.0
@@ -91,6 +92,8 @@ def _with_car_short_of(scene: Scene, clear_m: float) -> Scene:
 
 
 def _refuse_the_unplayable(scene: Scene, rig: Rig) -> None:
+    if isinstance(scene, StoryScene):
+        raise scene.place.error("OpenSCENARIO cannot be played on a CARLA server, which fixes every size")
     owners: list[Ego | SceneActor] = [scene.ego, *scene.actors]
     for owner in owners:
         if owner.size:

@@ -1,6 +1,8 @@
 """However a run ends, the server is as it was found, and a stranger's car is still there."""
 
+import contextlib
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -14,32 +16,47 @@ from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.world.control import VehicleControl
 
 
-def stop_a_demo_under_way(stranger, number):
-    command = [sys.executable, "-m", "carla_aeb_braking", "demo", "--live", *stranger.arguments]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as demo:
-        try:
-            while not any(
-                car.get_velocity().length() > 1 for car in stranger.world.get_actors().filter("veh*")
-            ):
-                stranger.world.wait_for_tick()
-                assert demo.poll() is None
-        finally:
-            demo.send_signal(number)
-        errors = demo.communicate(timeout=60)[1]
-    return demo.returncode, errors
+@contextlib.contextmanager
+def meanwhile(action):
+    """Repeats it until it returns True."""
+    done = threading.Event()
+
+    def repeat():
+        while not (done.wait(0.02) or action() is True):
+            pass
+
+    thread = threading.Thread(target=repeat)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+def signal_if_a_car_moves(stranger, process_id, number):
+    moves = any(car.get_velocity().length() > 1 for car in stranger.world.get_actors().filter("vehicle.*"))
+    if moves:
+        os.kill(process_id, number)
+    return moves
 
 
 def test_ctrl_c(stranger):
-    assert stop_a_demo_under_way(stranger, signal.SIGINT) == (130, "")
+    with meanwhile(lambda: signal_if_a_car_moves(stranger, os.getpid(), signal.SIGINT)):
+        assert main(["demo", "--live", *stranger.arguments]) == 130
     assert stranger.state() == stranger.found
 
 
 def test_the_next_run_tidies_up_after_a_killed_one(stranger, caplog):
-    stop_a_demo_under_way(stranger, signal.SIGKILL)
+    command = [sys.executable, "-m", "carla_aeb_braking", "demo", "--live", *stranger.arguments]
+    demo = subprocess.Popen(command)
+    with meanwhile(lambda: signal_if_a_car_moves(stranger, demo.pid, signal.SIGKILL)):
+        assert demo.wait() == -signal.SIGKILL
     is_synchronous, step, actors = stranger.state()
     assert (is_synchronous, step) == (True, 0.05)
     assert {"vehicle.audi.tt", "sensor.lidar.ray_cast"} <= set(actors.values())
-    assert main(["demo", "--live", "--duration=0.1", *stranger.arguments]) == 0
+    with stranger.options().stages() as new_stage:
+        new_stage()
     assert "removed what a killed run had left" in caplog.text
     assert stranger.state() == stranger.found
 
@@ -72,18 +89,7 @@ def test_a_server_that_another_client_is_ticking_is_left_alone(stranger):
     settings = stranger.world.get_settings()
     settings.synchronous_mode = True
     stranger.world.apply_settings(settings)
-    done = threading.Event()
-
-    def tick_on():
-        while not done.wait(0.02):
-            stranger.world.tick()
-
-    ticker = threading.Thread(target=tick_on)
-    ticker.start()
-    try:
-        with pytest.raises(InputError, match="is ticking"), stranger.options().stages() as new_stage:
-            new_stage()
-    finally:
-        done.set()
-        ticker.join()
+    stages = stranger.options().stages()
+    with meanwhile(stranger.world.tick), pytest.raises(InputError, match="is ticking"), stages as new_stage:
+        new_stage()
     assert stranger.state() == (True, *stranger.found[1:])

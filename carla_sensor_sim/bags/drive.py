@@ -52,7 +52,7 @@ class Drive:
         given = {name: size for name, size in outline.items() if size is not None}
         self.ego = replace(survey.ticks.values[0].ego if survey.ticks.values else DEFAULT_EGO, **given)
         if lacking := set(kinds) - {source.kind for source in survey.sources}:
-            survey.problems.note(f"the policy also reads, and gets none of: {kind_names(lacking)}")
+            survey.problems.note(f"the replay has no {kind_names(lacking)}, which the policy also reads")
         if options.front is None and not survey.ticks.values:
             survey.problems.note(
                 f"the front bumper is taken to be {self.ego.front_m:.2f} m ahead of {survey.motion.frame}; "

@@ -92,7 +92,8 @@ class Survey:
         self._read_the_rest()
 
     def _read_ticks(self) -> dict[str, SensorKind]:
-        topic, announced = f"{self.namespace}{TICK_TOPIC}", {}
+        topic = f"{self.namespace}{TICK_TOPIC}"
+        announced: dict[str, SensorKind] = {}
         for place, entry in self.bag.entries([topic]):
             with self.problems.skipping(topic):
                 tick = from_json(Tick, entry.message().data, "tick")

@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
@@ -20,7 +20,7 @@ from carla_sensor_sim.messages.fields import Fields
 
 BAG_FORMAT = 1
 # Version 9 spells quality of service in a way that Humble cannot read.
-_ROSBAG2_VERSION = 8
+_ROSBAG2_VERSION: Final = 8
 # Upper bounds on what closing adds: an open chunk and the schemas, then the index and the metadata.
 _CLOSING_BYTES = 2 * MEBIBYTE
 _INDEX_BYTES_A_CHUNK, _INDEX_BYTES_A_CHUNK_AND_TOPIC = 100, 10

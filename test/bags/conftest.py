@@ -22,12 +22,17 @@ from carla_sensor_sim.bags.options import DriveOptions
 from carla_sensor_sim.bags.serialising import full_name, ros2_types, serialise
 from carla_sensor_sim.messages.fields import Fields, header, quaternion, triple
 
-# Slow and near, so that all of an intervention fits in a few ticks. The turn tries the frames' signs.
+# Short, slow and near, so that an intervention fits in a few ticks. Nothing lies along an axis.
+ROAD = """<OpenDRIVE><header/><road id="1" length="80" junction="-1">
+<planView><geometry s="0" x="30" y="-20" hdg="2" length="80"><line/></geometry></planView>
+<lanes><laneSection s="0"><center><lane id="0" type="none"/></center><right><lane id="-1" type="driving">
+<width sOffset="0" a="3.5" b="0" c="0" d="0"/></lane></right></laneSection></lanes></road></OpenDRIVE>
+"""
 SCENE = """
 format: 1
-map: straight
+map: road.xodr
 duration_s: 2.2
-ego: {at: {road: 1, lane: 1, s_m: 200}, speed_kph: 36}
+ego: {at: {road: 1, lane: -1, s_m: 10}, speed_kph: 36}
 actors: [{name: lead, blueprint: vehicle.audi.tt, gap_m: 19}]
 """
 RIG = """
@@ -36,7 +41,7 @@ sensors:
   - role: roof
     blueprint: sensor.lidar.ray_cast
     at: {x: 0.4, y: 0.2, z: 2.0, pitch: -2, yaw: 10, roll: 1}
-    attributes: {channels: 32, points_per_second: 200000, range: 60, rotation_frequency: 20, noise_stddev: 0.02}
+    attributes: {points_per_second: 200000, rotation_frequency: 20, range: 60, noise_stddev: 0.02}
   - role: nose
     blueprint: sensor.other.radar
     at: {x: 2.5, z: 0.7, yaw: -2}
@@ -50,6 +55,7 @@ POINT_TYPES = {"i1": 1, "u1": 2, "i2": 3, "u2": 4, "i4": 5, "u4": 6, "f4": 7, "f
 def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recorded")
     (folder / "scene.yaml").write_text(SCENE)
+    (folder / "road.xodr").write_text(ROAD)
     (folder / "rig.yaml").write_text(RIG)
     scene, rig, bag = (str(folder / name) for name in ("scene.yaml", "rig.yaml", "bag"))
     assert main(["run", scene, "--rig", rig, "--record", bag, "--out", str(folder / "run")]) == 0
@@ -76,10 +82,10 @@ def read_mcap():
 
 @pytest.fixture(scope="session")
 def replayed():
-    def run(bag, policy="hysteresis", **options):
+    def run(bag, policy="hysteresis", parameters=None, **options):
         policy_type = load_policy(policy) if isinstance(policy, str) else policy
         drive = Drive(bag, policy_type.sensor_kinds, DriveOptions(**options))
-        steps = list(replay(drive, AebParameters(), policy_type))
+        steps = list(replay(drive, AebParameters(**parameters or {}), policy_type))
         gaps = [step.situation.gap_m for step in steps]
         return SimpleNamespace(steps=steps, gaps=gaps, notes="\n".join(drive.problems()), drive=drive)
 
@@ -185,7 +191,7 @@ class Foreign:
             store.register(
                 get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage")
             )
-            rows = [(*row[:3], store.cdr_to_ros1(row[3], row[1])) for row in rows]
+            rows = [(*row[:3], ros2_types().cdr_to_ros1(row[3], row[1])) for row in rows]
             writer = rosbag1.Writer(path)
         else:
             writer = rosbag2.Writer(path, version=8)

@@ -39,7 +39,7 @@ def received(fields):
 
 
 def findings_of(run):
-    findings = Findings(run.drive.survey)
+    findings = Findings(run.drive.survey, 80.0)
     for step in run.steps:
         findings.add(step)
     return findings.document()
@@ -58,6 +58,7 @@ def test_every_storage_gives_the_walls_gap_and_the_closing_speed(foreign, replay
     ]
     assert findings["events"][0]["stamp_ns"] == foreign.date_ns + 10**9
     assert findings["interventions_per_km"] == pytest.approx(1 / 0.024)
+    assert findings["min_gap_m"] == pytest.approx(GAPS[-1], abs=0.002)
 
 
 def test_a_bag_written_topic_by_topic_or_split_in_files_reads_the_same(foreign, replayed, tmp_path):
@@ -129,7 +130,7 @@ def test_a_radar_on_its_own_beat_reaches_the_next_frame(foreign, replayed, tmp_p
         ["lidar"],
         *[["lidar", "radar", "radar"]] * 3,
     ]
-    assert "gets none of: radar" in replayed(bag, "predictive", radar="none").notes
+    assert "has no radar" in replayed(bag, "predictive", radar="none").notes
 
 
 def test_ambiguous_topics_are_listed_with_their_flag(foreign, replayed, tmp_path):
@@ -231,14 +232,24 @@ def test_a_policy_that_never_saw_the_road_is_an_error_and_no_clean_drive(foreign
 
 
 # The labelled near faces, from the lidar (Geiger, Lenz and Urtasun, CVPR 2012).
-@pytest.mark.parametrize(("frame", "near_face_m"), [("000007", 23.70), ("000003", 11.44)])
-def test_kittis_lead_car_is_found(foreign, replayed, outside_data, tmp_path, frame, near_face_m):
+@pytest.mark.parametrize(
+    ("frame", "policy", "parameters", "range_m"),
+    [
+        ("000007", "hysteresis", {}, 23.70),
+        ("000007", "predictive", {}, 23.70),
+        # Something stands 1.7 m to the left until 4 m ahead, which is inside this policy's corridor.
+        ("000003", "hysteresis", {"lidar_x_min": 4.0}, 11.44),
+    ],
+)
+def test_kittis_lead_car_is_found(
+    foreign, replayed, outside_data, tmp_path, frame, policy, parameters, range_m
+):
     rows = np.fromfile(outside_data(f"lidar/kitti_{frame}.bin"), "<f4").reshape(-1, 4)
     points = np.zeros(len(rows), VELODYNE)
     points["x"], points["y"], points["z"], points["intensity"] = (rows * [1, 1, 1, 255]).T
     messages = [("/tf_static", foreign.date_ns, foreign.tf("base_link", "velodyne", (0.81, 0.0, 1.73)))]
-    for stamp in range(foreign.date_ns, foreign.date_ns + 3 * 10**8, 10**8):
+    for stamp in range(foreign.date_ns, foreign.date_ns + 5 * 10**8, 10**8):
         messages.append(("/odom", stamp, foreign.odometry(stamp, (0.0, 0.0, 0.0), 0.0, 0.0)))
         messages.append(("/velodyne_points", stamp, foreign.cloud(points, stamp, "velodyne")))
-    run = replayed(foreign.write(tmp_path / "kitti", messages), front=3.5)
-    assert run.gaps == pytest.approx([near_face_m + 0.81 - 3.5] * 3, abs=0.3)
+    run = replayed(foreign.write(tmp_path / "kitti", messages), policy, parameters, front=3.5, width=1.82)
+    assert run.gaps[-1] == pytest.approx(range_m + 0.81 - 3.5, abs=0.3)

@@ -81,7 +81,7 @@ def test_the_command_reports_each_event_and_the_rate(recorded, tmp_path, capsys)
 
 def test_another_policy_is_told_from_the_recorded_one(recorded, replayed):
     run = replayed(recorded.bag, "none")
-    findings = Findings(run.drive.survey)
+    findings = Findings(run.drive.survey, 80.0)
     for step in run.steps:
         findings.add(step)
     warned_at = json.loads((recorded.out / "summary.json").read_text())["warning_time_s"]

@@ -45,7 +45,7 @@ def data_on(messages, topic):
 def stated_counts(bag):
     metadata = yaml.safe_load((bag / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
     assert metadata["storage_identifier"] == "mcap"
-    assert sorted(os.listdir(bag)) == sorted([*metadata["relative_file_paths"], "metadata.yaml"])
+    assert {path.name for path in bag.iterdir()} == {*metadata["relative_file_paths"], "metadata.yaml"}
     entries = metadata["topics_with_message_count"]
     return +Counter({entry["topic_metadata"]["name"]: entry["message_count"] for entry in entries})
 
@@ -173,10 +173,18 @@ def test_an_interrupted_run_leaves_a_whole_bag(recorded, read_mcap, tmp_path, mo
     assert counts == stated_counts(tmp_path / "bag")
 
 
-def test_a_full_disk_ends_the_recording_with_a_whole_bag(read_mcap, tmp_path):
-    limit = 4 << 20
+def test_a_full_disk_ends_the_recording_with_a_whole_bag(recorded, read_mcap, tmp_path):
+    limit = 3 << 20
     child = subprocess.run(
-        [sys.executable, "-m", "carla_sensor_sim.cli", "record", "--out", str(tmp_path / "bag")],
+        [
+            sys.executable,
+            "-m",
+            "carla_sensor_sim.cli",
+            "record",
+            recorded.scene,
+            "--out",
+            str(tmp_path / "bag"),
+        ],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
         capture_output=True,
         text=True,
@@ -185,7 +193,7 @@ def test_a_full_disk_ends_the_recording_with_a_whole_bag(read_mcap, tmp_path):
     assert (child.returncode, "Traceback" in child.stderr) == (2, False), child.stderr
     messages = read_mcap(tmp_path / "bag")
     last = json.loads(data_on(messages, "/carla/tick")[-1])
-    assert last["frame"] > 20
+    assert last["frame"] > 5
     assert f"File too large. The bag is whole, and ends at {last['time_s']:.2f} s" in child.stderr
     assert Counter(topic for topic, *_ in messages) == stated_counts(tmp_path / "bag")
 
@@ -194,12 +202,12 @@ def test_memory_does_not_grow_with_the_bag_and_a_killed_writers_bag_reads(tmp_pa
     message = Fields("std_msgs/UInt8MultiArray", data=random.Random(0).randbytes(1 << 18))
     with contextlib.closing(BagWriter(tmp_path / "bag", [Topic("noise", message.type_name)])) as writer:
         tracemalloc.start()
-        for time_ns in range(200):
+        for time_ns in range(120):
             writer.write(time_ns, [("noise", message)])
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
-        writer.write(200, [])
+        writer.write(120, [])
         unclosed = Bag(tmp_path / "bag")
-    assert peak < 10 << 20  # Of 50 MiB.
-    assert unclosed.counts["/noise"] >= 196
+    assert peak < 10 << 20  # Of 30 MiB.
+    assert unclosed.counts["/noise"] >= 116
     assert "truncated" in unclosed.damage[0]

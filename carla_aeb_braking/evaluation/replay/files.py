@@ -27,7 +27,7 @@ _MEASURES = ("distance_m", "interventions", "warnings", "brakings", "interventio
 class ReplayRecord:
     def __init__(self, drive: Drive, parameters: AebParameters, policy: str) -> None:
         self._drive, self._parameters, self._policy = drive, parameters, policy
-        self.findings = Findings(drive.survey)
+        self.findings = Findings(drive.survey, parameters.valid_max)
         self._view = View(drive.survey.lanes, parameters.valid_max)
         self._samples: list[Sample] = []
 
@@ -67,7 +67,7 @@ class ReplayRecord:
             "suite": "replay",
             "policy": self._policy,
             "verdict": "error" if self.findings.error else "pass",
-            "reasons": [*(f"{remark}." for remark in remarks if remark), _OPEN_LOOP],
+            "reasons": [*(f"{remark[0].upper()}{remark[1:]}." for remark in remarks if remark), _OPEN_LOOP],
             "measures": {key: findings[key] for key in _MEASURES},
             **{key: findings[key] for key in ("warning_time_s", "brake_time_s", "faults", "duration_s")},
             "settings": document["settings"],

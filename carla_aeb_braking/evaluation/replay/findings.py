@@ -35,7 +35,8 @@ class Event:
 
 
 class Findings:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, clear_gap_m: float) -> None:
+        self._least_gap_m = self._clear_gap_m = clear_gap_m
         self.events: list[Event] = []
         self.faults: Counter[str] = Counter()
         """How many frames had each."""
@@ -61,7 +62,9 @@ class Findings:
         if self._states[-1:] != [state]:
             self._states.append(state)
         self.faults.update(step.command.faults)
-        self._seeing += situation.gap_m is not None and not situation.faults
+        if situation.gap_m is not None and not situation.faults:
+            self._seeing += 1
+            self._least_gap_m = min(self._least_gap_m, situation.gap_m)
         self._first_s = self._first_s if self._frames else frame.time_s
         self._frames += 1
         self._episode, self._state = tick.episode, state
@@ -95,6 +98,7 @@ class Findings:
             "frames": self._frames,
             "duration_s": round(self._last_s - self._first_s, 6),
             "distance_m": self._travelled_m,
+            "min_gap_m": self._least_gap_m if self._least_gap_m < self._clear_gap_m else None,
             **counts,
             **{f"{name}_per_km": count / km if km else None for name, count in counts.items()},
             "warning_time_s": next((event.time_s for event in self.events if event.state == WARNING), None),
@@ -107,12 +111,13 @@ class Findings:
 
     def sentence(self) -> str:
         figures = self.document()
-        rate = figures["interventions_per_km"]
+        rate, gap = figures["interventions_per_km"], figures["min_gap_m"]
         text = (
             f"{_counted(figures['interventions'], 'intervention')} "
             f"({_counted(figures['warnings'], 'warning')}, {_counted(figures['brakings'], 'braking')}) "
             f"in {figures['duration_s']:.1f} s and {self._travelled_m / 1000:.3f} km"
             + ("" if rate is None else f": {rate:.2f} per km")
+            + ("" if gap is None else f"; smallest measured gap {gap:.2f} m")
         )
         return f"ERROR: {self.error}; {text}" if self.error else text
 

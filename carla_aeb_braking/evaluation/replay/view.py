@@ -35,16 +35,18 @@ class View:
         if frame.odometry and (not last or math.hypot(ego.x - last.x, ego.y - last.y) >= _PATH_STEP_M):
             self._path.append((frame.tick.episode, ego))
         is_clear = status.gap_m is None or status.gap_m >= self._clear_gap_m
+        gap_m = None if is_clear else status.gap_m
+        others = _believed(step, gap_m) if frame.boxes is None else _true_boxes(frame.boxes, ego)
         self._recording.add(
             Moment(
                 frame.time_s,
                 ego,
-                list(_tracks(step) if frame.boxes is None else _true_boxes(frame.boxes, ego)),
+                list(others),
                 frame.odometry.speed if frame.odometry else math.nan,
                 status.state,
                 "; ".join(dict.fromkeys(filter(None, (*step.command.faults, status.reason)))),
                 demand=status.brake,
-                measured_gap_m=None if is_clear else status.gap_m,
+                measured_gap_m=gap_m,
                 true_gap_m=frame.true_gap_m,
             )
         )
@@ -85,7 +87,12 @@ def _ego_outline(ego: EgoVehicle, odometry: Odometry | None) -> Outline:
     return Outline("ego", "vehicle", *middle, ego.front_m + ego.rear_m, ego.width_m)
 
 
-def _tracks(step: Step) -> Iterator[Outline]:
+def _believed(step: Step, gap_m: float | None) -> Iterator[Outline]:
+    """The policy's tracks or, if it has only a gap, a bar across the way."""
+    ego = step.frame.tick.ego
+    if gap_m is not None and not step.situation.tracks:
+        place = _placed(step.frame.odometry, ego.front_m + gap_m + _LEAST_SIDE_M / 2, 0.0)
+        yield Outline("obstacle", "object", *place, _LEAST_SIDE_M, ego.width_m)
     for track in step.situation.tracks:
         place = _placed(step.frame.odometry, track.x_m, track.y_m)
         size = max(track.length_m, _LEAST_SIDE_M), max(track.width_m, _LEAST_SIDE_M)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -47,19 +46,19 @@ WITH_POST_PROCESSING = {"sensor.camera.rgb", "sensor.camera.dvs"}
 # The Traffic Manager takes a tight turn at up to 10 m/s. On a road car's grip that ends in the wrong lane.
 CORNERING = 1.6
 
-_ORIGIN = {"lat_0": 42.0, "lon_0": 2.0}
+_DEFAULT_ORIGIN = 42.0, 2.0
 _SPHERE = "+proj=tmerc +k=0.9996 +a=6378137 +f=0"
 _INDEX = struct.Struct("<Q")
 
 
 def geo_reference(of_map: GeoReference) -> GeoReference:
     """The client's one projection, which takes nothing from the map but its origin."""
-    origin = dict(_ORIGIN)
-    for key, _, text in (term.removeprefix("+").partition("=") for term in of_map.proj.split()):
-        if key in origin:
-            with contextlib.suppress(ValueError):
-                origin[key] = float(text)
-    return GeoReference(f"{_SPHERE} +lat_0={origin['lat_0']!r} +lon_0={origin['lon_0']!r}")
+    terms = dict(term.partition("=")[::2] for term in of_map.proj.split())
+    try:
+        latitude, longitude = float(terms["+lat_0"]), float(terms["+lon_0"])
+    except (KeyError, ValueError):
+        latitude, longitude = _DEFAULT_ORIGIN
+    return GeoReference(f"{_SPHERE} +lat_0={latitude!r} +lon_0={longitude!r}")
 
 
 def message_parts(measurement: SensorMeasurement, describe: Callable[[ActorRecord], Any]) -> list[bytes]:

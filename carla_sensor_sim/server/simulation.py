@@ -13,10 +13,11 @@ from carla_sensor_sim.server import release
 from carla_sensor_sim.server.episode import Episode
 from carla_sensor_sim.server.maps import MapShelf
 from carla_sensor_sim.server.state import state_header
-from carla_sensor_sim.server.streams import FREE_RUNNING_BACKLOG, SYNCHRONOUS_BACKLOG, Streams
+from carla_sensor_sim.server.streams import FREE_RUNNING_BACKLOG, SYNCHRONOUS_BACKLOG, Stream, Streams
 from carla_sensor_sim.world.world import World
 
 DEFAULT_STEP = 0.05
+_RESUBSCRIBE_WITHIN = 1.0  # Seconds.
 _LEAST_PAUSE = 0.002  # Seconds between free-running ticks, so that calls get through however slow those are.
 
 
@@ -52,7 +53,7 @@ class Simulation:
         self.episode = self._new_episode(1, maps.first.name, maps.first, self.settings, frame=1)
         self._step_taken = self.settings.step
         self._timer: asyncio.TimerHandle | None = None
-        self._is_tick_owed = False
+        self._is_tick_owed = self._is_map_news = False
 
     @property
     def world(self) -> World:
@@ -61,14 +62,15 @@ class Simulation:
     def apply_settings(self, settings: EpisodeSettings) -> None:
         self.episode.set_step(settings.step)
         self.settings = settings
-        if settings.synchronous_mode:
-            if self._timer:
-                self._timer.cancel()
-                self._timer = None
-            if self._is_tick_owed:
-                self._tick()
-        elif not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(0, self._run_freely)
+        self._schedule(0.0)
+        if settings.synchronous_mode and self._is_tick_owed:
+            self._tick()
+
+    def expect_subscriber(self, stream: Stream, caller: object) -> None:
+        if stream is self.state_stream and self._is_map_news:
+            self._announce_map()
+            self._schedule(DEFAULT_STEP)
+        stream.expect(caller)
 
     def cue_tick(self) -> int:
         """The frame to wait for. While the world runs freely, that is simply its next."""
@@ -85,9 +87,10 @@ class Simulation:
         settings = EpisodeSettings() if reset_settings else self.settings
         episode = self._new_episode(self.episode.id + 1, name, road_map, settings, self.world.frame + 1)
         self.episode.close()
-        self.episode, self._is_tick_owed = episode, False
-        self.apply_settings(settings)
-        self.state_stream.publish(self._state(is_new_map=True), self._backlog)
+        self.episode, self.settings = episode, settings
+        # The client now replaces its subscription, and a packet that comes meanwhile can crash it.
+        self._is_tick_owed, self._is_map_news = False, True
+        self._schedule(_RESUBSCRIBE_WITHIN)
         gc.collect()  # A world is one large cycle, and its arrays do not count towards a collection.
 
     def forget(self, caller: object) -> None:
@@ -113,7 +116,21 @@ class Simulation:
         header = state_header(self.world, self.episode.id, self._step_taken, time.monotonic(), is_new_map)
         return [header, self.episode.actor_records()]
 
+    def _announce_map(self) -> None:
+        """To those who subscribed before the load, and still have the old map."""
+        self._is_map_news = False
+        self.state_stream.publish(self._state(is_new_map=True), self._backlog)
+
+    def _schedule(self, delay: float) -> None:
+        """The next tick, if the world runs freely."""
+        if self._timer:
+            self._timer.cancel()
+        if not self.settings.synchronous_mode:
+            self._timer = asyncio.get_running_loop().call_later(delay, self._run_freely)
+
     def _tick(self) -> None:
+        if self._is_map_news:
+            self._announce_map()
         self._is_tick_owed, self._step_taken = False, self.settings.step
         try:
             self.episode.tick(self._backlog)
@@ -123,9 +140,8 @@ class Simulation:
 
     def _run_freely(self) -> None:
         """In real time. A long step runs faster than that, or a new client would give up waiting for it."""
-        loop = asyncio.get_running_loop()
-        due = loop.time() + min(self.settings.step, DEFAULT_STEP)
+        due = time.monotonic() + min(self.settings.step, DEFAULT_STEP)
         try:
             self._tick()
         finally:
-            self._timer = loop.call_at(max(due, loop.time() + _LEAST_PAUSE), self._run_freely)
+            self._schedule(max(due - time.monotonic(), _LEAST_PAUSE))

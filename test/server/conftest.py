@@ -12,8 +12,7 @@ import traceback
 import msgpack
 import pytest
 
-from benchmarks.served import HOST, served
-
+HOST = "127.0.0.1"
 WAIT = 30.0  # Seconds. Only a failure takes this long.
 STEP = 0.05
 ROAD = """<OpenDRIVE><header revMajor="1" revMinor="4">{reference}</header>
@@ -44,6 +43,10 @@ def server_folder(tmp_path_factory, road):
 
 @pytest.fixture(scope="session")
 def running_server(server_folder, repository):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(repository)
+        from benchmarks.served import served
+
     environment = {name: value for name, value in os.environ.items() if name != "CARLA_ROOT"}
     environment.update(CARLA_SIM_MAP_PATH=str(server_folder / "maps"), PYTHONPATH=str(repository))
     with (
@@ -99,9 +102,9 @@ class Bare:
         assert (error, succeeded) == (None, 1), value
         return value
 
-    def spawn(self, type_id, z=2, **attributes):
+    def spawn(self, type_id, x=20, z=2, **attributes):
         description = [0, type_id, [[name, 4, str(value)] for name, value in attributes.items()]]
-        return self.value("spawn_actor", description, [[20, 2, z], [0, 0, 0]])
+        return self.value("spawn_actor", description, [[x, 2, z], [0, 0, 0]])
 
     def ask_for(self, token):
         self.value("get_sensor_token", struct.unpack_from("<I", token)[0])

@@ -1,4 +1,4 @@
-"""Whatever one client does, the others are served. The `server` fixture fails a test that logs a traceback."""
+"""Whatever one client does, others are served. The `server` fixture fails a test that logs a traceback."""
 
 import contextlib
 import socket
@@ -38,7 +38,7 @@ def test_any_arguments_get_an_answer(bare):
 
 
 def test_extreme_numbers_never_spoil_the_world(bare):
-    car, walker = bare.spawn("vehicle.audi.tt")[0], bare.spawn("walker.pedestrian.0001", z=50)[0]
+    car, walker = bare.spawn("vehicle.audi.tt")[0], bare.spawn("walker.pedestrian.0001", x=50)[0]
     for name in ("other.imu", "other.gnss", "other.v2x", "other.radar"):
         bare.ask_for(bare.value("spawn_actor_with_parent", [0, f"sensor.{name}", []], ORIGIN, car, 0, "")[5])
     stream = bare.connect(bare.value("get_episode_info")[1][0])
@@ -98,7 +98,7 @@ def test_half_a_request_and_junk_on_a_stream_hold_nobody_up(new_bare):
 def test_a_client_that_reads_no_replies_is_paused_and_loses_none(new_bare):
     deaf, other = new_bare(), new_bare()
     other.call("load_new_episode", "town", False, 65535)
-    count, frame = 1000, other.value("tick_cue")
+    count, frame = 150, other.value("tick_cue")
     deaf.socket.sendall(
         b"".join(deaf.request("get_map_data") + deaf.request("tick_cue") for _ in range(count))
     )

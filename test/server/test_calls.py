@@ -67,6 +67,7 @@ def test_another_client_sees_an_actor_with_its_class_attributes_and_parent(sessi
 def test_a_sensor_can_be_destroyed_after_its_parent(session):
     car = session.car()
     imu = session.sensor("other.imu", car)
+    session.tick()
     assert car.destroy()
     assert imu.destroy()
     assert not session.world.get_spectator().destroy()

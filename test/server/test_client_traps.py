@@ -82,9 +82,16 @@ def test_each_load_is_a_new_episode_on_the_same_state_stream(bare):
     frame = bare.frame(stream)
     bare.call("load_new_episode", "", False, 65535)
     after, (same_token,) = bare.value("get_episode_info")
+    stream.setblocking(False)
+    with pytest.raises(BlockingIOError):  # A packet now can crash the client, which is subscribing anew.
+        stream.recv(1)
+    stream.settimeout(30)
+    bare.ask_for(token)
+    assert struct.unpack_from("<I", bare.message(bare.connect(token)), 80) == (0,)
     packet = bare.message(stream)
     assert after != before
     assert same_token == token
+    assert struct.unpack_from("<I", packet, 80) == (1,)
     assert struct.unpack_from("<Q", packet, 48) == (after,)
     assert struct.unpack_from("<Q", packet, 8) > (frame,)
 
@@ -108,8 +115,8 @@ def test_only_indices_and_sizes_that_the_client_knows_are_sent(bare):
         SensorMeasurement.of(SensorKind.RGB, 1, 0, Transform(), struct.pack("<IIf", 2, 2, 90) + bytes(12))
 
     bare.call("load_new_episode", "town", False, 65535)
-    for z, type_id in enumerate(("vehicle.audi.tt", "walker.pedestrian.0001", "sensor.other.imu"), 1):
-        last_id = bare.spawn(type_id, z=-20 * z)[0]
+    for place, type_id in enumerate(("vehicle.audi.tt", "walker.pedestrian.0001", "sensor.other.imu"), 1):
+        last_id = bare.spawn(type_id, x=-200 * place)[0]
     packet = bare.message(bare.connect(state_token(bare)))
     assert len(packet) == 84 + 119 * last_id
     assert [id for (id,) in struct.iter_unpack("<I115x", packet[84:])] == list(range(1, last_id + 1))

@@ -38,6 +38,7 @@ def in_the_library(pose):
         )
         for ahead in (0, 15)
     )
+    world.tick()  # As a session begins, since an event carries its time.
     car.set_target_velocity(ours.Vector3D(x=8))
     for name, (_, attributes) in RAW.items():
         blueprint = library.find(f"sensor.{name}")
@@ -81,7 +82,14 @@ def test_gnss_gives_the_reference_numbers_of_the_release(session, road, x, y, la
 
 
 @pytest.mark.parametrize(
-    "reference", ["", "+proj=utm +zone=32", "+lat_0=-4.9e+1", "+proj=lcc +lat_0=46.5 +lon_0=-3 +x_0=700000"]
+    "reference",
+    [
+        "",
+        "+proj=utm +zone=32",
+        "+lat_0=9",
+        "+lat_0=-4.9e+1 +lon_0=3",
+        "+proj=lcc +lat_0=46.5 +lon_0=-3 +x_0=700000",
+    ],
 )
 def test_gnss_agrees_with_the_client_whatever_the_projection(session, road, reference):
     session.world = session.client.generate_opendrive_world(road(reference), reset_settings=False)
@@ -134,8 +142,7 @@ def test_cams_come_from_radios_that_nobody_listens_to(session):
     assert (place["Latitude"] / 1e7, place["Longitude"] / 1e7) == pytest.approx(
         (expected.latitude, expected.longitude), abs=1e-6
     )
-    (status,) = parameters["Low Frequency Container"].values()
-    assert status["Exterior Light"] == 0x82
+    assert parameters["Low Frequency Container"]["Basic Vehicle Low Frequency"]["Exterior Light"] == 0x82
 
 
 def test_custom_messages_arrive_whole(session):

@@ -48,7 +48,7 @@ def get_episode_info(caller: Caller) -> list[Any]:
 @call(whole)
 def get_sensor_token(caller: Caller, stream_id: int) -> list[bytes]:
     stream = caller.simulation.streams.find(stream_id)
-    stream.expect(caller)
+    caller.simulation.expect_subscriber(stream, caller)
     return [caller.simulation.streams.token(stream)]
 
 

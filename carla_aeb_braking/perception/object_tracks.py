@@ -27,8 +27,8 @@ _PROVING_RETURNS, _PROVING_SCANS = 5, 2
 # Further off a rail fits between two lasers, so its first returns are no proof.
 _SURE_SIGHT_M = 32.0
 _DISAGREEING_MPS = 3.0
-# Nothing smaller than a bicycle is faster than a runner, and it has been in sight for a while.
-_RUNNING_MPS, _BICYCLE_M, _FAST_SCANS = 3.5, 0.7, 7
+# A few stray returns can line up at any speed, so what outruns a person needs more proof.
+_RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 7
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
 _ROOF_M, _SHADOW_SLOPE = 2.0, 0.36
 
@@ -42,7 +42,9 @@ class TrackedObjects:
     """(CORNERS + 1, T), as in `Objects`."""
     velocities: np.ndarray
     accelerations: np.ndarray
-    """(T,) real: along x."""
+    """(T,) real: along x, at the near end."""
+    swerves: np.ndarray
+    """The acceleration of the middle, where that is plain: it turns or slows. The velocity lags behind it."""
     confirmed: np.ndarray
     """(T,) bool: seen often enough for a velocity, and lately."""
     points: np.ndarray
@@ -63,6 +65,7 @@ class ObjectTracker:
         self._outlines = np.zeros((CORNERS + 1, 0), complex)
         self._velocities = np.zeros(0, complex)
         self._accelerations = np.zeros(0)
+        self._swerves = np.zeros(0, complex)
         self._unseen_s = np.zeros(0)
         self._tops = np.zeros(0)
         self._points, self._owners = np.zeros(0, complex), np.zeros(0, np.intp)
@@ -103,8 +106,8 @@ class ObjectTracker:
         moved = self._points[kept] + self._velocities.take(owners) * step
         self._points = np.append(objects.points * heading + place, moved)
         self._owners = np.append(objects.owners, count + np.searchsorted(coasting, owners))
-        velocities, self._accelerations = self._motion(place, heading)
-        self._velocities = velocities * heading
+        velocities, self._accelerations, swerves = self._motion(place, heading)
+        self._velocities, self._swerves = velocities * heading, swerves * heading
 
     def tracks(self, time_s: float, place: complex, heading: complex) -> TrackedObjects:
         """As they are at a time since the last update."""
@@ -115,6 +118,7 @@ class ObjectTracker:
             (self._outlines + moved) * turn,
             self._velocities * turn,
             self._accelerations,
+            self._swerves * turn,
             (established | (self._unseen_s == 0) & ~self._seen[-1]) & (self._unseen_s < _FRESH_S),
             (self._points + moved.take(self._owners)) * turn,
             self._owners,
@@ -136,7 +140,7 @@ class ObjectTracker:
         low = self._tops < _ROOF_M - _SHADOW_SLOPE * (distances - 0.5)
         return known & low & (np.abs(self._velocities) < _SLOWEST_MPS) & (self._tops < _ROOF_M / 2)
 
-    def _motion(self, place: complex, heading: complex) -> tuple[np.ndarray, np.ndarray]:
+    def _motion(self, place: complex, heading: complex) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         local = (self._history - place) * heading.conjugate()
         x, y = local.real, local.imag
         edges = np.stack((x.min(axis=1), x[:, -1], y.min(axis=1), y[:, -1], y.max(axis=1)), axis=1)
@@ -156,9 +160,7 @@ class ObjectTracker:
         proven = (self._newcomers.sum(axis=0) >= _PROVING_RETURNS) & (
             np.count_nonzero(self._newcomers, axis=0) >= _PROVING_SCANS
         )
-        is_vehicle = ((edges[:, 4] - edges[:, 2]).max(axis=0) > _BICYCLE_M) & (
-            self._seen.sum(axis=0) >= _FAST_SCANS
-        )
+        is_vehicle = (self._newcomers.sum(axis=0) >= _FAST_RETURNS) & (self._seen.sum(axis=0) >= _FAST_SCANS)
         sideways *= proven & (is_vehicle | (np.abs(sideways) < _RUNNING_MPS))
 
         slowing = np.abs(trend.bend[0]) > np.maximum(2 * _SIGNIFICANT * trend.bend_error[0], _GENTLEST_MPS2)
@@ -180,7 +182,10 @@ class ObjectTracker:
         sideways *= ~(has_doppler & (np.abs(slopes[1] - speed) > _DISAGREEING_MPS + errors[1]))
         ahead = np.where(has_doppler, speed, ahead)
         acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
-        return ahead + 1j * sideways, np.clip(acceleration, -_HARDEST_MPS2, _HARDEST_MPS2)
+        swerves = trend.bend[1] + 1j * trend.bend[3]
+        doubt = _SIGNIFICANT * np.maximum(trend.bend_error[1], trend.bend_error[3])
+        swerves *= np.abs(swerves) > np.maximum(doubt, _GENTLEST_MPS2)
+        return ahead + 1j * sideways, np.clip(acceleration, -_HARDEST_MPS2, _HARDEST_MPS2), swerves
 
 
 def _radii(outlines: np.ndarray) -> np.ndarray:

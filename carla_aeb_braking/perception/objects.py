@@ -21,7 +21,7 @@ from carla_aeb_braking.perception.self_filter import remove_own_returns
 
 MAX_RANGE_M = 100.0
 CORNERS = 8
-_BEARING_CELL_RAD = math.radians(0.8)
+_BEARING_CELL_RAD = math.radians(1.1)
 # Under half of the metre between a parked car and a child who steps out, as far as that is braked for.
 _RANGE_CELL_M, _RANGE_CELL_GROWTH = 0.33, 0.004
 _THINNING_M = 0.1

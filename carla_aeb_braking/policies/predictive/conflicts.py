@@ -15,8 +15,10 @@ from carla_aeb_braking.policies.predictive.path import Path
 from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
 
 HORIZON_S = 4.0
-_TIMES = np.arange(0.0, HORIZON_S, 0.05)[:, None, None]
-_MOVING_MPS = 0.45
+_STEP_S = 0.05
+_TIMES = np.arange(0.0, HORIZON_S, _STEP_S)[:, None, None]
+_MOVING_MPS, _RUNNING_MPS = 0.45, 3.5
+_VELOCITY_AGE_S = 0.25
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
 # What enters the path this soon after the bumper has passed hits the wing.
@@ -89,21 +91,41 @@ def _in_path(
 def _crossing(
     tracks: TrackedObjects, path: Path, chosen: np.ndarray, bend: Bend | None
 ) -> Iterator[Conflict]:
-    """Each goes straight on, and is tried against the car's front at every moment."""
+    """On course only if it is so both going straight on, and turning or slowing as it now does."""
     if len(chosen) == 0:
         return
-    gaps, offsets = path.locate(tracks.outlines[:-1, chosen] + tracks.velocities[chosen] * _TIMES)
+    outlines, velocities = tracks.outlines[:-1, chosen], tracks.velocities[chosen]
+    nearest, meets = _sweep(outlines + velocities * _TIMES, velocities, path, bend)
+    if (meets & (tracks.swerves[chosen] != 0)).any():
+        meets &= _sweep(_swerving(outlines, velocities, tracks.swerves[chosen]), velocities, path, bend)[1]
+    for column in np.flatnonzero((nearest > 0) & np.isfinite(nearest)):
+        yield Conflict(tracks.ids[chosen[column]], "crossing", nearest[column], on_course=bool(meets[column]))
+
+
+def _swerving(outlines: np.ndarray, velocities: np.ndarray, swerves: np.ndarray) -> np.ndarray:
+    """(times, corners, tracks): the outlines as they turn by up to a right angle, or slow to a stand."""
+    rates, times = swerves / velocities, _TIMES + _VELOCITY_AGE_S
+    turns = np.exp(1j * np.clip(rates.imag * times, -math.pi / 2, math.pi / 2))
+    steps = velocities * turns * np.clip(1 + rates.real * times, 0.0, 1.0) * _STEP_S
+    middles = outlines.mean(axis=0)
+    return middles + steps.cumsum(axis=0) - steps[0] + (outlines - middles) * turns / turns[0]
+
+
+def _sweep(
+    outlines: np.ndarray, velocities: np.ndarray, path: Path, bend: Bend | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each track: the nearest gap at which it is ever in the path, and whether the car meets it there."""
+    gaps, offsets = path.locate(outlines)
     if bend:
         offsets = offsets - bend.shift(gaps)
     near, far = gaps.min(axis=1), gaps.max(axis=1)
     right, left = path.edges(near)
-    ends = _UNSEEN_ENDS_M + _UNSEEN_ENDS_S * np.abs(tracks.velocities[chosen].imag)
-    inside = (offsets.max(axis=1) + ends > right) & (offsets.min(axis=1) - ends < left)
+    # A walker can stop within a step, so counts only if they would be well inside the path.
+    is_fast, leftward = np.abs(velocities) > _RUNNING_MPS, offsets[1, 0] > offsets[0, 0]
+    ends = _UNSEEN_ENDS_M + _UNSEEN_ENDS_S * np.abs(velocities.imag)
+    inside = offsets.max(axis=1) + ends * (is_fast | ~leftward) > right
+    inside &= offsets.min(axis=1) - ends * (is_fast | leftward) < left
     inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < _FARTHEST_TURN_RAD)
-    travel = path.speed * _TIMES[:, 0]
-    meets = inside & (near <= travel) & (far >= travel - path.speed * _WING_S)
-    nearest = np.where(inside, near, np.inf).min(axis=0)
-    for column in np.flatnonzero((nearest > 0) & np.isfinite(nearest)):
-        yield Conflict(
-            tracks.ids[chosen[column]], "crossing", nearest[column], on_course=bool(meets[:, column].any())
-        )
+    travel, wing = path.speed * _TIMES[:, 0], path.speed * np.where(is_fast, _WING_S, _STEP_S)
+    meets = inside & (near <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
+    return np.where(inside, near, np.inf).min(axis=0), meets.any(axis=0)

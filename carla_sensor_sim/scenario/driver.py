@@ -13,11 +13,13 @@ from carla_sensor_sim.world.presets import AIR_DRAG, ENGINE_BRAKING, GRAVITY, RO
 _LOOKAHEAD_S = 0.5
 _MIN_LOOKAHEAD_M = 4.0
 _BEND_PREVIEW_S = 0.2
-# The front tyres' slip less the rear's, in radians for each m/s2 sideways.
-_UNDERSTEER_S2_PER_M = 0.0024
+# More steering for the tyres' slip, in radians for each m/s2 sideways.
+_UNDERSTEER_S2_PER_M = 0.006
 _SPEED_GAIN_PER_S = 2.0
 # Ordinary driving. A speed change with a rate of its own goes beyond it.
 _MAX_CORRECTION_MPS2 = 3.0
+# Gentle enough to leave the brakes, which lag, alone.
+_TRIM_SHARE, _MAX_TRIM_MPS2 = 9.0, 0.3
 _EASY_STOP_MPS2, _HARD_STOP_MPS2 = 2.0, 6.0
 
 
@@ -64,8 +66,7 @@ class Driver:
             0.0, course.right(_LOOKAHEAD_S) + course.centre[1]
         )
         angle = self._pursuit(axle, goal)
-        drawn = unreversed(course.path)
-        if isinstance(drawn, DrawnPath) and drawn.is_smooth:
+        if self._is_on_drawn_curve():
             # Pursuit cuts corners. Here it corrects errors only, and the path's own bend gives the rest.
             on_path = course.path.pose_at(at_axle)
             angle -= self._pursuit(on_path, course.path.pose_at(at_axle + direction * lookahead))
@@ -73,6 +74,11 @@ class Driver:
             bend = wrapped(course.path.pose_at(at_axle + reach).yaw - on_path.yaw) / reach
             angle += math.atan(vehicle.wheelbase * bend) + _UNDERSTEER_S2_PER_M * speed**2 * bend
         return max(-1.0, min(1.0, math.degrees(angle) / vehicle.max_steer_deg))
+
+    def _is_on_drawn_curve(self) -> bool:
+        """Test tracks have a robot drive those, to a few centimetres."""
+        path = unreversed(self.course.path)
+        return isinstance(path, DrawnPath) and path.is_smooth
 
     def _pursuit(self, axle: PlanePose, goal: PlanePose) -> float:
         ahead, right = axle.offset_of(goal.x, goal.y)
@@ -96,6 +102,8 @@ class Driver:
             climb = gear * GRAVITY * self.heading.z
             return -max(course.braking, climb + ROLLING_RESISTANCE + ENGINE_BRAKING + AIR_DRAG * speed**2)
         correction = _SPEED_GAIN_PER_S * (gear * course.speed - speed)
+        if self._is_on_drawn_curve():  # Steering costs speed, and so time.
+            correction += max(-_MAX_TRIM_MPS2, min(_MAX_TRIM_MPS2, _TRIM_SHARE * correction))
         gain = gear * course.acceleration + max(-_MAX_CORRECTION_MPS2, min(_MAX_CORRECTION_MPS2, correction))
         if self.room_m is None or reverse:
             return gain

@@ -71,7 +71,7 @@ setup(
         "carla": ["carla==0.9.16"],
         "cluster": ["distributed>=2024.1"],
         # colcon runs pytest only if it is named here.
-        "test": ["pytest>=6.2", "hypothesis>=6.36", "colcon-common-extensions"],
+        "test": ["pytest>=6.2", "pytest-xdist>=2.5", "hypothesis>=6.36", "colcon-common-extensions"],
         # The linters are held to one series, because each new one finds and formats differently.
         "dev": ["ruff~=0.17.8", "mypy~=2.5.0", "types-PyYAML", "embreex", "selenium>=4.20"],
     },

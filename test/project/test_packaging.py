@@ -12,8 +12,8 @@ from carla_aeb_braking import doctor
 
 PACKAGES = ("carla_sensor_sim", "carla_aeb_braking")
 # Imported only by the features that need them, and so not in package.xml.
-OPTIONAL = {*doctor.BAG_LIBRARIES, "carla", "distributed", "tf2_msgs"}
-NO_WHEEL = {"launch", "launch_ros", "ros2launch"}
+OPTIONAL = {*doctor.BAG_LIBRARIES, "carla", "distributed"}
+NO_WHEEL = {"launch", "launch_ros", "ros2launch", "tf2_msgs"}
 COME_WITH_OTHER_WHEELS = {"ament_index_python", "builtin_interfaces", "geometry_msgs", "rcl_interfaces"}
 
 

@@ -55,8 +55,8 @@ def run_in_process(options: RunOptions, out: Path) -> int:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(RunOptions, arguments)
-    cases = [] if options.record else options.cases()  # A bag holds one run.
-    print_warnings(replace(options, case=case or options.case).scene() for case in cases or [""])
+    cases = {} if options.record else options.cases()  # A bag holds one run.
+    print_warnings(cases.values() or [options.scene()])
     if not cases:
         return run_in_process(options, arguments.out)
     statuses = []

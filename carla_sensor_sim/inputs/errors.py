@@ -19,9 +19,10 @@ def located(source: str, line: int | None, element: str, cause: str) -> InputErr
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """Names the nearest valid spelling, or else lists the valid ones."""
     names = sorted(valid)
-    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    by_lower_case = {known.lower(): known for known in names}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
     if nearest:
-        return f"did you mean '{nearest[0]}'?"
+        return f"did you mean '{by_lower_case[nearest[0]]}'?"
     if not names:
         return "there are none"
     return "expected one of " + ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")

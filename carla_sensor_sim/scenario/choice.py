@@ -52,14 +52,14 @@ class SceneChoice(Settings):
             vehicle_preset=self.vehicle_preset or scene.vehicle_preset,
         )
 
-    def cases(self) -> list[str]:
-        """The names of the runs that are chosen, if there are several."""
+    def cases(self) -> dict[str, Scene]:
+        """By name, the runs of a variation file from which none is chosen. Empty if there is just one."""
         if self.case or not is_openscenario(self.scenario):
-            return []
+            return {}
         from carla_sensor_sim.scenario.openscenario.variations import variants_of
 
         variants = variants_of(Path(self.scenario))
-        return [variant.name for variant in variants] if len(variants) > 1 else []
+        return {variant.name: variant.scene(self.ego) for variant in variants} if len(variants) > 1 else {}
 
     def _read(self) -> Scene:
         if is_openscenario(self.scenario):

@@ -60,8 +60,8 @@ class Company:
     def direct(self, moment: Moment, speed_lost: float) -> None:
         """``speed_lost`` is what the driving function has cost the ego."""
         self._show.moment, self._show.time = moment, moment.time
+        self.lead.distance_lost += (self.lead.speed_lost + speed_lost) / 2 * self._show.step_s
         self.lead.speed_lost = speed_lost
-        self.lead.distance_lost += speed_lost * self._show.step_s
         self._playing.advance()
 
     def _cast_actors(self, scene: Scene) -> None:

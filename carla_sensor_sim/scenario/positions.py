@@ -37,11 +37,18 @@ class Position:
     place: Value = origin()
 
     def find(self, show: Show) -> Spot:
+        """A condition asks in every tick, so one that cannot move is found once."""
+        if id(self) in show.fixed_spots:
+            return show.fixed_spots[id(self)]
+        look_ups = show.look_ups
         spot = self.point.find(show, self.place)
         yaw = (0.0 if self.is_absolute else spot.pose.yaw) - (self.heading or 0.0)
         if self.heading is None and self.faces_traffic and spot.on_road and (lane := spot.on_road.lane):
             yaw += 0.0 if lane.forward else math.pi
-        return Spot(PlanePose(spot.pose.x, spot.pose.y, yaw), spot.height, spot.on_road)
+        spot = Spot(PlanePose(spot.pose.x, spot.pose.y, yaw), spot.height, spot.on_road)
+        if show.look_ups == look_ups:
+            show.fixed_spots[id(self)] = spot
+        return spot
 
     def lane(self, show: Show) -> tuple[Lane, float]:
         spot = self.find(show)

@@ -9,7 +9,7 @@ from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.inputs.expressions import Scalar
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.scenario.approach import Approach
-from carla_sensor_sim.scenario.performer import Performer
+from carla_sensor_sim.scenario.performer import Performer, Spot
 from carla_sensor_sim.world.actors import Actor, Vehicle
 
 
@@ -50,8 +50,13 @@ class Show:
     spawn: Callable[[str], None] | None = None
     moment: Moment = field(init=False)
     """Set once the ego is in the world."""
+    fixed_spots: dict[int, Spot] = field(default_factory=dict)
+    """By the id of each position that has been found and refers to no entity."""
+    look_ups: int = 0
+    """Of entities, so far."""
 
     def placed(self, name: str) -> Performer:
+        self.look_ups += 1
         if not self.performers[name].is_placed:
             raise Absent(f"entity {quoted(name)} has no position at {self.time:g} s")
         return self.performers[name]

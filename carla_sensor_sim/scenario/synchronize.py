@@ -39,7 +39,7 @@ class Synchronize(SpeedAction):
             if self.final_speed:
                 final = max(self._final_speed(show), 0.0)
             else:
-                final = max(2 * distance / time - course.speed, 0.0) if time > step else course.speed
+                final = max(2 * distance / time - course.speed, 0.0) if time > step / 2 else course.speed
             if not is_steady:
                 steady = min(self.steady_m + self.steady_s * final, distance) if final else 0.0
                 time -= steady / final if steady else 0.0

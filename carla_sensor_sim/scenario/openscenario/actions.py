@@ -84,6 +84,9 @@ def read_global_action(holder: Node, context: Context) -> Action:
 
 def _dynamics(node: Node) -> Dynamics:
     shape = node.choice("dynamicsShape", (STEP, *SHAPES))
+    if shape == STEP:
+        node.skip("dynamicsDimension", "value")
+        return Dynamics()
     dimension = node.choice("dynamicsDimension", ("time", "distance", "rate"))
     # A deceleration is often written as a negative rate.
     value = abs(node.number("value")) if dimension == "rate" else node.number("value", low=0)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from carla_sensor_sim.scenario.conditions import (
     Acceleration,
     Apart,
@@ -23,11 +25,13 @@ from carla_sensor_sim.scenario.conditions import (
 from carla_sensor_sim.scenario.openscenario.context import Context
 from carla_sensor_sim.scenario.openscenario.entities import ENTITY_TYPES
 from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.parameters import bare_name
 from carla_sensor_sim.scenario.openscenario.positions import read_position
 from carla_sensor_sim.scenario.positions import Position
 from carla_sensor_sim.scenario.separation import Measure
 from carla_sensor_sim.scenario.triggers import Condition, Cue, OfEntities
 
+_PARAMETER_TEST = "ByValueCondition/ParameterCondition"
 _EDGES = ("none", "rising", "falling", "risingOrFalling")
 _KINDS = ("story", "act", "maneuverGroup", "maneuver", "event", "action")
 _STATES = (
@@ -61,10 +65,20 @@ _OTHERS = (
 def read_trigger(node: Node | None, context: Context) -> Cue | None:
     """An empty one is as good as none."""
     groups = [
-        tuple(_condition(condition, context) for condition in group.children("Condition"))
+        tuple(_condition(condition, context) for condition in _playable(group))
         for group in (node.children("ConditionGroup") if node else ())
     ]
     return tuple(group for group in groups if group) or None
+
+
+def _playable(group: Node) -> Iterator[Node]:
+    for condition in group.children("Condition"):
+        names = [test.attributes.get("parameterRef") for test in condition.element.find_all(_PARAMETER_TEST)]
+        is_criterion = condition.element.string("name", "").startswith("criteria_")
+        if is_criterion and names and not condition.scope.declares(bare_name(names[0] or "")):
+            condition.ignore("the criteria of CARLA's scenario runner are not judged here")
+        else:
+            yield condition
 
 
 def read_measure(node: Node, direction: str | None = None) -> Measure:
@@ -72,7 +86,8 @@ def read_measure(node: Node, direction: str | None = None) -> Measure:
     if direction is None:
         usual = "longitudinal" if along_route else "euclidianDistance"
         direction = _DIRECTIONS[node.choice("relativeDistanceType", _DIRECTIONS, usual)]
-        node.choice("routingAlgorithm", ("assignedRoute", "undefined"), "undefined")
+        if node.text("routingAlgorithm", "undefined") not in ("assignedRoute", "undefined"):
+            node.warn("routingAlgorithm is taken as 'assignedRoute'")
     axes = _AXES[node.choice("coordinateSystem", _AXES, "road" if along_route else "entity")]
     return Measure(direction, axes, node.flag("freespace"))
 

@@ -88,7 +88,7 @@ def _entity(name: str, body: Node, scenario_object: Node) -> Entity:
     limits = Limits()
     if performance := body.child("Performance"):
         limits = read_limits(performance)
-    body.skip("mass", "model3d", "role", "Axles", "Properties")
+    body.skip("mass", "model3d", "role", "Axles", "TrailerHitch", "TrailerCoupler", "Properties")
     return Entity(name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place)
 
 

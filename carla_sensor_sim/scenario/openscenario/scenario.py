@@ -75,7 +75,9 @@ def read_scenario(
 
 def _road_file(network: Node) -> Node:
     for node in network.any_of("SceneGraphFile", "UsedArea"):
-        node.ignore("the world is built from the OpenDRIVE file alone")
+        node.skip_all()
+        if node.element.attributes.get("filepath") != "":
+            node.ignore("the world is built from the OpenDRIVE file alone")
     network.children("TrafficSignals")
     return network.one_of("LogicFile")
 

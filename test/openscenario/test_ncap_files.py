@@ -1,0 +1,75 @@
+"""A sample of the third-party set. `python -m benchmarks.ncap_files` plays all of it."""
+
+import math
+from xml.etree import ElementTree
+
+import pytest
+
+from benchmarks.ncap_files import impact_error_m, play_unbraked, speed_error_kph
+from carla_aeb_braking.evaluation.suites import load_suite
+from carla_sensor_sim.scenario.openscenario.documents import Documents
+from carla_sensor_sim.scenario.openscenario.variations import variants_of
+
+# The numbers of runs in the protocols.
+STATED = {
+    **{"CCRs": 25, "CCRs_FCW": 15, "CCRm": 55, "CCRb": 30, "CPNA": 36, "CPFA": 12, "CPLA": 12, "CPLA_FCW": 8},
+    **{"CBNA": 12, "CBNAO": 12, "CBLA": 5, "CBLA_FCW": 4},
+}
+STATED_2023 = {
+    **{"C2C_CCRs": 45, "C2C_CCRs_FCW": 30, "C2C_CCRm": 55, "C2C_CCRb": 4, "VRU_CPLA-50": 9, "VRU_CPLA-25": 7},
+    **dict.fromkeys(("VRU_CPNA-25", "VRU_CPNA-75", "VRU_CPFA-50", "VRU_CBNA-50", "VRU_CBNAO-50"), 11),
+    **{"VRU_CBLA-50": 8, "VRU_CBLA-25": 7},
+}
+
+
+@pytest.fixture(scope="module")
+def files(outside_data):
+    folder, documents = outside_data("osc-ncap") / "OpenSCENARIO" / "NCAP", Documents()
+    paths = (path for path in sorted(folder.rglob("*.xosc")) if "Catalogs" not in path.parts)
+    return {path: variants_of(path, documents) for path in paths}
+
+
+def combinations(path):
+    def count(distribution):
+        for steps in distribution.iter("DistributionRange"):
+            low, high = (float(steps[0].get(name)) for name in ("lowerLimit", "upperLimit"))
+            return round((high - low) / float(steps.get("stepWidth"))) + 1
+        return len(distribution[0])
+
+    return math.prod(map(count, ElementTree.parse(path).iterfind("*/Deterministic/*")))
+
+
+def test_every_file_loads_and_expands_to_its_number_of_runs(files):
+    for path, variants in files.items():
+        assert len({variant.name for variant in variants}) == combinations(path), path
+        assert variants[-1].scene().target
+    counts = {(path.parent.name, path.stem): len(variants) for path, variants in files.items()}
+    assert {name: counts["StandardRange", name] for name in STATED} == STATED
+    assert {
+        name: counts["Variations", f"NCAP_AEB_{name}_Variation_2023"] for name in STATED_2023
+    } == STATED_2023
+
+
+def test_unbraked_every_scenario_and_each_familys_last_extended_case_hit_where_they_are_aimed(files):
+    chosen = [
+        v[-1] for path, v in files.items() if "Variations" not in path.parts or "ExtendedRange" in path.parts
+    ]
+    assert len(chosen) >= 39
+    for variant in chosen:
+        meeting = play_unbraked(scene := variant.scene())
+        assert meeting.truth.contact_with == scene.target, variant.name
+        assert speed_error_kph(variant, meeting) < 0.1, variant.name
+        assert impact_error_m(variant, meeting) < 0.1, variant.name
+
+
+def test_the_built_in_suite_and_the_files_agree(files):
+    built_in = {
+        (case.family, case.speed_kph, case.values["location"]): case for case in load_suite("ncap").cases
+    }
+    for path in (path for path in files if path.parent.name == "StandardRange" and path.stem in STATED):
+        case = load_suite(path).cases[-1]
+        twin = built_in[case.family, case.speed_kph, case.values["ImpactLocation"]]
+        ours, theirs = play_unbraked(twin.scene).truth, play_unbraked(case.scene).truth
+        assert (ours.contact_with, theirs.contact_with) == ("target", case.scene.target)
+        assert theirs.impact_speed_mps == pytest.approx(ours.impact_speed_mps, abs=1 / 3.6)
+        assert case.criteria == twin.criteria

@@ -167,8 +167,8 @@ def main(folder: Path) -> None:
         print(f"{layout:8} {len(rows):5} {len(hits):5} " + "{:6.3f} {:6.3f}".format(*worst), flush=True)
     pairs = []
     for case, twin in twins(next(folder.rglob("StandardRange"))):
+        assert isinstance(case.scene, StoryScene)
         scene = case.scene
-        assert isinstance(scene, StoryScene)
         truth = truths[scene.map, hash((scene.entities, scene.init, scene.storyboard))]
         pairs.append((truth, play_unbraked(twin.scene).truth))
     agreeing = sum(bool(one.contact_with) == bool(other.contact_with) for one, other in pairs)

@@ -121,7 +121,7 @@ def _gap(node: Node, context: Context) -> Action:
         _SIDES[node.choice("displacement", _SIDES, "trailingReferencedEntity")],
         read_measure(node, "longitudinal"),
         node.flag("continuous"),
-        constraints and read_limits(constraints),
+        read_limits(constraints) if constraints else None,
     )
 
 

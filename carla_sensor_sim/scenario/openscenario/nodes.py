@@ -137,7 +137,7 @@ class Node:
     def child(self, tag: str) -> Node | None:
         self._asked.add(tag)
         element = self.element.find(tag)
-        return element and self._node(element)
+        return self._node(element) if element else None
 
     def any_of(self, *tags: str) -> list[Node]:
         """In the file's order."""

@@ -135,7 +135,7 @@ def read_trajectory(holder: Node, context: Context) -> Trajectory:
 def _segment(node: Node, context: Context) -> Clothoid:
     start = node.child("PositionStart")
     return Clothoid(
-        start and read_position(start, context),
+        read_position(start, context) if start else None,
         node.number("length", low=_SHORTEST_M),
         node.number("curvatureStart"),
         node.number("curvatureEnd"),

@@ -27,6 +27,8 @@ _PROVING_RETURNS, _PROVING_SCANS = 5, 2
 # Further off a rail fits between two lasers, so its first returns are no proof.
 _SURE_SIGHT_M = 32.0
 _DISAGREEING_MPS = 3.0
+_JUMPING_M = 0.25
+_VEHICLE_REACH = 5.0 + 1.6j
 # A few stray returns can line up at any speed, so what outruns a person needs more proof.
 _RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 7
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
@@ -182,10 +184,19 @@ class ObjectTracker:
         sideways *= ~(has_doppler & (np.abs(slopes[1] - speed) > _DISAGREEING_MPS + errors[1]))
         ahead = np.where(has_doppler, speed, ahead)
         acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
+        sideways *= trend.scatter[1] < _JUMPING_M + sizes / 4
+        sideways *= ~_is_part_of_traffic(centres, sizes, ahead)
         swerves = trend.bend[1] + 1j * trend.bend[3]
         doubt = _SIGNIFICANT * np.maximum(trend.bend_error[1], trend.bend_error[3])
         swerves *= np.abs(swerves) > np.maximum(doubt, _GENTLEST_MPS2)
         return ahead + 1j * sideways, np.clip(acceleration, -_HARDEST_MPS2, _HARDEST_MPS2), swerves
+
+
+def _is_part_of_traffic(centres: np.ndarray, sizes: np.ndarray, ahead: np.ndarray) -> np.ndarray:
+    """The roof and flank of a passing vehicle give loose returns that wander."""
+    apart = centres[:, None] - centres[(sizes > _PERSON_M) & (np.abs(ahead) > _RUNNING_MPS)]
+    within = (np.abs(apart.real) < _VEHICLE_REACH.real) & (np.abs(apart.imag) < _VEHICLE_REACH.imag)
+    return (sizes < _PERSON_M) & within.any(axis=1)
 
 
 def _radii(outlines: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ class Trend:
     """The line's value at time 0."""
     slope: np.ndarray
     slope_error: np.ndarray
+    scatter: np.ndarray
+    """Of the samples about the line."""
     bend: np.ndarray
     """The parabola's second derivative."""
     bend_error: np.ndarray
@@ -46,6 +48,7 @@ def fit_trend(times: np.ndarray, values: np.ndarray, seen: np.ndarray, noise: np
         mean - slope * mean_time,
         slope,
         np.sqrt(variance / line_norm),
+        np.sqrt(variance),
         2 * half_bend,
         2 * np.sqrt(bend_variance / curve_norm),
         -mean_time - skew / 2,

@@ -21,6 +21,8 @@ _MOVING_MPS, _RUNNING_MPS = 0.45, 3.5
 _VELOCITY_AGE_S = 0.25
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
+# Unless the car itself turns, a vehicle that heads obliquely towards it is rounding a corner.
+_ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.02, 1.5
 # What enters the path this soon after the bumper has passed hits the wing.
 _WING_S = 0.2
 # A crossing target's box is longer than what is seen of it: feet, wheels.
@@ -34,6 +36,11 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
     gaps, offsets = path.locate(tracks.points)
     motion = tracks.velocities * path.directions(path.locate(tracks.outlines[-1])[0]).conjugate()
     crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), _MOVING_MPS)
+    if abs(path.curvature) < _TURNING_CURVATURE:
+        is_vehicle = (np.abs(motion) > _RUNNING_MPS) | (
+            np.abs(tracks.outlines[0] - tracks.outlines[4]) > _CAR_M
+        )
+        crosses &= ~(is_vehicle & (motion.real < -_ROUNDING_TANGENT * np.abs(motion.imag)))
 
     def conflicts(bend: Bend | None) -> list[Conflict]:
         beside = offsets - bend.shift(gaps) if bend else offsets

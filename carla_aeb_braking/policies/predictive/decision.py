@@ -16,7 +16,7 @@ _WARNING_KEPT_S, _RELEASE_S, _RECOVERY_S = 0.5, 0.2, 0.5
 _LEAST_DEMAND_MPS2, _RELEASE_MPS2, _RESERVE = 3.0, 0.5, 1.04
 _BUILD_UP_S = 0.15
 # Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
-_CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.35
+_CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
 _HEAD_ON_TTC_S = 1.0
 
 

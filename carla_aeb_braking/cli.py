@@ -18,7 +18,7 @@ def _add_scene_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--case", metavar="NAME", help="one run of an .xosc variation file")
     parser.add_argument("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
     parser.add_argument("--policy", help="a built-in policy (default: hysteresis) or package.module:Class")
-    parser.add_argument("--rig", help="aeb (the default), all, a rig file or an objects.json")
+    parser.add_argument("--rig", help="a built-in rig (aeb, perception, all), a rig file or an objects.json")
     parser.add_argument("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
     parser.add_argument("--duration", metavar="S", help="end after this many simulated seconds at the latest")
     parser.add_argument("--gap", metavar="M", help="metres, centre to centre, to the scene's first actor")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING, AEBParams
+from carla_aeb_braking.policies.catalog import DEFAULT_POLICY
 from carla_sensor_sim.messages.trace import TraceRow
 
 STATE_COLOURS = {CRUISE: "#e8f3e8", WARNING: "#fdeeb8", BRAKING: "#f7c6c0", RECOVER: "#cfe3f7"}
@@ -56,7 +57,9 @@ def write_csv(samples: Sequence[Sample], path: Path, with_truth: bool = True) ->
             )
 
 
-def write_plot(samples: Sequence[Sample], thresholds: AEBParams, title: str, path: Path) -> None:
+def write_plot(
+    samples: Sequence[Sample], thresholds: AEBParams, title: str, path: Path, policy: str = DEFAULT_POLICY
+) -> None:
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
@@ -70,10 +73,8 @@ def write_plot(samples: Sequence[Sample], thresholds: AEBParams, title: str, pat
     if np.isfinite(true_gap).any():
         gaps.plot(time, true_gap, color="black", linewidth=1.2, label="true gap")
     gaps.plot(time, measured, ".", color="#1f6fb2", markersize=4, label="gap that the AEB sees")
-    for gap, name, colour in (
-        (thresholds.warn_enter, "warn", "#b07d00"),
-        (thresholds.brake_enter, "brake", "#c0392b"),
-    ):
+    fixed_gaps = ((thresholds.warn_enter, "warn", "#b07d00"), (thresholds.brake_enter, "brake", "#c0392b"))
+    for gap, name, colour in fixed_gaps if policy == DEFAULT_POLICY else ():
         gaps.axhline(gap, color=colour, linestyle="--", linewidth=1, label=f"{name} below {gap:g} m")
     gaps.set_ylim(bottom=0)
     speeds.plot(time, column("speed_mps"), color="black", linewidth=1.2, label="ego speed")

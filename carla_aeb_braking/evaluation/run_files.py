@@ -91,4 +91,5 @@ class RunRecord:
             self.parameters.thresholds(),
             f"{heading}\n{self.summary.sentence()}",
             folder / plot_name,
+            self.policy,
         )

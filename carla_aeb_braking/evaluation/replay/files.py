@@ -56,7 +56,7 @@ class ReplayRecord:
         title, sentence = f"Open-loop replay of {name}", self.findings.sentence()
         samples = self._samples or [Sample(0.0, "", None, math.nan, 0.0, math.nan, math.nan, None)]
         heading = f"{title} ({self._policy})\n{sentence}"
-        write_plot(samples, self._parameters.thresholds(), heading, folder / PLOT_NAME)
+        write_plot(samples, self._parameters.thresholds(), heading, folder / PLOT_NAME, self._policy)
         events = [
             f"{event.state.capitalize()} at {event.time_s:.2f} s: {event.reason or 'no reason given'}"
             for event in self.findings.events[:_MOST_EVENTS_ON_PAGE]
@@ -72,7 +72,7 @@ class ReplayRecord:
             **{key: findings[key] for key in ("warning_time_s", "brake_time_s", "faults", "duration_s")},
             "settings": document["settings"],
         }
-        write_report([run], lambda _: self._view.encoded(), folder / REPORT_NAME, title)
+        write_report([run], lambda _: self._view.encoded(), folder / REPORT_NAME, title, "a replay")
 
     def _settings(self) -> dict[str, Any]:
         drive, survey = self._drive, self._drive.survey

@@ -30,6 +30,7 @@ def write_report(
     playback_of: Callable[[Run], str | None],
     path: Path,
     title: str = "AEB test report",
+    nature: str = "a simulation",
 ) -> None:
     """Goes through ``runs`` once and holds one at a time. A file at ``path`` stays until the new is whole."""
     import jinja2  # A worker that only records has no use for it.
@@ -47,6 +48,7 @@ def write_report(
     pieces = template.generate(
         format=FORMAT,
         title=title,
+        nature=nature,
         entries=entries(),
         verdicts=verdicts,
         script=script,

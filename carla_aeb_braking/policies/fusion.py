@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from carla_aeb_braking.aeb_core.ranging import bin_indices, corridor_mask, nearest_full_bin
+from carla_aeb_braking.aeb_core.ranging import bin_indices, nearest_full_bin
 from carla_aeb_braking.policies.parameters import AebParameters
-from carla_sensor_sim.geometry.transform import Transform, transform_points
+from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.geometry.vectors import Location
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.wire.measurement import SensorMeasurement
@@ -43,27 +43,29 @@ class Sighting:
 class _Scan:
     time_s: float
     points: np.ndarray
-    """(N, 3) float64, in the map: the returns ahead of the car at the height of a body."""
+    """(3, N) float64, in the map: the returns ahead of the car at the height of a body."""
     from_standstill: bool
 
 
 @dataclass(frozen=True)
 class _Corridor:
-    """A scan's points that lie in the car's way now."""
+    """The N points of all scans that lie in the car's way now, oldest scan first."""
 
-    scan: _Scan
-    indices: np.ndarray
+    points: np.ndarray
+    scans: np.ndarray
+    """(N,) int64: each point's place among the scans."""
     ranges: np.ndarray
     rights: np.ndarray
-
-    def nearest(self, chosen: np.ndarray) -> tuple[Sighting, float]:
-        index = np.flatnonzero(chosen)[self.ranges[chosen].argmin()]
-        point = Location(*self.scan.points[self.indices[index]].tolist())
-        return Sighting(self.scan.time_s, point, self.scan.from_standstill), float(self.ranges[index])
 
 
 def _inverse(pose: Transform) -> np.ndarray:
     return np.array(pose.get_inverse_matrix()[:3])
+
+
+def _moved(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """`transform_points` for (3, N) points, whose long rows numpy goes through sooner."""
+    x, y, z = points
+    return matrix[:, :1] * x + matrix[:, 1:2] * y + matrix[:, 2:3] * z + matrix[:, 3:]
 
 
 class ScanFusion:
@@ -87,29 +89,26 @@ class ScanFusion:
     def add(self, scan: SensorMeasurement, ego_pose: Transform, ego_speed: float) -> bool:
         """False, and keeps nothing, if the scan shows nothing beyond the car: the lidar is blocked."""
         assert scan.lidar is not None
-        points = scan.lidar.points
-        to_ego = _inverse(ego_pose)
-        rotation = transform_points(to_ego * [1, 1, 1, 0], scan.transform.rotation.matrix().T).T
-        mount = ego_pose.inverse_transform(scan.transform.location)
+        points, pose = np.ascontiguousarray(scan.lidar.points.T[:3]), scan.transform
+        to_map = pose.matrix()
+        to_ego = _moved(_inverse(ego_pose) * [1, 1, 1, 0], to_map)
+        mount = ego_pose.inverse_transform(pose.location)
+        to_ego[:, 3] = mount.x, mount.y, mount.z
         self.lidar_ahead_m = round(mount.x, 3)  # The header's float32 pose is no finer far from the origin.
         with np.errstate(invalid="ignore"):
-            x, y, z = (
-                points[:, 0] * row[0] + points[:, 1] * row[1] + points[:, 2] * row[2] + offset
-                for row, offset in zip(rotation.tolist(), mount, strict=True)
-            )
+            x, y, z = _moved(to_ego.astype(np.float32), points)
         ahead = np.isfinite(x) & (x > self._ego.front_m + _OWN_BODY_MARGIN_M)
         if not ahead.any() and not self._sees_outside(x, y):
             return False
         kept = ahead & (z >= BAND_BOTTOM_M) & (z <= BAND_TOP_M) & (np.abs(y) < _KEPT_HALF_WIDTH_M)
         kept &= x - mount.x >= self._parameters.valid_min
-        in_map = transform_points(scan.transform.matrix(), points[kept, :3])
+        in_map = _moved(to_map, points.compress(kept, axis=1).astype(np.float64))
         self._scans.append(_Scan(scan.timestamp, in_map, abs(ego_speed) < _STANDSTILL_MPS))
         return True
 
     def nearest(self, ego_pose: Transform) -> Sighting | None:
-        to_ego = _inverse(ego_pose)
-        corridors = [self._corridor(scan, to_ego) for scan in self._scans]
-        candidates = [self._established(corridors), self._inside_gate(corridors[-1], ego_pose)]
+        corridor = self._corridor(ego_pose)
+        candidates = [self._established(corridor), self._inside_gate(corridor, ego_pose)]
         self._last = min(
             (sighting for sighting in candidates if sighting),
             key=lambda sighting: self.range_to(sighting, ego_pose),
@@ -130,7 +129,7 @@ class ScanFusion:
         scan = next((scan for scan in self._scans if scan.time_s == sighting.time_s), None)
         if scan is None or abs(local.y) < CORRIDOR_HALF_WIDTH_M - _SAME_OBJECT_M:
             return local.x - self.lidar_ahead_m
-        x, y, _ = transform_points(_inverse(ego_pose), scan.points).T
+        x, y = _moved(_inverse(ego_pose)[:2], scan.points)
         flank = (x > local.x - _FLANK_LENGTH_M) & (np.abs(y - local.y) < _FLANK_SLANT_M)
         return float(x[flank].min()) - self.lidar_ahead_m
 
@@ -140,39 +139,46 @@ class ScanFusion:
         )
         return bool((outside & np.isfinite(x)).any())
 
-    def _corridor(self, scan: _Scan, to_ego: np.ndarray) -> _Corridor:
-        local = transform_points(to_ego, scan.points)
-        local[:, 0] -= self.lidar_ahead_m
+    def _corridor(self, ego_pose: Transform) -> _Corridor:
+        points = np.concatenate([scan.points for scan in self._scans], axis=1)
+        scans = np.arange(len(self._scans)).repeat([scan.points.shape[1] for scan in self._scans])
         # Height was judged when the scan was taken; the body has pitched since.
-        inside = corridor_mask(local, 0.0, self._parameters.valid_max, -np.inf, np.inf, CORRIDOR_HALF_WIDTH_M)
-        return _Corridor(scan, np.flatnonzero(inside), local[inside, 0], local[inside, 1])
+        ranges, rights = _moved(_inverse(ego_pose)[:2], points)
+        ranges -= self.lidar_ahead_m
+        in_reach = (ranges >= 0.0) & (ranges < self._parameters.valid_max)
+        (inside,) = (in_reach & (np.abs(rights) < CORRIDOR_HALF_WIDTH_M)).nonzero()
+        return _Corridor(points.take(inside, axis=1), scans[inside], ranges[inside], rights[inside])
 
-    def _established(self, corridors: list[_Corridor]) -> Sighting | None:
-        gate = self._parameters.lidar_x_min
-        fused = np.concatenate([corridor.ranges for corridor in corridors])
+    def _nearest_of(self, corridor: _Corridor, chosen: np.ndarray) -> tuple[Sighting, float]:
+        index = np.where(chosen, corridor.ranges, np.inf).argmin()
+        scan, point = self._scans[corridor.scans[index]], Location(*corridor.points[:, index].tolist())
+        return Sighting(scan.time_s, point, scan.from_standstill), float(corridor.ranges[index])
+
+    def _established(self, corridor: _Corridor) -> Sighting | None:
+        gate, ranges = self._parameters.lidar_x_min, corridor.ranges
         full = nearest_full_bin(
-            bin_indices(fused[fused >= gate], BIN_WIDTH_M), self._parameters.lidar_min_points
+            bin_indices(ranges[ranges >= gate], BIN_WIDTH_M), self._parameters.lidar_min_points
         )
         if full is None:
             return None
         # A bumper often falls in the bin before the one that the body behind it fills.
         near, far = max((full - 1) * BIN_WIDTH_M, gate), (full + 1) * BIN_WIDTH_M
-        holding = [(corridor.ranges >= near) & (corridor.ranges < far) for corridor in corridors]
-        newest = max(index for index, held in enumerate(holding) if held.any())
-        sighting, distance = corridors[newest].nearest(holding[newest])
-        rights = corridors[newest].rights[holding[newest]]
-        for corridor in corridors[newest + 1 :]:
-            reach = _SAME_OBJECT_M + _FASTEST_TARGET_MPS * (corridor.scan.time_s - sighting.time_s)
-            same = (np.abs(corridor.ranges - distance) < reach) & (corridor.ranges >= gate)
+        held = (ranges >= near) & (ranges < far)
+        newest = int(corridor.scans[held][-1])
+        held &= corridor.scans == newest
+        sighting, distance = self._nearest_of(corridor, held)
+        for later in range(newest + 1, len(self._scans)):
+            reach = _SAME_OBJECT_M + _FASTEST_TARGET_MPS * (self._scans[later].time_s - sighting.time_s)
+            rights = corridor.rights[held]
+            same = (corridor.scans == later) & (np.abs(ranges - distance) < reach) & (ranges >= gate)
             same &= (corridor.rights > rights.min() - _SAME_OBJECT_M) & (
                 corridor.rights < rights.max() + _SAME_OBJECT_M
             )
             if same.any():
-                sighting, distance = corridor.nearest(same)
-                rights = corridor.rights[same]
+                (sighting, distance), held = self._nearest_of(corridor, same), same
         return sighting
 
-    def _inside_gate(self, newest: _Corridor, ego_pose: Transform) -> Sighting | None:
+    def _inside_gate(self, corridor: _Corridor, ego_pose: Transform) -> Sighting | None:
         """Keeps hold of an obstacle that the car has closed on, where the bonnet may hide it."""
         last = self._last
         if last is None:
@@ -180,9 +186,9 @@ class ScanFusion:
         local, distance = ego_pose.inverse_transform(last.point), self.range_to(last, ego_pose)
         if distance >= self._parameters.lidar_x_min + BIN_WIDTH_M:
             return None
-        close = newest.ranges < distance + _ONE_SCAN_REACH_M
+        close = (corridor.scans == len(self._scans) - 1) & (corridor.ranges < distance + _ONE_SCAN_REACH_M)
         if close.any():
-            return newest.nearest(close)[0]
+            return self._nearest_of(corridor, close)[0]
         # What vanishes while the car stands has left, and so has what was last seen beside the car's path.
         has_left = last.from_standstill and last.time_s < self._scans[0].time_s
         in_path = abs(local.y) < self._ego.width_m / 2 + _SAME_OBJECT_M / 2 and local.x > 0

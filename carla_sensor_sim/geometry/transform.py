@@ -11,6 +11,9 @@ import numpy as np
 
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
 
+_Triple = tuple[float, float, float]
+_Axes = tuple[_Triple, _Triple, _Triple]
+
 
 @dataclass(slots=True)
 class Rotation:
@@ -36,21 +39,26 @@ class Rotation:
 
     def axes(self) -> tuple[Vector3D, Vector3D, Vector3D]:
         """Forward, right and up, in the parent's frame."""
+        forward, right, up = self._axes()
+        return Vector3D(*forward), Vector3D(*right), Vector3D(*up)
+
+    def _axes(self) -> _Axes:
+        """As plain numbers: making a vector costs more than the arithmetic on it."""
         pitch, yaw, roll = math.radians(self.pitch), math.radians(self.yaw), math.radians(self.roll)
         cp, cy, cr = math.cos(pitch), math.cos(yaw), math.cos(roll)
         sp, sy, sr = math.sin(pitch), math.sin(yaw), math.sin(roll)
         return (
-            Vector3D(cp * cy, cp * sy, sp),
-            Vector3D(cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, -cp * sr),
-            Vector3D(-cy * sp * cr - sy * sr, -sy * sp * cr + cy * sr, cp * cr),
+            (cp * cy, cp * sy, sp),
+            (cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, -cp * sr),
+            (-cy * sp * cr - sy * sr, -sy * sp * cr + cy * sr, cp * cr),
         )
 
     def matrix(self) -> np.ndarray:
         """(3, 3) float64, local to parent: its columns are the axes."""
-        return np.array(list(zip(*self.axes(), strict=True)))
+        return np.array(list(zip(*self._axes(), strict=True)))
 
     def get_forward_vector(self) -> Vector3D:
-        return self.axes()[0]
+        return Vector3D(*self._axes()[0])
 
     def get_right_vector(self) -> Vector3D:
         return self.axes()[1]
@@ -59,13 +67,21 @@ class Rotation:
         return self.axes()[2]
 
 
-def _combine(axes: tuple[Vector3D, Vector3D, Vector3D], vector: Vector3D) -> Vector3D:
+def _combine(axes: _Axes, x: float, y: float, z: float) -> _Triple:
     forward, right, up = axes
-    x, y, z = vector.x, vector.y, vector.z
-    return Vector3D(
-        forward.x * x + right.x * y + up.x * z,
-        forward.y * x + right.y * y + up.y * z,
-        forward.z * x + right.z * y + up.z * z,
+    return (
+        forward[0] * x + right[0] * y + up[0] * z,
+        forward[1] * x + right[1] * y + up[1] * z,
+        forward[2] * x + right[2] * y + up[2] * z,
+    )
+
+
+def _project(axes: _Axes, x: float, y: float, z: float) -> _Triple:
+    forward, right, up = axes
+    return (
+        forward[0] * x + forward[1] * y + forward[2] * z,
+        right[0] * x + right[1] * y + right[2] * z,
+        up[0] * x + up[1] * y + up[2] * z,
     )
 
 
@@ -82,34 +98,38 @@ class Transform:
 
     def transform(self, in_point: Vector3D) -> Location:
         """A local point in the parent's frame. The argument is left unchanged."""
-        return Location(*(self.location + self.transform_vector(in_point)))
+        return self._placed(self.rotation._axes(), in_point)
 
     def transform_vector(self, in_vector: Vector3D) -> Vector3D:
-        return _combine(self.rotation.axes(), in_vector)
+        return Vector3D(*_combine(self.rotation._axes(), in_vector.x, in_vector.y, in_vector.z))
 
     def inverse_transform(self, in_point: Vector3D) -> Location:
-        return Location(*self.inverse_transform_vector(in_point - self.location))
+        at, axes = self.location, self.rotation._axes()
+        return Location(*_project(axes, in_point.x - at.x, in_point.y - at.y, in_point.z - at.z))
 
     def inverse_transform_vector(self, in_vector: Vector3D) -> Vector3D:
-        return Vector3D(*(axis.dot(in_vector) for axis in self.rotation.axes()))
+        return Vector3D(*_project(self.rotation._axes(), in_vector.x, in_vector.y, in_vector.z))
 
     def compose(self, child: Transform) -> Transform:
         """The pose of ``child``, which is given in this frame, in this frame's parent."""
-        axes = self.rotation.axes()
-        return Transform(
-            Location(*(self.location + _combine(axes, child.location))),
-            Rotation.from_axes(*(_combine(axes, axis) for axis in child.rotation.axes())),
-        )
+        axes = self.rotation._axes()
+        turned = [Vector3D(*_combine(axes, *axis)) for axis in child.rotation._axes()]
+        return Transform(self._placed(axes, child.location), Rotation.from_axes(*turned))
+
+    def _placed(self, axes: _Axes, point: Vector3D) -> Location:
+        at, (x, y, z) = self.location, _combine(axes, point.x, point.y, point.z)
+        return Location(at.x + x, at.y + y, at.z + z)
 
     def matrix(self) -> np.ndarray:
         """(3, 4) float64, local to parent: the axes, then the location."""
-        return np.array(list(zip(*self.rotation.axes(), self.location, strict=True)))
+        return np.array(list(zip(*self.rotation._axes(), self.location, strict=True)))
 
     def get_matrix(self) -> list[list[float]]:
         return [*self.matrix().tolist(), [0.0, 0.0, 0.0, 1.0]]
 
     def get_inverse_matrix(self) -> list[list[float]]:
-        rows = [[*axis, -axis.dot(self.location)] for axis in self.rotation.axes()]
+        axes = self.rotation._axes()
+        rows = [[*axis, -along] for axis, along in zip(axes, _project(axes, *self.location), strict=True)]
         return [*rows, [0.0, 0.0, 0.0, 1.0]]
 
     def get_forward_vector(self) -> Vector3D:
@@ -150,5 +170,6 @@ def transform_points(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
     Written out because a matrix product goes through BLAS, whose last bits depend on the processor.
     """
-    x, y, z = (points[..., axis, None].astype(np.float64) for axis in range(3))
+    points = np.asarray(points, np.float64)
+    x, y, z = points[..., 0, None], points[..., 1, None], points[..., 2, None]
     return x * matrix[:, 0] + y * matrix[:, 1] + z * matrix[:, 2] + matrix[:, 3]

@@ -10,15 +10,16 @@ from typing import TypeVar
 SameVector = TypeVar("SameVector", bound="Vector3D")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, init=False)
 class Vector3D:
     x: float = 0.0
     y: float = 0.0
     z: float = 0.0
 
-    def __post_init__(self) -> None:
-        if isinstance(self.x, Vector3D):  # CARLA converts between the two: Location(vector).
-            self.x, self.y, self.z = self.x
+    def __init__(self, x: float = 0.0, y: float = 0.0, z: float = 0.0) -> None:
+        if type(x) is not float and isinstance(x, Vector3D):  # As in CARLA: Location(vector).
+            x, y, z = x
+        self.x, self.y, self.z = x, y, z
 
     def __iter__(self) -> Iterator[float]:
         return iter((self.x, self.y, self.z))
@@ -54,7 +55,7 @@ class Vector3D:
         return self.dot(self)
 
     def length(self) -> float:
-        return math.sqrt(self.squared_length())
+        return math.sqrt(self.dot(self))
 
     def make_unit_vector(self) -> Vector3D:
         """The same direction at length 1. A zero vector stays zero."""

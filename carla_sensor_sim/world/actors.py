@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import math
+import struct
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,7 @@ from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.world.ackermann import AckermannDriver, VehicleAckermannControl
 from carla_sensor_sim.world.blueprint import ActorBlueprint
-from carla_sensor_sim.world.bodies import Body
+from carla_sensor_sim.world.bodies import Body, field_reader
 from carla_sensor_sim.world.control import VehicleControl, WalkerControl, require_finite
 from carla_sensor_sim.world.driving import HAND_BRAKING, MAX_STEER_DEG, engine_forces
 from carla_sensor_sim.world.light_cycle import TrafficLightState
@@ -31,6 +32,9 @@ if TYPE_CHECKING:
 MAX_COORDINATE = 1e8
 MAX_SPEED = 1000.0
 MAX_TURN_DEG = 3600.0
+_POSE = field_reader("origin_height", "x", "y", "z", "yaw_deg", "pitch", "roll")
+_VELOCITY, _ACCELERATION = field_reader("vx", "vy", "vz"), field_reader("ax", "ay", "az")
+_TURNING = field_reader("cos_yaw", "sin_yaw", "yaw_rate", "pitch", "pitch_rate", "roll_rate")
 
 
 def check_pose(transform: Transform) -> None:
@@ -158,32 +162,31 @@ class BodyActor(Actor):
     def _body(self) -> Body:
         return self._world._physics.bodies[self.id] if self.is_alive else self._last_state
 
+    def _read(self, fields: struct.Struct) -> tuple[float, ...]:
+        if self.is_alive:
+            return self._world._physics.bodies.read(self.id, fields)
+        return fields.unpack_from(self._last_state.tobytes())
+
     def get_transform(self) -> Transform:
-        body = self._body
+        origin_height, x, y, z, yaw_deg, pitch, roll = self._read(_POSE)
         return Transform(
-            Location(float(body["x"]), float(body["y"]), float(body["z"] + body["origin_height"])),
-            Rotation(
-                math.degrees(body["pitch"]) + 0.0, float(body["yaw_deg"]), math.degrees(body["roll"]) + 0.0
-            ),
+            Location(x, y, z + origin_height),
+            Rotation(math.degrees(pitch) + 0.0, yaw_deg, math.degrees(roll) + 0.0),
         )
 
     def get_velocity(self) -> Vector3D:
-        body = self._body
-        return _vector(body["vx"], body["vy"], body["vz"])
+        return _vector(*self._read(_VELOCITY))
 
     def get_angular_velocity(self) -> Vector3D:
-        body = self._body
-        cos_yaw, sin_yaw, pitch = float(body["cos_yaw"]), float(body["sin_yaw"]), float(body["pitch"])
-        pitching, rolling = float(body["pitch_rate"]), float(body["roll_rate"])
+        cos_yaw, sin_yaw, yawing, pitch, pitching, rolling = self._read(_TURNING)
         return _vector(
             pitching * sin_yaw - rolling * math.cos(pitch) * cos_yaw,
             -pitching * cos_yaw - rolling * math.cos(pitch) * sin_yaw,
-            body["yaw_rate"] - rolling * math.sin(pitch),
+            yawing - rolling * math.sin(pitch),
         ) * (180.0 / math.pi)
 
     def get_acceleration(self) -> Vector3D:
-        body = self._body
-        return _vector(body["ax"], body["ay"], body["az"])
+        return _vector(*self._read(_ACCELERATION))
 
     def set_target_velocity(self, velocity: Vector3D) -> None:
         """Sets the velocity at once. Its vertical part comes from the slope."""
@@ -280,7 +283,7 @@ class BodyActor(Actor):
 
 def _vector(x: float, y: float, z: float) -> Vector3D:
     # Adding zero turns -0.0 into 0.0, which has other bytes.
-    return Vector3D(float(x) + 0.0, float(y) + 0.0, float(z) + 0.0)
+    return Vector3D(x + 0.0, y + 0.0, z + 0.0)
 
 
 class Vehicle(BodyActor):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 from typing import Any
 
 import numpy as np
@@ -67,6 +68,14 @@ BODY = np.dtype(
 )
 
 
+def field_reader(*names: str) -> struct.Struct:
+    """Unpacks numbers from a record's memory, many times sooner than by key. They are in `BODY`'s order."""
+    layout = "="
+    for name in names:
+        layout += f"{8 * _NUMBERS.index(name) - struct.calcsize(layout)}xd"
+    return struct.Struct(layout)
+
+
 def new_body(actor_id: int, model: Model) -> np.ndarray:
     """(1,) `BODY`: a body at rest that has yet to be placed."""
     shape, rows = SHAPES[model.shape], np.zeros(1, BODY)
@@ -94,9 +103,13 @@ class BodyTable:
         self.sweep_order = np.zeros(0, np.int64)
         """(N,) int64: the rows as the broad phase last sorted them."""
         self._index: dict[int, int] = {}
+        self._memory = self.rows.view(np.uint8).data
 
     def __getitem__(self, actor_id: int) -> Body:
         return self.rows[self._index[actor_id]]
+
+    def read(self, actor_id: int, fields: struct.Struct) -> tuple[float, ...]:
+        return fields.unpack_from(self._memory, self._index[actor_id] * BODY.itemsize)
 
     def add(self, body: np.ndarray) -> None:
         self._replace(np.append(self.rows, body))
@@ -106,5 +119,6 @@ class BodyTable:
 
     def _replace(self, rows: np.ndarray) -> None:
         self.rows = np.asarray(rows, BODY)
+        self._memory = self.rows.view(np.uint8).data
         self.sweep_order = np.arange(len(rows))
         self._index = {actor_id: index for index, actor_id in enumerate(rows["id"].tolist())}

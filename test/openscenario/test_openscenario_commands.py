@@ -47,6 +47,11 @@ def test_a_campaign_scores_a_folder_and_each_run_can_be_repeated(x, write, tmp_p
     assert json.loads((tmp_path / "artifacts/repeat/results.json").read_text())["runs"] == runs[:1]
 
 
+def test_standing_still_ends_a_rear_end_case_and_not_one_with_oncoming_traffic(x, write):
+    endings = [load_suite(write(rear_end(x, name))).cases[0].scene.end_when for name in ("CCRb", "CCFtap")]
+    assert [[trigger.ego_stopped_s for trigger in triggers] for triggers in endings] == [[0], []]
+
+
 def test_the_protocols_name_for_a_scenario_sets_its_criteria(x, write):
     def criteria(scenario_id, name="mine.xosc"):
         return load_suite(write(rear_end(x, scenario_id), name)).cases[0].criteria

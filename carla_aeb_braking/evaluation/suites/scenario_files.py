@@ -63,7 +63,8 @@ def _case(suite: str, name: str, stem: str, variant: Variant, ego: str | None) -
     else:
         criteria = Criteria(score="ncap_2026_avoidance" if layout in _AVOIDANCE_ONLY else "ncap_2026")
     # The protocol's test is over once the threat is. The files wait a second more, and the driver would not.
-    if scene.target is not None:
+    # A target that is driving at the ego is a threat even when the ego stands.
+    if scene.target is not None and layout not in (*_AVOIDANCE_ONLY, *_UNSCORED):
         endings = [Trigger(warned_s=0, ego_stopped_s=0)]
         endings += [Trigger(warned_s=0, ego_no_faster=True)] if layout in _STEADY_AHEAD else []
         scene = replace(scene, end_when=tuple(endings))

@@ -1,9 +1,11 @@
-"""``carla-sim serve`` in a process of its own, on free loopback ports."""
+"""``carla-sim serve`` in a process of its own, on free loopback ports. It needs Linux."""
 
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 HOST = "127.0.0.1"
+_SET_PARENT_DEATH_SIGNAL = 1
 
 
 class Usage(NamedTuple):
@@ -26,7 +29,6 @@ class Served:
     port: int
 
     def usage(self) -> Usage:
-        """On Linux."""
         folder = Path("/proc", str(self.process.pid))
         status = dict(re.findall(r"(\w+):\s+(\d+)", (folder / "status").read_text()))
         return Usage(int(status["VmRSS"]) / 1024, int(status["Threads"]), len([*(folder / "fd").iterdir()]))
@@ -36,6 +38,8 @@ class Served:
 def served(town: str | Path = "town", **options: Any) -> Iterator[Served]:
     """``options`` are those of `subprocess.Popen`."""
     command = [sys.executable, "-m", "carla_sensor_sim.cli", "serve", "--port", "0", "--town", str(town)]
+    prctl = ctypes.CDLL(None).prctl  # The client can crash this process, and the server must not outlive it.
+    options["preexec_fn"] = lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             assert process.stdout

@@ -11,7 +11,7 @@ from carla_sensor_sim.inputs.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    arguments = build_parser().parse_args(argv)
     try:
         return arguments.run(arguments)
     except (InputError, OSError) as error:
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="carla-sim", description="CARLA's sensors on a CPU.")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 

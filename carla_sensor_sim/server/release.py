@@ -19,7 +19,7 @@ VERSION = "0.9.16"
 
 # Any index that the client does not expect ends its process. A lane invasion is made in the client.
 STATE_INDEX = 17
-INDICES = {
+INDICES: dict[SensorKind, int] = {
     **{kind: int(kind) for kind in SensorKind if kind < 16 and kind is not SensorKind.LANE_INVASION},
     SensorKind.RGB_FISHEYE: 13,
     SensorKind.DEPTH_FISHEYE: 1,

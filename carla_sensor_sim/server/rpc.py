@@ -18,6 +18,7 @@ from carla_sensor_sim.server.simulation import Simulation
 
 _RESPONSE = 1
 _TURN = 0.02  # Seconds of one client's calls before the others get theirs.
+_JOINING_PAUSE, _MOST_JOINING_PAUSES = 0.005, 100
 
 _log = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class RpcConnection(asyncio.Protocol):
         self._caller = Caller(simulation)
         self._reader = RequestReader()
         self._is_full = False
+        self._joining_pauses = 0
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -69,6 +71,9 @@ class RpcConnection(asyncio.Protocol):
     def _serve(self) -> None:
         transport, until = self._transport, time.monotonic() + _TURN
         while not (self._is_full or transport.is_closing()):
+            if self._is_joining():
+                asyncio.get_running_loop().call_later(_JOINING_PAUSE, self._serve)
+                break
             try:
                 request = self._reader.next()
             except FramingError as error:
@@ -85,3 +90,10 @@ class RpcConnection(asyncio.Protocol):
                 asyncio.get_running_loop().call_soon(self._serve)
                 break
         transport.pause_reading()
+
+    def _is_joining(self) -> bool:
+        """In synchronous mode `get_world` waits for no state, and would now and then show an empty world."""
+        simulation = self._caller.simulation
+        is_due = simulation.settings.synchronous_mode and simulation.state_stream.is_expecting(self._caller)
+        self._joining_pauses = self._joining_pauses + 1 if is_due else 0
+        return 0 < self._joining_pauses <= _MOST_JOINING_PAUSES

@@ -79,6 +79,9 @@ class Stream:
         timer = asyncio.get_running_loop().call_later(_CONNECT_WITHIN, self.forget, caller)
         self._expected[caller] = outbox, timer
 
+    def is_expecting(self, caller: object) -> bool:
+        return caller in self._expected
+
     def forget(self, caller: object) -> None:
         if caller in self._expected:
             self.unsubscribe(self._claim(caller))

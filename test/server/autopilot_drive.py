@@ -87,16 +87,10 @@ def main(town, cars, ticks, seed=0):
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("run this in a network namespace that has only loopback")
     with served(town) as server:
-        if os.fork() == 0:  # The server is stopped even if the client crashes.
-            try:
-                client = carla.Client(HOST, server.port)
-                client.set_timeout(60)
-                print(json.dumps(drive(client, int(cars), int(ticks), int(seed))), flush=True)
-            except Exception:
-                sys.excepthook(*sys.exc_info())
-                os._exit(1)
-            os._exit(0)
-        sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+        client = carla.Client(HOST, server.port)
+        client.set_timeout(60)
+        print(json.dumps(drive(client, int(cars), int(ticks), int(seed))), flush=True)
+        os._exit(0)  # With the server still up, since the Traffic Manager goes on calling it.
 
 
 if __name__ == "__main__":

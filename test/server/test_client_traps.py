@@ -47,6 +47,16 @@ def test_a_client_that_joins_a_synchronous_world_is_sent_its_present_state(bare)
     assert struct.unpack_from("<I", packet, len(packet) - 119) == (car[0],)
 
 
+def test_a_joining_client_is_answered_after_its_state_has_been_sent(bare):
+    token = state_token(bare)
+    bare.ask_for(token)
+    bare.socket.sendall(bare.request("tick_cue"))
+    present = bare.frame(bare.connect(token))
+    assert bare.reply() == [None, [[1, present + 1]]]
+    bare.ask_for(token)
+    assert bare.value("version") == "0.9.16"  # Even if it never connects.
+
+
 @pytest.mark.parametrize("step", [None, 5.0])
 def test_out_of_synchronous_mode_the_world_runs_by_itself(session, step):
     session.world.apply_settings(carla.WorldSettings(fixed_delta_seconds=step or 0))

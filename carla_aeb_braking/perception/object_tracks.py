@@ -30,7 +30,7 @@ _DISAGREEING_MPS = 3.0
 _JUMPING_M = 0.25
 _VEHICLE_REACH = 5.0 + 1.6j
 # A few stray returns can line up at any speed, so what outruns a person needs more proof.
-_RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 7
+_RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 6
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
 _ROOF_M, _SHADOW_SLOPE = 2.0, 0.36
 
@@ -68,6 +68,7 @@ class ObjectTracker:
         self._velocities = np.zeros(0, complex)
         self._accelerations = np.zeros(0)
         self._swerves = np.zeros(0, complex)
+        self._unproven_mps = np.zeros(0)
         self._unseen_s = np.zeros(0)
         self._tops = np.zeros(0)
         self._points, self._owners = np.zeros(0, complex), np.zeros(0, np.intp)
@@ -130,8 +131,10 @@ class ObjectTracker:
         new, old = outlines[-1], self._outlines[-1]
         found, followed = associate(*(np.column_stack((z.real, z.imag)) for z in (new, old)), _WIDEST_GATE_M)
         radii = np.maximum(_radii(outlines)[found], _radii(self._outlines)[followed])
-        unsure = np.where(self._seen.sum(axis=0)[followed] < _CONFIRMING_SCANS, _FASTEST_MPS * step, 0.0)
-        gates = 0.3 + radii + 0.012 * np.abs(new[found] - place) + unsure
+        unsure = np.where(
+            self._seen.sum(axis=0)[followed] < _CONFIRMING_SCANS, _FASTEST_MPS, self._unproven_mps[followed]
+        )
+        gates = 0.3 + radii + 0.012 * np.abs(new[found] - place) + unsure * step
         near = np.abs(new[found] - old[followed]) < gates
         return found[near], followed[near]
 
@@ -186,6 +189,7 @@ class ObjectTracker:
         acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
         sideways *= trend.scatter[1] < _JUMPING_M + sizes / 4
         sideways *= ~_is_part_of_traffic(centres, sizes, ahead)
+        self._unproven_mps = np.abs(slopes[3] - sideways) * beyond_noise[3]
         swerves = trend.bend[1] + 1j * trend.bend[3]
         doubt = _SIGNIFICANT * np.maximum(trend.bend_error[1], trend.bend_error[3])
         swerves *= np.abs(swerves) > np.maximum(doubt, _GENTLEST_MPS2)

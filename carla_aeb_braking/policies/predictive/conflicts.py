@@ -22,7 +22,7 @@ _VELOCITY_AGE_S = 0.25
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
 # Unless the car itself turns, a vehicle that heads obliquely towards it is rounding a corner.
-_ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.02, 1.5
+_ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.008, 1.5
 # What enters the path this soon after the bumper has passed hits the wing.
 _WING_S = 0.2
 # A crossing target's box is longer than what is seen of it: feet, wheels.
@@ -135,4 +135,6 @@ def _sweep(
     inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < _FARTHEST_TURN_RAD)
     travel, wing = path.speed * _TIMES[:, 0], path.speed * np.where(is_fast, _WING_S, _STEP_S)
     meets = inside & (near <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
-    return np.where(inside, near, np.inf).min(axis=0), meets.any(axis=0)
+    # The nose of a car that crosses at a slant is out of the path again before its tail is.
+    within = inside[:, None] & (offsets > (right - ends)[:, None]) & (offsets < (left + ends)[:, None])
+    return np.where(within, gaps, np.inf).min(axis=(0, 1)), meets.any(axis=0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
 from carla_aeb_braking.policies.contract import Conflict, Situation
@@ -15,6 +15,9 @@ _WARNING_CONFIRMATION_S = 0.04
 _WARNING_KEPT_S, _RELEASE_S, _RECOVERY_S = 0.5, 0.2, 0.5
 _LEAST_DEMAND_MPS2, _RELEASE_MPS2, _RESERVE = 3.0, 0.5, 1.04
 _BUILD_UP_S = 0.15
+_SAME_TARGET_M = 2.0
+# Close up, the bonnet hides the near end of a low target, which then seems to draw away.
+_EASING_MPS3 = 1.0
 # Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
 _CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
 _HEAD_ON_TTC_S = 1.0
@@ -32,7 +35,7 @@ class Decider:
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
         self._last = Verdict(CRUISE, 0.0, "clear")
-        self._entered_s = self._needed_s = self._moved_s = 0.0
+        self._entered_s = self._needed_s = self._moved_s = self._decided_s = self._target_gap_m = 0.0
         self._on_course_since: dict[int, float] = {}
 
     def decide(self, situation: Situation, conflicts: tuple[Conflict, ...]) -> Verdict:
@@ -50,7 +53,7 @@ class Decider:
             verdict = self._watch(now, conflicts, speed)
         if verdict.state != self._last.state:
             self._entered_s = now
-        self._last = verdict
+        self._last, self._decided_s = verdict, now
         return verdict
 
     def _watch(self, now: float, conflicts: tuple[Conflict, ...], speed: float) -> Verdict:
@@ -88,18 +91,24 @@ class Decider:
         if speed < _STANDSTILL_MPS:
             return self._hold(now, conflicts)
         lag = tuning.brake_lag_s * math.exp((self._entered_s - now) / _BUILD_UP_S)
-        # Braking takes the car off its collision course, so the target counts until it leaves the path.
-        needs = [
-            (required_deceleration(conflict, speed, lag, tuning.stop_margin_m), conflict)
-            for conflict in conflicts
-            if conflict.on_course or conflict.track_id == last.target_id
-        ]
-        need, worst = max(needs, key=lambda pair: pair[0], default=(0.0, None))
-        if worst and (need > _RELEASE_MPS2 or speed > worst.speed_mps > 0):
-            self._needed_s = now
-            return self._brake_for(worst, speed, lag)
         known = {track.id for track in situation.tracks} | {conflict.track_id for conflict in conflicts}
-        if last.target_id not in known and not (worst or conflicts):
+        is_lost, threats = last.target_id not in known, []
+        for conflict in conflicts:
+            need = required_deceleration(conflict, speed, lag, tuning.stop_margin_m)
+            is_target = conflict.track_id == last.target_id or (
+                is_lost and abs(conflict.gap_m - self._target_gap_m) < _SAME_TARGET_M
+            )
+            # Braking takes the car off its collision course, so the target counts until it leaves the path.
+            persists = is_target and (need > _RELEASE_MPS2 or speed > conflict.speed_mps)
+            if persists or (conflict.on_course and need > tuning.onset_mps2 / 2):
+                threats.append((need, conflict))
+            is_lost &= not is_target
+        if threats:
+            self._needed_s = now
+            verdict = self._brake_for(max(threats, key=lambda threat: threat[0])[1], speed, lag)
+            eased = last.demand_mps2 - _EASING_MPS3 * (now - self._decided_s)
+            return replace(verdict, demand_mps2=max(verdict.demand_mps2, eased))
+        if is_lost:
             reason = f"track {last.target_id} is lost: braking to a standstill"
             return Verdict(BRAKING, last.demand_mps2, reason, last.target_id)
         if now - self._needed_s < _RELEASE_S:
@@ -118,7 +127,7 @@ class Decider:
         return Verdict(RECOVER, 0.0, "the path is clear again")
 
     def _brake_for(self, conflict: Conflict, speed: float, lag_s: float) -> Verdict:
-        tuning = self._tuning
+        tuning, self._target_gap_m = self._tuning, conflict.gap_m
         need = required_deceleration(conflict, speed, lag_s, tuning.stop_margin_m)
         demand = min(max(_RESERVE * need, _LEAST_DEMAND_MPS2), tuning.full_braking_mps2)
         return Verdict(BRAKING, demand, self._describe(conflict, speed, lag_s), conflict.track_id)

@@ -11,6 +11,8 @@ from carla_sensor_sim.scenario.separation import Measure
 from carla_sensor_sim.scenario.show import Show
 from carla_sensor_sim.scenario.transitions import Dynamics
 
+FASTEST_MPS = 150.0
+"""Of a speed that follows from others, which could otherwise grow without end."""
 # The ego cannot jump to a gap, so its driver closes in at these rates if the scenario sets none.
 _ORDINARY_DRIVING = Limits(acceleration=3.0, deceleration=3.0)
 _GAP_GAIN_PER_S = 1.0
@@ -45,7 +47,8 @@ class ChangeSpeed(SpeedAction):
         course, dynamics, limits = own.course, self.dynamics, own.limits if self.is_limited else Limits()
 
         def wanted() -> float:
-            return max(-limits.speed, min(self.target.value(show), limits.speed))
+            fastest = min(limits.speed, FASTEST_MPS)
+            return max(-fastest, min(self.target.value(show), fastest))
 
         target = wanted()
         change = target - course.speed

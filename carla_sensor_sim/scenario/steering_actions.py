@@ -18,6 +18,7 @@ from carla_sensor_sim.scenario.positions import Position, Route, lane_of
 from carla_sensor_sim.scenario.road_places import RoadPlace, lane_offset_from
 from carla_sensor_sim.scenario.routes import plan_route
 from carla_sensor_sim.scenario.show import Show
+from carla_sensor_sim.scenario.speed_actions import FASTEST_MPS
 from carla_sensor_sim.scenario.trajectories import Drawing, Trajectory, timed_distances
 from carla_sensor_sim.scenario.transitions import STEP, Dynamics
 
@@ -188,6 +189,7 @@ class Timing:
     is_absolute: bool
     scale: float
     offset: float
+    place: Value = origin()
 
 
 @dataclass(frozen=True)
@@ -244,6 +246,8 @@ class FollowTrajectory(PrivateAction):
         assert self.trajectory.times
         distances = np.array(timed_distances(self.trajectory, drawing.path))
         times = np.array(self.trajectory.times) * timing.scale + timing.offset
+        if (np.diff(distances) > FASTEST_MPS * np.diff(times)).any():
+            raise timing.place.error(f"its times ask for more than the limit of {FASTEST_MPS:g} m/s")
         if not timing.is_absolute:
             times += show.time - (np.interp(self.start_m, distances, times) - times[0] if self.start_m else 0)
 

@@ -10,12 +10,10 @@ from carla_sensor_sim.scenario.paths import Path, PlanePose, nearest_distance
 from carla_sensor_sim.scenario.performer import Performer
 from carla_sensor_sim.scenario.positions import Position
 from carla_sensor_sim.scenario.show import Show
-from carla_sensor_sim.scenario.speed_actions import SpeedAction, TargetSpeed
+from carla_sensor_sim.scenario.speed_actions import FASTEST_MPS, SpeedAction, TargetSpeed
 
 _NEVER_S = 1e6
 _TINY = 1e-9
-# No jump in speed may be faster than a body can go.
-_FASTEST_MPS = 150.0
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Synchronize(SpeedAction):
                 time -= steady / final if steady else 0.0
                 is_steady = time <= step
                 covered, speed = next_stride(course.speed, final, distance - steady, time, step)
-                course.stride(min(covered, _FASTEST_MPS * step), min(speed, _FASTEST_MPS))
+                course.stride(min(covered, FASTEST_MPS * step), min(speed, FASTEST_MPS))
             elif not course.speed:
                 return
             yield
@@ -55,7 +53,7 @@ class Synchronize(SpeedAction):
     def _final_speed(self, show: Show) -> float:
         assert self.final_speed
         lost = self.final_speed.factor * show.placed(self.master).speed_lost if self.final_speed.entity else 0
-        return self.final_speed.value(show) + lost
+        return min(self.final_speed.value(show) + lost, FASTEST_MPS)
 
     def _master_time(self, master: Performer, way: _Way) -> float:
         """As if no driving function had slowed it: braking must not change the test."""

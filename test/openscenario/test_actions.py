@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import fresnel
 
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.scenario.synchronize import next_stride
 
 # Each shape's share of the change, a quarter of the way through.
@@ -168,6 +169,12 @@ def test_a_timed_polyline_is_at_each_vertex_on_time_and_may_wait(x, play, domain
     run = play(x.scenario(x.act(x.event(follow(x, line, timing), x.after(1)))))
     assert [run.at(begins + later).x for later in (0.75, 1.25, 2)] == approx([103, 104, 110])
     assert (run.at(begins + 1.25).speed, run.at(begins + 1.25).heading) == approx((0, 0.3))
+
+
+def test_times_that_nothing_could_keep_are_refused(x, play):
+    timing = x.tag("Timing", domainAbsoluteRelative="relative", scale=0.001, offset=0)
+    with pytest.raises(InputError, match=r"mine.xosc:\d+: <Timing>: .* limit of 150 m/s"):
+        play(x.scenario(x.act(x.event(follow(x, polyline(x, (0, 100, -5), (1, 200, -5)), timing)))))
 
 
 @pytest.mark.parametrize("rate", ["curvatureDot", "curvaturePrime"])

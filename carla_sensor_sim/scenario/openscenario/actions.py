@@ -185,7 +185,9 @@ def _follow(node: Node, context: Context) -> Action:
                     "needs a time at every point of the trajectory, each later than the last"
                 )
             is_absolute = reference.choice("domainAbsoluteRelative", ("absolute", "relative")) == "absolute"
-            timing = Timing(is_absolute, reference.number("scale", low=1e-6), reference.number("offset"))
+            timing = Timing(
+                is_absolute, reference.number("scale", low=1e-6), reference.number("offset"), reference.place
+            )
             context.latest_time_s = max(
                 context.latest_time_s, trajectory.times[-1] * timing.scale + timing.offset
             )

@@ -189,6 +189,9 @@ class ObjectTracker:
         acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
         sideways *= trend.scatter[1] < _JUMPING_M + sizes / 4
         sideways *= ~_is_part_of_traffic(centres, sizes, ahead)
+        # An oncoming vehicle is known to move, and a small error in its direction goes a long way.
+        oncoming = proven & (ahead < -_RUNNING_MPS) & (sizes > _PERSON_M) & (sideways == 0)
+        sideways = np.where(oncoming, np.sort(slopes[2:], axis=0)[1], sideways)
         self._unproven_mps = np.abs(slopes[3] - sideways) * beyond_noise[3]
         swerves = trend.bend[1] + 1j * trend.bend[3]
         doubt = _SIGNIFICANT * np.maximum(trend.bend_error[1], trend.bend_error[3])

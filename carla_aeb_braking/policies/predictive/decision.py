@@ -17,7 +17,7 @@ _LEAST_DEMAND_MPS2, _RELEASE_MPS2, _RESERVE = 3.0, 0.5, 1.04
 _BUILD_UP_S = 0.15
 _SAME_TARGET_M = 2.0
 # Close up, the bonnet hides the near end of a low target, which then seems to draw away.
-_EASING_MPS3 = 1.0
+_EASING_MPS3, _OPENING_MPS = 1.0, 2.0
 # Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
 _CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
 _HEAD_ON_TTC_S = 1.0
@@ -99,7 +99,8 @@ class Decider:
                 is_lost and abs(conflict.gap_m - self._target_gap_m) < _SAME_TARGET_M
             )
             # Braking takes the car off its collision course, so the target counts until it leaves the path.
-            persists = is_target and (need > _RELEASE_MPS2 or speed > conflict.speed_mps)
+            opening = _OPENING_MPS if conflict.gap_m < tuning.hold_gap_m else 0.0
+            persists = is_target and (need > _RELEASE_MPS2 or speed + opening > conflict.speed_mps)
             if persists or (conflict.on_course and need > tuning.onset_mps2 / 2):
                 threats.append((need, conflict))
             is_lost &= not is_target

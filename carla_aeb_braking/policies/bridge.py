@@ -8,9 +8,23 @@ from carla_aeb_braking.aeb_core import CRUISE
 from carla_aeb_braking.policies.arbiter import OVERRIDDEN, PlannerCommand, arbitrate
 from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
 from carla_aeb_braking.policies.parameters import AebParameters
-from carla_sensor_sim.messages.lockstep import Command, FiredSensor, Status, Tick
+from carla_sensor_sim.messages.lockstep import Command, Controls, FiredSensor, Status, Tick
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.wire.measurement import SensorMeasurement
+
+# Perception that has been blind takes several scans to find an obstacle again, and reads clear until then.
+_SETTLING_S = 0.5
+
+
+def _applied_brake(tick: Tick) -> float:
+    return min(max(tick.held_brake, 0.0), 1.0)
+
+
+def too_late(tick: Tick) -> Command:
+    """For a tick that the next one has overtaken."""
+    driver, brake, fault = tick.driver or Controls(), _applied_brake(tick), "the bridge was late"
+    controls = replace(driver, throttle=0.0, brake=max(driver.brake, brake))
+    return Command(tick.episode, tick.frame, controls, Status(brake=brake, reason=fault), (fault,))
 
 
 class Bridge:
@@ -26,6 +40,8 @@ class Bridge:
         self._sequence = 0
         self._brake = 0.0
         self._held_brake = 0.0
+        self._settling_brake = 0.0
+        self._settled_at_s = 0.0
         self._planned: PlannerCommand | None = None
         self._planner_faults: tuple[str, ...] = ()
 
@@ -52,10 +68,19 @@ class Bridge:
         faults: tuple[str, ...] = (),
     ) -> Situation:
         last, self._tick = self._tick, tick
+        applied = _applied_brake(tick)
+        was_blind = bool(self._situation.faults)
         if last is None or tick.episode != last.episode or tick.frame <= last.frame:
             self._policy = self._policy_type(self._parameters)
             self._decision = Decision(CRUISE)
-            self._brake = self._held_brake = tick.held_brake
+            self._brake = self._held_brake = applied
+            self._sequence, was_blind = 0, True
+        elif tick.frame > last.frame + 1:  # The world went on without us.
+            self._held_brake, was_blind = max(self._held_brake, applied), True
+        if was_blind:
+            self._settling_brake, self._settled_at_s = applied, tick.time_s + _SETTLING_S
+        elif tick.time_s >= self._settled_at_s:
+            self._settling_brake = 0.0
         if odometry is None or not odometry.is_finite():
             situation = Situation(None, faults=(*faults, "no valid odometry"))
         else:
@@ -73,39 +98,46 @@ class Bridge:
         )
         return self._situation
 
-    def command(self, decision: Decision) -> Command:
+    def command(self, decision: Decision, *faults: str) -> Command:
         situation = self._situation
-        if decision.sequence < self._sequence:  # The node was restarted, and has forgotten why it braked.
+        faults = (*situation.faults, *faults)
+        if decision.sequence < self._sequence:  # The node has forgotten why it braked.
             self._held_brake = self._brake
+            faults += ("the AEB node has started over",)
+        elif self._sequence and self._decision.armed and not decision.armed:  # An abort, even if unheard.
+            self._let_go()
         self._sequence, self._decision = decision.sequence, decision
         if "reset" in decision.events:
             self._policy = self._policy_type(self._parameters)
         if "reset" in decision.events or "abort" in decision.events:
-            self._brake = self._held_brake = 0.0
+            self._let_go()
         if (
             situation.gap_m is not None
             and not situation.faults
             and situation.gap_m > self._parameters.brake_exit
         ):
             self._held_brake = 0.0
-        return self._combine(decision, situation.faults)
+        return self._combine(decision, faults)
 
-    def fail_safe(self, fault: str) -> Command:
+    def fail_safe(self, *faults: str) -> Command:
         """For a decision that is unreadable, or overdue."""
         self._held_brake = self._brake
-        stand_in = replace(self._decision, reason=fault, events=())
-        return self._combine(stand_in, (*self._situation.faults, fault))
+        stand_in = replace(self._decision, reason="; ".join(faults), events=())
+        return self._combine(stand_in, (*self._situation.faults, *faults))
+
+    def _let_go(self) -> None:
+        self._brake = self._held_brake = self._settling_brake = 0.0
 
     def _combine(self, decision: Decision, faults: tuple[str, ...]) -> Command:
         tick, situation = self._tick, self._situation
         assert tick is not None
         if self._planned and self._planned.override:  # Even with a fault, the car must be able to move.
-            self._brake = self._held_brake = 0.0
+            self._let_go()
             status = Status(CRUISE, situation.gap_m, situation.closing_mps, 0.0, decision.events, OVERRIDDEN)
             return Command(tick.episode, tick.frame, self._planned.controls(), status, faults)
         controls = arbitrate(self._planned.controls() if self._planned else tick.driver, decision)
         faults += self._planner_faults
-        floor = max(self._held_brake, self._brake if faults else 0.0)
+        floor = max(self._held_brake, self._settling_brake, self._brake if faults else 0.0)
         if faults or floor > decision.brake:
             controls = replace(controls, throttle=0.0, brake=max(controls.brake, floor))
         self._brake = max(decision.brake, floor)

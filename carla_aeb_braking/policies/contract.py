@@ -111,7 +111,7 @@ class Decision(Settings):
     armed: bool = setting(True, "Filled in by the AEB node.")
     episode: int = setting(0, "The situation's.")
     frame: int = setting(0, "The situation's.")
-    sequence: int = setting(0, "Counts a node's decisions, so that its restart shows.")
+    sequence: int = setting(0, "Counts an episode's decisions, so that a node's restart shows.")
     target_id: int | None = setting(None, "The track that it warns of or brakes for.")
 
     def __post_init__(self) -> None:

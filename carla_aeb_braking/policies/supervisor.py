@@ -33,6 +33,7 @@ class Supervisor:
             episode, frame = self._at
             if situation.episode != episode or situation.frame < frame:
                 self._start_over("a new episode")
+                self._sequence = 0  # So that a bridge whose time did not go back sees that we forgot.
             self._at = situation.episode, situation.frame
         faults = situation.faults
         if situation.overridden:
@@ -50,7 +51,10 @@ class Supervisor:
 
     def fail(self, fault: str) -> Decision:
         """For input that is unreadable, or overdue."""
-        return self._issue(self._cautious((fault,)), (fault,))
+        untold, self._untold = self._untold, []
+        decision = self._issue(self._cautious((fault,)), (fault,))
+        self._untold = untold  # This decision answers no situation, so the bridge will not hear it.
+        return decision
 
     def arm(self) -> None:
         self._armed = True

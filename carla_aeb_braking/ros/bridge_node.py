@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from dataclasses import replace
 
 from nav_msgs.msg import Odometry as OdometryMessage
 from std_msgs.msg import Float32, Float32MultiArray, String
 
 from carla_aeb_braking.policies.arbiter import PlannerCommand
 from carla_aeb_braking.policies.bare_control import decision_from_pedals
-from carla_aeb_braking.policies.bridge import Bridge
-from carla_aeb_braking.policies.catalog import load_policy
+from carla_aeb_braking.policies.bridge import Bridge, too_late
+from carla_aeb_braking.policies.catalog import describe_error, load_policy
 from carla_aeb_braking.policies.contract import Decision, Situation
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE, AebParameters
 from carla_aeb_braking.ros import topics
@@ -24,7 +24,7 @@ from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command, Tick
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.ros.conversions import odometry_message
-from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode
+from carla_sensor_sim.ros.lockstep_node import AFTER_UNREADABLE_S, LATCHED, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 
@@ -43,6 +43,11 @@ class AEBBridgeNode(LockstepNode):
         self._planner_due = math.inf
         self._has_met_aeb = False
         self._aeb_is_silent = False
+        self._last_tick: Tick | None = None
+        self._is_answered = True
+        self._faults: dict[str, str] = {}
+        """The newest from each source, until a command carries it."""
+        self._missed_events: tuple[str, ...] = ()
         # Discovery keeps this order, so no AEB node takes our distance for a bare one.
         self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
         self._speed = self.create_publisher(Float32, topics.EGO_SPEED, STREAM)
@@ -63,9 +68,9 @@ class AEBBridgeNode(LockstepNode):
             self._ticks.give_up()
         elif not self._asked:
             self.report("", ("no tick from the simulation",))
-        elif self._has_met_aeb:
+        elif self._has_met_aeb or self._faults:
             self._aeb_is_silent = True
-            self._answer(self._bridge.fail_safe("no decision from the AEB node"))
+            self._answer(self._bridge.fail_safe("no decision from the AEB node", *self._faults.values()))
         else:  # The two plain topics are not latched, so a node that joins late must be asked again.
             self._publish_plain(self._asked)
             self._deadline = now + _INVITATION_PERIOD_S
@@ -74,6 +79,13 @@ class AEBBridgeNode(LockstepNode):
     def _on_tick(self, tick: Tick) -> None:
         # A world past its first frame has been answered before: we are the newcomer, and must not hold it up.
         self._has_met_aeb |= tick.frame > 1
+        last, self._last_tick = self._last_tick, tick
+        if last is None and tick.frame > 1:
+            self._faults[BRIDGE_NODE] = "the bridge has started over"
+        if last and not self._is_answered and last.episode == tick.episode and last.frame < tick.frame:
+            # The world has stopped waiting, and may outrun us for ever. Even a late command makes it wait.
+            self._command.publish(String(data=to_json(too_late(last))))
+        self._is_answered = False
         self._asked, self._deadline = None, time.monotonic() + self._timeout
 
     def _ask(
@@ -85,7 +97,11 @@ class AEBBridgeNode(LockstepNode):
     ) -> None:
         if time.monotonic() > self._planner_due:
             self._bridge.lose_planner("no command from the planner")
-        self._asked = situation = self._bridge.perceive(tick, odometry, measurements, faults)
+        try:
+            situation = self._bridge.perceive(tick, odometry, measurements, faults)
+        except (ValueError, ArithmeticError) as error:  # Finite input can still overflow.
+            situation = self._bridge.perceive(tick, None, [], (*faults, describe_error(error)))
+        self._asked = situation
         self._situation.publish(String(data=to_json(situation)))
         self._publish_plain(situation)
         if odometry and self._odometry.get_subscription_count():
@@ -109,27 +125,43 @@ class AEBBridgeNode(LockstepNode):
             self._planner_due = time.monotonic() + self._timeout
 
     def _on_decision(self, message: String) -> None:
-        self._take(lambda: from_json(Decision, message.data, topics.DECISION), stamped=True)
+        try:
+            decision = from_json(Decision, message.data, topics.DECISION)
+        except InputError as error:
+            self._faults[topics.DECISION] = str(error)
+            if self._asked:
+                self._deadline = min(self._deadline, time.monotonic() + AFTER_UNREADABLE_S)
+            return
+        self._aeb_is_silent = False
+        if self._asked and (decision.episode, decision.frame) == (self._asked.episode, self._asked.frame):
+            self._obey(decision)
+        else:  # Its pedals are stale, but an abort or a reset must still release a held brake.
+            called = (event for event in decision.events if event in topics.SERVICE_EVENTS)
+            self._missed_events = tuple(dict.fromkeys((*self._missed_events, *called)))
 
     def _on_control(self, message: Float32MultiArray) -> None:
-        if not self.count_publishers(self._decisions.topic_name):
-            self._take(lambda: decision_from_pedals(message.data), stamped=False)
-
-    def _take(self, read: Callable[[], Decision], stamped: bool) -> None:
-        self._aeb_is_silent = False
-        if self._asked is None:
-            return
+        is_the_answer = not self.count_publishers(self._decisions.topic_name)
+        if is_the_answer:
+            self._aeb_is_silent = False
         try:
-            decision = read()
+            decision = decision_from_pedals(message.data)
         except InputError as error:
-            self._answer(self._bridge.fail_safe(str(error)))
-            return
-        if not stamped or (decision.episode, decision.frame) == (self._asked.episode, self._asked.frame):
-            self._has_met_aeb = True
-            self._answer(self._bridge.command(decision))
+            self._faults[topics.CONTROL] = str(error)
+            if is_the_answer and self._asked:
+                self._answer(self._bridge.fail_safe(*self._faults.values()))
+        else:
+            if is_the_answer and self._asked:
+                self._obey(decision)
+
+    def _obey(self, decision: Decision) -> None:
+        if self._missed_events:
+            decision = replace(decision, events=(*self._missed_events, *decision.events))
+        self._has_met_aeb, self._missed_events = True, ()
+        self._answer(self._bridge.command(decision, *self._faults.values()))
 
     def _answer(self, command: Command) -> None:
         self._command.publish(String(data=to_json(command)))
+        self._is_answered, self._faults = True, {}
         self._asked, self._deadline = None, time.monotonic() + self._timeout
         details = {"frame": command.frame, "gap_m": command.status.gap_m, "reason": command.status.reason}
         self.report("running", command.faults, details)

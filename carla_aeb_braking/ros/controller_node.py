@@ -24,7 +24,6 @@ from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
 
 _TUNABLE = {field.name for field in fields(AEBParams)} - {"valid_min", "valid_max"}
-_SERVICE_EVENTS = ("arm", "abort", "reset")
 
 
 class AEBControllerNode(LockstepNode):
@@ -89,7 +88,7 @@ class AEBControllerNode(LockstepNode):
     def _announce(self, decision: Decision) -> None:
         self._control.publish(Float32MultiArray(data=[decision.throttle, decision.steer, decision.brake]))
         for event in decision.events:
-            if event not in _SERVICE_EVENTS:  # Those went out when the service was called.
+            if event not in topics.SERVICE_EVENTS:  # Those went out when the service was called.
                 self._event.publish(String(data=event))
         self._show(decision)
 

@@ -41,6 +41,7 @@ class PerceptionNode(LockstepNode):
         self._timeout = settings.pop("peer_timeout")
         self._lookout = Lookout(CarlaPerceptionPipeline(**settings))
         self._deadline = math.inf
+        self._tick_due = math.inf
         self._agents = self.create_publisher(Float32MultiArray, topics.AGENTS, STREAM)
         self._distance = self.create_publisher(Float32, topics.PERCEIVED_DISTANCE, STREAM)
         self._markers = self.create_publisher(
@@ -54,11 +55,16 @@ class PerceptionNode(LockstepNode):
         if now >= self._deadline:
             self._deadline = math.inf
             self._ticks.give_up()
-        return self._deadline
+        if now >= self._tick_due:
+            self._tick_due = math.inf
+            self._distance.publish(Float32(data=math.nan))
+            self.report("", ("no tick from the simulation",))
+        return min(self._deadline, self._tick_due)
 
     def _on_tick(self, _: Tick) -> None:
         # Ticks that nobody waits for go on coming, and must not put off the fault.
         self._deadline = min(self._deadline, time.monotonic() + self._timeout)
+        self._tick_due = math.inf
 
     def _look(
         self,
@@ -67,8 +73,8 @@ class PerceptionNode(LockstepNode):
         measurements: list[tuple[str, SensorMeasurement]],
         faults: tuple[str, ...],
     ) -> None:
-        self._deadline = math.inf
         sight = self._lookout.look(tick, odometry, measurements, faults)
+        self._deadline, self._tick_due = math.inf, time.monotonic() + self._timeout
         advice, rows = sight.advice, sight.agent_rows
         agents = Float32MultiArray(data=rows.ravel().tolist())
         agents.layout.dim = [

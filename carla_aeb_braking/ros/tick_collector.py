@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections import deque
 
+import numpy as np
+
 from carla_sensor_sim.messages.lockstep import FiredSensor, Tick
 from carla_sensor_sim.messages.odometry import Odometry
+from carla_sensor_sim.wire.lidar import LidarScan
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 
 _BACKLOG = 64
@@ -20,11 +23,18 @@ class TickCollector:
     def add_odometry(self, odometry: Odometry) -> None:
         self._odometry.append(odometry)
 
-    def add_raw(self, role: str, data: bytes | memoryview) -> None:
+    def add_raw(self, role: str, data: bytes | memoryview) -> int | None:
+        """The measurement's frame, or None if it is unreadable."""
         try:
-            self._measurements.append((role, SensorMeasurement.from_bytes(data)))
+            measurement = SensorMeasurement.from_bytes(data)
+            # CARLA leaves out a ray that hits nothing. Skipping such points could hide an obstacle.
+            if isinstance(measurement.record, LidarScan) and not np.isfinite(measurement.record.points).all():
+                raise ValueError("its points must be finite")
         except ValueError as error:
             self.add_fault(f"unreadable data from {role}: {error}")
+            return None
+        self._measurements.append((role, measurement))
+        return measurement.frame
 
     def add_fault(self, fault: str) -> None:
         if len(self._faults) < _BACKLOG:

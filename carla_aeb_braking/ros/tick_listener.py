@@ -7,11 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 from nav_msgs.msg import Odometry as OdometryMessage
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from std_msgs.msg import String, UInt8MultiArray
 
 from carla_aeb_braking.ros.tick_collector import TickCollector
-from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.lockstep import FiredSensor, Tick
@@ -21,6 +22,8 @@ from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 
 OnComplete = Callable[[Tick, Odometry | None, list[tuple[str, SensorMeasurement]], tuple[str, ...]], None]
+# The most that a ROS stamp holds.
+_LATEST_TIME_S = 2**31
 
 
 class TickListener:
@@ -36,6 +39,7 @@ class TickListener:
         self._collector = TickCollector()
         self._topics: set[str] = set()
         self._given_up_on: set[str] = set()
+        self._last_stamps: dict[str, int] = {}
         self._last_tick: Tick | None = None
         self.gathering: Tick | None = None
         node.create_subscription(String, lockstep.TICK_TOPIC, self._on_tick, LATCHED)
@@ -48,19 +52,24 @@ class TickListener:
 
     def _listen(self, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
         if topic not in self._topics:
+            try:
+                self._node.create_subscription(kind, topic, callback, MEASUREMENTS)
+            except InvalidTopicNameException:
+                raise InputError(f"{lockstep.TICK_TOPIC}: {quoted(topic)} is no valid topic name") from None
             self._topics.add(topic)
-            self._node.create_subscription(kind, topic, callback, MEASUREMENTS)
 
     def _on_tick(self, message: String) -> None:
         try:
             tick = from_json(Tick, message.data, lockstep.TICK_TOPIC)
+            if not 0 <= tick.time_s < _LATEST_TIME_S:
+                raise InputError(f"{lockstep.TICK_TOPIC}: time_s: {tick.time_s:g} is out of range")
+            self._listen(OdometryMessage, lockstep.odometry_topic(tick.ego.role), self._on_odometry)
+            for sensor in self._wanted(tick):
+                topic = lockstep.raw_topic(tick.ego.role, sensor.role)
+                self._listen(UInt8MultiArray, topic, functools.partial(self._on_raw, sensor.role))
         except InputError as error:
             self._collector.add_fault(str(error))
             return
-        self._listen(OdometryMessage, lockstep.odometry_topic(tick.ego.role), self._on_odometry)
-        for sensor in self._wanted(tick):
-            topic = lockstep.raw_topic(tick.ego.role, sensor.role)
-            self._listen(UInt8MultiArray, topic, functools.partial(self._on_raw, sensor.role))
         if self._last_tick and tick.frame <= self._last_tick.frame:
             self._collector.forget_beyond(tick)
         self._last_tick = self.gathering = tick
@@ -68,13 +77,20 @@ class TickListener:
         self._complete_if_whole()
 
     def _on_odometry(self, message: OdometryMessage) -> None:
-        self._collector.add_odometry(odometry_from_message(message))
-        self._given_up_on.discard("odometry")
-        self._complete_if_whole()
+        odometry = odometry_from_message(message)
+        self._collector.add_odometry(odometry)
+        self._heard_from("odometry", odometry.time_ns)
 
     def _on_raw(self, role: str, message: UInt8MultiArray) -> None:
-        self._collector.add_raw(role, memoryview(message.data))
-        self._given_up_on.discard(role)
+        self._heard_from(role, self._collector.add_raw(role, memoryview(message.data)))
+
+    def _heard_from(self, source: str, stamp: int | None) -> None:
+        """A source that is unreadable, or repeats itself, must not cost a timeout on every tick."""
+        if stamp is None:
+            self._given_up_on.add(source)
+        elif stamp != self._last_stamps.get(source):
+            self._last_stamps[source] = stamp
+            self._given_up_on.discard(source)
         self._complete_if_whole()
 
     def _complete_if_whole(self) -> None:

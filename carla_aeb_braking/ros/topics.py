@@ -12,6 +12,7 @@ EVENT = "aeb/event"
 ARM = "aeb/arm"
 ABORT = "aeb/abort"
 RESET = "aeb/reset"
+SERVICE_EVENTS = ("arm", "abort", "reset")
 AGENTS = "perception/agents"
 PERCEIVED_DISTANCE = "perception/obstacle_distance"
 PERCEPTION_MARKERS = "perception/markers"

@@ -77,6 +77,14 @@ class Episode:
         status = Status(last.status.state, brake=last.status.brake, reason=fault)
         return Command(tick.episode, tick.frame, controls, status, (fault,))
 
+    def doubted(self, command: Command, fault: str) -> Command:
+        """A command that came beside an unreadable one. It may add brake, and take none away."""
+        last = self._last
+        brake = max(command.controls.brake, last.controls.brake)
+        controls = replace(command.controls, throttle=0.0, brake=brake)
+        status = replace(command.status, brake=max(command.status.brake, last.status.brake))
+        return replace(command, controls=controls, status=status, faults=(*command.faults, fault))
+
     def _row(self, command: Command) -> TraceRow:
         braking_at, driver = self.stage.world.vehicle_preset.braking_at, self._step.driver
         applied, drivers = command.controls.brake, driver.brake if driver else 0.0

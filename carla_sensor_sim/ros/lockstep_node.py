@@ -16,8 +16,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 MEASUREMENTS = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STREAM = QoSProfile(depth=10)
+# An unreadable message may be the peer's answer, or a stray one that must not push the answer aside.
+AFTER_UNREADABLE_S = 0.1
 _DIAGNOSTICS_PERIOD_S = 1.0
 _LONGEST_WAIT_S = 0.1
+
+
+def _sendable(text: str) -> str:
+    """A peer's JSON may hold half a surrogate pair, which ROS cannot encode."""
+    return text.encode(errors="replace").decode()
 
 
 class LockstepNode(Node):
@@ -44,7 +51,7 @@ class LockstepNode(Node):
     ) -> None:
         """Goes out on ``diagnostics`` at once if it is news, and then every second."""
         level = DiagnosticStatus.ERROR if faults else DiagnosticStatus.WARN if warn else DiagnosticStatus.OK
-        health, self._details = (level, "; ".join(faults) or summary), details or {}
+        health, self._details = (level, _sendable("; ".join(faults) or summary)), details or {}
         if health != self._health:
             if faults:
                 self.get_logger().error(health[1])
@@ -63,7 +70,7 @@ class LockstepNode(Node):
 
     def _publish_diagnostics(self) -> None:
         level, text = self._health
-        values = [KeyValue(key=key, value=str(value)) for key, value in self._details.items()]
+        values = [KeyValue(key=key, value=_sendable(str(value))) for key, value in self._details.items()]
         status = DiagnosticStatus(level=level, name=self.get_name(), message=text, values=values)
         message = DiagnosticArray(status=[status])
         message.header.stamp = self.get_clock().now().to_msg()

@@ -26,7 +26,7 @@ from carla_sensor_sim.ros.advice_inbox import AdviceInbox
 from carla_sensor_sim.ros.conversions import odometry_message, ros_message
 from carla_sensor_sim.ros.large_messages import make_room_for_large_messages
 from carla_sensor_sim.ros.lifetime import AT_STOP
-from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM, LockstepNode
+from carla_sensor_sim.ros.lockstep_node import AFTER_UNREADABLE_S, LATCHED, MEASUREMENTS, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
 from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
 
@@ -74,6 +74,7 @@ class SimulationNode(LockstepNode):
         self._overdue_at = math.inf
         self._has_met_bridge = False
         self._bridge_is_silent = False
+        self._unreadable: str | None = None
         self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
         stage = self._episode.stage
         if settings.screenshot_file:
@@ -95,7 +96,7 @@ class SimulationNode(LockstepNode):
     def attend(self, now: float) -> float:
         if self._in_flight and not self._command and now >= self._overdue_at:
             self._bridge_is_silent = True
-            self._command = self._episode.unanswered("no command from the bridge")
+            self._command = self._episode.unanswered(self._unreadable or "no command from the bridge")
         if self._in_flight and self._command:
             if self.witness and (due := self.witness.holds_until(self._command, now)):
                 return due
@@ -137,7 +138,8 @@ class SimulationNode(LockstepNode):
         try:
             command = from_json(Command, message.data, lockstep.COMMAND_TOPIC)
         except InputError as error:
-            self._command = self._command or self._episode.unanswered(str(error))
+            self._unreadable = str(error)
+            self._overdue_at = min(self._overdue_at, time.monotonic() + AFTER_UNREADABLE_S)
             return
         if self._bridge_is_silent:  # Even a late command shows that it is worth waiting for again.
             self._bridge_is_silent = False
@@ -149,14 +151,18 @@ class SimulationNode(LockstepNode):
 
     def _close_tick(self, command: Command, advice: Advice | None) -> None:
         self._in_flight = False
+        own_faults = command.faults if self._bridge_is_silent else ()
+        if self._unreadable and self._unreadable not in command.faults:
+            own_faults += (self._unreadable,)
+            command = self._episode.doubted(command, self._unreadable)
+        self._unreadable = None
         if self.witness:
             self.witness.on_command(self._episode, command)
         row = self._episode.answer(command, advice)
         if self._trace:
             self._trace.write(to_json(row) + "\n")
-        silent = command.faults if self._bridge_is_silent else ()
-        silent += advice.faults if advice else ()
-        self.report("running", silent, {"episode": command.episode, "frame": command.frame})
+        own_faults += advice.faults if advice else ()
+        self.report("running", own_faults, {"episode": command.episode, "frame": command.frame})
         if not self._episode.over:
             return
         if self._settings.repeat:

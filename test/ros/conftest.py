@@ -1,8 +1,10 @@
 """Real nodes as real processes, on a DDS domain of their own, and a probe that listens to them."""
 
+import contextlib
 import itertools
 import json
 import os
+import signal
 import subprocess
 import time
 from collections import defaultdict
@@ -16,7 +18,7 @@ from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.trace import TraceRow
 
 # Only a failure waits this long. It allows for a first compile on a busy machine.
-PATIENCE_S = 60
+PATIENCE_S = 120
 _namespaces = (f"test_{os.getpid()}_{number}" for number in itertools.count())
 
 
@@ -78,13 +80,21 @@ class Probe:
         self.node.destroy_client(client)
         return future.result()
 
+    def close(self):
+        self.executor.shutdown()
+        self.node.destroy_node()
+
 
 @pytest.fixture
 def probe(ros_context):
-    probe = Probe()
-    yield probe
-    probe.executor.shutdown()
-    probe.node.destroy_node()
+    with contextlib.closing(Probe()) as probe:
+        yield probe
+
+
+@pytest.fixture(scope="module")
+def module_probe(ros_context):
+    with contextlib.closing(Probe()) as probe:
+        yield probe
 
 
 class Nodes:
@@ -92,15 +102,16 @@ class Nodes:
         self.namespace = namespace
         self.folder = folder
         self.processes = {}
+        self.remappings = defaultdict(list)
         self._trace = folder / "trace.jsonl"
         self._trace.touch()
         self._rows = []
         self._offset = 0
 
     def configure(self, parameters=None, **options):
-        if parameters:
-            options["params_file"] = str(self.folder / "parameters.yaml")
-            (self.folder / "parameters.yaml").write_text(json.dumps(parameters))
+        # Unless a test asks for timeouts, a node that a busy machine holds up is waited for.
+        options["params_file"] = str(self.folder / "parameters.yaml")
+        (self.folder / "parameters.yaml").write_text(json.dumps({"peer_timeout": 600, **(parameters or {})}))
         self.descriptions = {node.name: node for node in describe_nodes(LaunchOptions(**options))}
         self.descriptions["simulation_node"].parameters["trace_file"] = str(self._trace)
         return self
@@ -108,6 +119,8 @@ class Nodes:
     def start(self, *names, program=None):
         for name in names or self.descriptions:
             command = node_command(self.descriptions[name], self.namespace)
+            for remapping in self.remappings[name]:
+                command += ["-r", remapping]
             if program:
                 command[1 : command.index("--ros-args")] = ["-c", program]
             self.processes[name] = subprocess.Popen(command)
@@ -123,16 +136,28 @@ class Nodes:
     def finished(self):
         return self.processes["simulation_node"].poll() is not None
 
+    def close(self):
+        for process in self.processes.values():
+            process.terminate()
+            process.send_signal(signal.SIGCONT)
+        for process in self.processes.values():
+            try:
+                process.wait(5)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+
 
 @pytest.fixture
 def nodes(probe, tmp_path):
-    nodes = Nodes(probe.namespace, tmp_path)
-    yield nodes
-    for process in nodes.processes.values():
-        process.terminate()
-    for process in nodes.processes.values():
-        try:
-            process.wait(5)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()
+    with contextlib.closing(Nodes(probe.namespace, tmp_path)) as nodes:
+        yield nodes
+
+
+@pytest.fixture(scope="module")
+def module_nodes(module_probe, tmp_path_factory):
+    """Makes sets of nodes that outlast a test, each in a namespace under the probe's."""
+    with contextlib.ExitStack() as stack:
+        yield lambda name: stack.enter_context(
+            contextlib.closing(Nodes(f"{module_probe.namespace}/{name}", tmp_path_factory.mktemp(name)))
+        )

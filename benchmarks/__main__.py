@@ -16,13 +16,14 @@ import sys
 from pathlib import Path
 
 from benchmarks import figures
-from benchmarks.timing import Figure, Result, measure
+from benchmarks.timing import Figure, Gauge, Reading, Result, measure
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
 
 FORMAT = 1
-_ROW = "{:<18} {:<32} {:>8} {:>18} {:>9} {:>11}  {}"
+_ROW = "{:<18} {:<34} {:>8} {:>20} {:>14} {:>19} {:>5}  {}"
+_READING_ROW = "{:<18} {:<48} {:>22}  {}"
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -55,18 +56,35 @@ def _run(options: argparse.Namespace) -> int:
         **{name: importlib.metadata.version(name) for name in ("numpy", "numba", "embreex")},
     }
     print(", ".join(f"{name} {value}" for name, value in setup.items()), end="\n\n")
-    print(_ROW.format("Figure", "Work", "Ours, ms", "Baseline, ms", "Speed-up", "Target", "Differing"))
-    results = []
-    for figure in chosen:
+    results: list[Result] = []
+    readings: list[Reading] = []
+    for figure in (entry for entry in chosen if isinstance(entry, Figure)):
+        if not results:
+            print(
+                _ROW.format(
+                    "Figure", "Work", "Ours, ms", "Baseline, ms", "Ratio", "Target", "Load", "Differing"
+                )
+            )
         results.append(measure(figure, road_map, options.rounds))
         print(_row(results[-1]), flush=True)
+    for gauge in (entry for entry in chosen if isinstance(entry, Gauge)):
+        if not readings:
+            print("\n" * bool(results) + _READING_ROW.format("Reading", "Of", "Value", "Target"))
+        for reading in gauge.readings(road_map):
+            readings.append(reading)
+            print(_reading_row(reading), flush=True)
     if options.json:
-        report = {"format": FORMAT, **setup, "figures": list(map(dataclasses.asdict, results))}
+        report = {
+            "format": FORMAT,
+            **setup,
+            "figures": list(map(dataclasses.asdict, results)),
+            "readings": list(map(dataclasses.asdict, readings)),
+        }
         options.json.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
     return 0 if all(result.agrees for result in results) else 1
 
 
-def _figures(names: list[str]) -> list[Figure]:
+def _figures(names: list[str]) -> list[Figure | Gauge]:
     modules = pkgutil.iter_modules(figures.__path__, f"{figures.__name__}.")
     known = {
         figure.name: figure for found in modules for figure in importlib.import_module(found.name).FIGURES
@@ -86,15 +104,28 @@ def _default_map() -> Map:
 
 
 def _row(result: Result) -> str:
+    if result.target >= 1:
+        ratio, target = f"{result.speedup:.2f}x as fast", f"{result.target:g}x"
+    else:
+        ratio, target = f"{1 / result.speedup:.2f}x as long", f"{1 / result.target:.3g}x at most"
     return _ROW.format(
         result.name,
         result.work,
         f"{result.ours_ms:.2f}",
         f"{result.baseline} {result.baseline_ms:.2f}",
-        f"{result.speedup:.2f}x",
-        f"{result.target:g}x {'met' if result.speedup >= result.target else 'missed'}",
+        ratio,
+        f"{target} {'met' if result.speedup >= result.target else 'missed'}",
+        f"{result.load_average:.1f}",
         f"{result.differing:,} of {result.compared:,}{'' if result.agrees else ': TOO MANY'}",
     )
+
+
+def _reading_row(reading: Reading) -> str:
+    limit = reading.limit
+    target = "" if limit is None else f"{limit:g} at most {'met' if reading.value <= limit else 'missed'}"
+    return _READING_ROW.format(
+        reading.name, reading.work, f"{reading.value:.1f} {reading.unit}", target
+    ).rstrip()
 
 
 if __name__ == "__main__":

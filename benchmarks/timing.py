@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterable
@@ -33,6 +34,26 @@ class Figure:
     trials: Callable[[Map], Iterable[Trial]]
     clock: Callable[[], float] = time.process_time
     """By default the whole process's CPU time: other programs do not count, and a second thread would."""
+    most_rounds: int | None = None
+    """For a figure whose rounds take seconds."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    name: str
+    work: str
+    value: float
+    unit: str
+    limit: float | None = None
+    """The most that the project allows itself."""
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """Numbers that have no baseline to take turns with, such as memory."""
+
+    name: str
+    readings: Callable[[Map], Iterable[Reading]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +67,8 @@ class Result:
     target: float
     compared: int
     differing: int
+    load_average: float
+    """Of the last minute. A figure on the wall clock holds only if cores were idle."""
 
     @property
     def agrees(self) -> bool:
@@ -55,6 +78,7 @@ class Result:
 def measure(figure: Figure, road_map: Map, rounds: int) -> Result:
     """The two sides take turns. A time is the median of a trial's rounds, then the mean over the trials."""
     ours, baseline, compared, differing = [], [], 0, 0
+    rounds = min(rounds, figure.most_rounds or rounds)
     for trial in figure.trials(road_map):
         times = [(_ms(trial.ours, figure.clock), _ms(trial.baseline, figure.clock)) for _ in range(rounds)]
         ours.append(statistics.median(pair[0] for pair in times))
@@ -72,6 +96,7 @@ def measure(figure: Figure, road_map: Map, rounds: int) -> Result:
         target=figure.target,
         compared=compared,
         differing=differing,
+        load_average=os.getloadavg()[0],
     )
 
 

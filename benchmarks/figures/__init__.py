@@ -1,1 +1,1 @@
-"""One module a subject. Each lists its `timing.Figure` objects in ``FIGURES``, and is found by itself."""
+"""One module a subject. Each lists its figures and gauges in ``FIGURES``, and is found by itself."""

@@ -19,7 +19,7 @@ from carla_sensor_sim.sensors.lidar_sweep import LidarSweep, SweepDescription
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.wire.lidar import LidarScan
 
-_LIDAR = {
+LIDAR = {
     "channels": 64,
     "points_per_second": 1_300_000,
     "rotation_frequency": 20,
@@ -30,7 +30,7 @@ _LIDAR = {
 
 
 def _trials(road_map: Map, drop_offs: bool) -> Iterator[Trial]:
-    attributes = _LIDAR if drop_offs else {**_LIDAR, "dropoff_general_rate": 0, "dropoff_zero_intensity": 0}
+    attributes = LIDAR if drop_offs else {**LIDAR, "dropoff_general_rate": 0, "dropoff_zero_intensity": 0}
     for world, ego in busy_worlds(road_map):
         blueprint = world.get_blueprint_library().find("sensor.lidar.ray_cast")
         for name, value in attributes.items():
@@ -44,13 +44,13 @@ def _trials(road_map: Map, drop_offs: bool) -> Iterator[Trial]:
         directions = grid_directions(pose, lasers.elevations(), azimuths)
         cast = embree_caster(world.rays.merged(), pose[:, 3], directions, lasers.range)
 
-        ours = _ranges(measurement.lidar, azimuths, lasers.range)
+        ours = ranges_of(measurement.lidar, azimuths, lasers.range)
         compared = ours < lasers.range if drop_offs else np.ones(len(ours), bool)
         differing = compared & (np.abs(ours - cast()) > SAME_RANGE_M)
         yield Trial(partial(manager.tick, world), cast, int(compared.sum()), int(differing.sum()))
 
 
-def _ranges(scan: LidarScan, azimuths: np.ndarray, reach: float) -> np.ndarray:
+def ranges_of(scan: LidarScan, azimuths: np.ndarray, reach: float) -> np.ndarray:
     """(C * A,) metres, read back from the bytes of one even turn: `reach` where there is no point."""
     points = scan.points[:, :3].astype(np.float64)
     turns = (np.arctan2(points[:, 1], points[:, 0]) - azimuths[0]) / (2 * np.pi)

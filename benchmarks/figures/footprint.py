@@ -1,0 +1,65 @@
+"""Start-up, the first compile, and memory. Each is measured in new processes."""
+
+from __future__ import annotations
+
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks import probes
+from benchmarks.timing import Figure, Gauge, Reading, Trial
+from carla_sensor_sim.road.map import Map
+from carla_sensor_sim.scenario.choice import SceneChoice
+
+_IMPORTS = "import numba, scipy.ndimage, pyproj"
+_FIRST_FRAME = """
+import sys
+from carla_sensor_sim.scenario.choice import SceneChoice
+((_, scan),) = SceneChoice().stage_maker()().start().measurements
+sys.stdout.buffer.write(scan.to_bytes())
+"""
+_LONG_RUN_TICKS = 100_000
+_FLAT_WITHIN_MB = 5
+
+
+def _python(program: str) -> bytes:
+    return subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, check=True).stdout
+
+
+def _children_cpu_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _start_up(_: Map) -> Iterator[Trial]:
+    ((_role, scan),) = SceneChoice().stage_maker()().start().measurements  # This fills the cache, too.
+    ours = partial(_python, _FIRST_FRAME)
+    yield Trial(ours, partial(_python, _IMPORTS), 1, int(ours() != scan.to_bytes()))
+
+
+def _first_compile(_: Map) -> Iterator[Reading]:
+    with tempfile.TemporaryDirectory() as cache:
+        cold, cached = (probes.probe(probes.first_uses, NUMBA_CACHE_DIR=cache) for _ in range(2))
+    for step in cold:
+        yield Reading("first-compile", step, cold[step] - cached[step], "s")
+
+
+def _memory(_: Map) -> Iterator[Reading]:
+    yield Reading("memory", "carla-aeb run, at its peak", probes.probe(probes.default_run), "MB", 500)
+
+
+def _long_run(_: Map) -> Iterator[Reading]:
+    settled, last = probes.probe(probes.long_run, _LONG_RUN_TICKS)
+    work = f"growth in {_LONG_RUN_TICKS:,} ticks, from {settled:.0f} MB"
+    yield Reading("long-run", work, last - settled, "MB", _FLAT_WITHIN_MB)
+
+
+FIGURES = [
+    Figure("start-up", "to the first lidar frame", "imports", 1 / 2, _start_up, _children_cpu_time, 5),
+    Gauge("first-compile", _first_compile),
+    Gauge("memory", _memory),
+    Gauge("long-run", _long_run),
+]

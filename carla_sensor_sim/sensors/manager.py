@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import operator
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from numbers import Integral
 
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError, suggestion
@@ -65,9 +68,13 @@ class SensorManager:
     """Tick the manager, not the world: a sensor's timer counts only the ticks made here.
 
     ``v2x_start_ms`` is the world's start in milliseconds since 2004, from which CAMs count their time.
+    With more ``threads``, cameras, lidars and radars are measured side by side. The bytes are the same.
     """
 
-    def __init__(self, *, v2x_start_ms: int = 0) -> None:
+    def __init__(self, *, v2x_start_ms: int = 0, threads: int = 1) -> None:
+        if not isinstance(threads, Integral) or threads < 1:
+            raise InputError(f"threads must be a whole number of at least 1, not {threads!r}")
+        self._pool = ThreadPoolExecutor(threads, "sensors") if threads > 1 else None
         self._v2x_start_ms = operator.index(v2x_start_ms)
         self._listeners: dict[Actor, _Listener] = {}
 
@@ -133,11 +140,31 @@ class SensorManager:
         world.tick()
         for actor, interval in intervals.items():
             self._listeners[actor].count_step(step_ns, interval is not None)
-        return [measurement for turn in turns for measurement in turn.sensor.measure(turn, turns)]
+        measured = _measure_on(self._pool, world, turns) if self._pool else _measure(turns)
+        return [measurement for turn in turns for measurement in measured[turn]]
 
     def _start(self, world: World, actor: Actor, listener: _Listener) -> None:
         listener.sensor.start(world, actor)
         self._listeners[actor] = listener
+
+
+def _measure(turns: list[Turn]) -> dict[Turn, list[SensorMeasurement]]:
+    return {turn: turn.sensor.measure(turn, turns) for turn in turns}
+
+
+def _measure_on(
+    pool: ThreadPoolExecutor, world: World, turns: list[Turn]
+) -> dict[Turn, list[SensorMeasurement]]:
+    jobs: dict[Hashable, list[Turn]] = {}
+    for turn in turns:
+        jobs.setdefault(turn.sensor.job(turn), []).append(turn)
+    measured = _measure(jobs.pop(None, []))
+    world.rays.layers()  # Brings the scene up to date, so that the threads only read it.
+    futures = [pool.submit(_measure, job) for job in jobs.values()]
+    wait(futures)  # Even after an error, nothing may go on reading a world that the caller can change.
+    for future in futures:
+        measured |= future.result()
+    return measured
 
 
 def _require_sensor(type_id: str) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import ClassVar
 
 from carla_sensor_sim.geometry.transform import Transform
@@ -24,6 +24,9 @@ class RangingSensor(Sensor):
     def own_velocity(self, turn: Turn, location: Location) -> Vector3D:
         """Only the radar has a use for it."""
         return Vector3D()
+
+    def job(self, turn: Turn) -> Hashable:
+        return self
 
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
         pose = turn.actor.get_transform()

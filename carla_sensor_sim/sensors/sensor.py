@@ -7,7 +7,7 @@ row in `world.sensor_blueprints`, and the decoder of its bytes is a row in `wire
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from carla_sensor_sim.geometry.transform import Transform
@@ -46,6 +46,13 @@ class Sensor(ABC):
     def prepare(self, turn: Turn) -> None:
         """Runs when the sensor is due, before the world moves."""
         return
+
+    def job(self, turn: Turn) -> Hashable | None:
+        """Sensors with equal jobs are measured together, and see only each other in ``all_turns``.
+
+        Any other job may run on another thread meanwhile. None keeps a sensor on the thread that ticks.
+        """
+        return None
 
     @abstractmethod
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -51,6 +51,11 @@ class Camera(Sensor):
 
     def prepare(self, turn: Turn) -> None:
         self._view = None
+
+    def job(self, turn: Turn) -> Hashable:
+        """Cameras that can share a view stay together."""
+        pose = turn.actor.get_transform()
+        return self.lens, *pose.location, *pose.rotation
 
     @cached_property
     def optics(self) -> Optics:

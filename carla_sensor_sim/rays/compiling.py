@@ -27,6 +27,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 _TOOLCHAIN = (sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
@@ -73,7 +74,8 @@ class _KernelCache(caching.FunctionCache):
     """One file for each kernel, argument types, processor and toolchain, replaced in one step."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Machine code needs only numba's allocator. Setting up the whole compiler would double the start-up.
+        rtsys.initialize(context)
         path = self._path(signature, context.codegen())
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:
             if pickle.load(file) == self._fingerprint:

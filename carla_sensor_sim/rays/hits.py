@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.layer import Layer
+from carla_sensor_sim.rays.lazy import lazy
 from carla_sensor_sim.rays.vectors import corners, cross, dot, frame_of, minus, point_in
 
 
@@ -28,7 +28,7 @@ class Hits:
     def __len__(self) -> int:
         return len(self._keys)
 
-    @cached_property
+    @lazy
     def actor_id(self) -> np.ndarray:
         """(N,) uint32: 0 for the map."""
         actor_ids = np.zeros(len(self), np.uint32)
@@ -36,7 +36,7 @@ class Hits:
             actor_ids[rays] = layer.actor_ids[bodies]
         return actor_ids
 
-    @cached_property
+    @lazy
     def tag(self) -> np.ndarray:
         """(N,) uint8: the `CityObjectLabel`."""
         tags = np.zeros(len(self), np.uint8)
@@ -44,7 +44,7 @@ class Hits:
             tags[rays] = layer.pool.mesh.tags[triangles]
         return tags
 
-    @cached_property
+    @lazy
     def material(self) -> np.ndarray:
         """(N,) uint8: the `Material`."""
         materials = np.zeros(len(self), np.uint8)
@@ -52,7 +52,7 @@ class Hits:
             materials[rays] = layer.pool.mesh.materials[triangles]
         return materials
 
-    @cached_property
+    @lazy
     def normal(self) -> np.ndarray:
         """(N, 3) float64: the unit normal in the world's frame, on the side that the ray came from."""
         normals = np.zeros((len(self), 3))
@@ -62,7 +62,7 @@ class Hits:
             _fill_normals(mesh, layer.poses, rays, bodies, triangles, origins[rays], normals)
         return normals
 
-    @cached_property
+    @lazy
     def _by_layer(self) -> list[tuple[Layer, np.ndarray, np.ndarray, np.ndarray]]:
         """For each layer, the rays that hit it, and for each of those the body and the pool's triangle."""
         numbers = self._keys & 0xFFFFFFFF

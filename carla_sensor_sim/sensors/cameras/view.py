@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from carla_sensor_sim.geometry.materials import Material
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.film import Film
 from carla_sensor_sim.rays.hits import Hits
+from carla_sensor_sim.rays.lazy import lazy
 from carla_sensor_sim.rays.screen import closeness_of
 from carla_sensor_sim.rays.vectors import Frame, Vector, dot, frame_of
 from carla_sensor_sim.road.map import Map
@@ -68,12 +68,12 @@ class View:
         self.world, self.film, self.pose = world, film, pose
         self.rays, self.keys = film.rays, film.keys
 
-    @cached_property
+    @lazy
     def facets(self) -> tuple[np.ndarray, Hits]:
         """As `Film.runs`."""
         return self.film.runs()
 
-    @cached_property
+    @lazy
     def surfaces(self) -> Surfaces:
         """The triangles, then the road marks on them."""
         runs, hits = self.facets

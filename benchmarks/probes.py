@@ -53,7 +53,10 @@ def default_run() -> float:
 
 
 def long_run(ticks: str) -> tuple[float, float]:
-    """Megabytes once settled and at the end, as the AEB loop follows a car round and round `bends`."""
+    """Megabytes once settled and at the end, as the AEB loop drives round and round `bends`.
+
+    The AEB perceives but is disarmed, since it would stop for good at the first guard rail.
+    """
     from carla_aeb_braking.evaluation.closed_loop import play
     from carla_aeb_braking.policies.parameters import AebParameters
     from carla_sensor_sim.scenario.scene import load_scene
@@ -61,9 +64,11 @@ def long_run(ticks: str) -> tuple[float, float]:
 
     scene = load_scene(str(Path(__file__).with_name("laps.yaml")))
     scene = replace(scene, duration_s=int(ticks) * scene.step_s)
-    for row in play(Stage(scene, map_for(scene)), AebParameters()):
+    for row in play(Stage(scene, map_for(scene)), AebParameters(start_armed=False)):
         if row.truth.frame == _SETTLING_TICKS:
             settled = _megabytes("VmRSS")
+        if row.truth.frame % _SETTLING_TICKS == 0:
+            print(f"tick {row.truth.frame}: {_megabytes('VmRSS'):.1f} MB", file=sys.stderr)
         if row.truth.ending == "duration":
             return settled, _megabytes("VmRSS")
     sys.exit(f"the run ended at tick {row.truth.frame}: {row.truth.ending}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import resource
 import subprocess
 import sys
@@ -25,8 +26,10 @@ _LONG_RUN_TICKS = 100_000
 _FLAT_WITHIN_MB = 5
 
 
-def _python(program: str) -> bytes:
-    return subprocess.run([sys.executable, "-c", program], stdout=subprocess.PIPE, check=True).stdout
+def _python(program: str, bytecode: str) -> bytes:
+    """Both sides keep their bytecode, as an installed package does, whatever the shell has chosen."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+    return subprocess.check_output([sys.executable, "-c", program], env=environment)
 
 
 def _children_cpu_time() -> float:
@@ -36,8 +39,10 @@ def _children_cpu_time() -> float:
 
 def _start_up(_: Map) -> Iterator[Trial]:
     ((_role, scan),) = SceneChoice().stage_maker()().start().measurements  # This fills the cache, too.
-    ours = partial(_python, _FIRST_FRAME)
-    yield Trial(ours, partial(_python, _IMPORTS), 1, int(ours() != scan.to_bytes()))
+    with tempfile.TemporaryDirectory() as bytecode:
+        ours, baseline = partial(_python, _FIRST_FRAME, bytecode), partial(_python, _IMPORTS, bytecode)
+        baseline()
+        yield Trial(ours, baseline, 1, int(ours() != scan.to_bytes()))
 
 
 def _first_compile(_: Map) -> Iterator[Reading]:

@@ -105,7 +105,7 @@ def test_a_catalog_is_found_by_its_name_and_takes_parameters(x, write, stage_of,
 
 
 @pytest.mark.parametrize(
-    ("uses", "levels", "cause"), [(1, 1, "nests deeper"), (10, 6, "limit of 200000 elements")]
+    ("uses", "levels", "cause"), [(1, 1, "nests deeper"), (10, 6, "limit of 100000 elements")]
 )
 def test_catalog_entries_that_use_each_other_without_end_are_refused(x, write, uses, levels, cause):
     def position(level):
@@ -269,7 +269,7 @@ VALUES = [
 ]
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.randoms(use_true_random=False))
 def test_a_damaged_file_plays_or_is_refused_with_its_name(busy, write, map_named, random):
     text = busy

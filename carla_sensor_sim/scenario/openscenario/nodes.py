@@ -17,7 +17,7 @@ from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.conditions import RULES, Comparison
 from carla_sensor_sim.scenario.openscenario.parameters import Assignment, Scope, bare_name, typed
 
-MAX_ELEMENTS = 200_000
+MAX_ELEMENTS = 100_000
 MAX_DEPTH = 80
 LARGEST = 1e7
 """Of any number: ample for metres on a map of a country."""

@@ -212,7 +212,8 @@ def main(arguments: list[str] | None = None) -> int:
             tally = drive(road_map, policy, 1000 * options.km / len(maps), options.seed)
             failed |= bool(tally.brakings or tally.faults)
             print(
-                f"{road_map.name}: {tally.metres / 1000:.1f} km in {tally.legs} legs ({tally.dropped} dropped), "
+                f"{road_map.name}: {tally.metres / 1000:.1f} km in {tally.legs} legs, "
+                f"{tally.dropped} dropped, "
                 f"{tally.actors} bystanders, {tally.warnings} warnings, {tally.brakings} brakings, "
                 f"{tally.faults} faults",
                 flush=True,

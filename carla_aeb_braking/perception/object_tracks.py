@@ -32,7 +32,7 @@ _VEHICLE_REACH = 5.0 + 1.6j
 # A few stray returns can line up at any speed, so what outruns a person needs more proof.
 _RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 6
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
-_ROOF_M, _SHADOW_SLOPE = 2.0, 0.36
+_ROOF_M, _SHADOW_SLOPE, _SHADOW_EDGE_M = 2.0, 0.32, 1.0
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,7 @@ class ObjectTracker:
         self._swerves = np.zeros(0, complex)
         self._unproven_mps = np.zeros(0)
         self._unseen_s = np.zeros(0)
+        self._established = np.zeros(0, bool)
         self._tops = np.zeros(0)
         self._points, self._owners = np.zeros(0, complex), np.zeros(0, np.intp)
 
@@ -80,7 +81,7 @@ class ObjectTracker:
         self._outlines = self._outlines + self._velocities * step
         found, followed = self._pair(outlines, place, step)
 
-        hidden = self._hidden(place)
+        hidden = self._established & self._in_shadow(place) & (np.abs(self._velocities) < _SLOWEST_MPS)
         scans = self._seen.sum(axis=0)
         coasts = (self._unseen_s + step < np.where(scans > 2, _COAST_S, _FRESH_S / 2)) | hidden
         coasts[followed] = False
@@ -96,6 +97,8 @@ class ObjectTracker:
         self._times = np.append(self._times[1:], time_s)
         self._history = _shifted(self._history, source, outlines, 0.0)
         self._seen = _shifted(self._seen, source, np.ones(count, bool), False)
+        self._established = _carried(self._established, source, False)
+        self._established |= self._seen.sum(axis=0) >= _CONFIRMING_SCANS
         self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
         new = self._free_space.newcomers(objects.points, time_s, place, heading) * objects.returns
         solid = np.bincount(objects.owners, objects.returns) >= _PROVING_RETURNS
@@ -103,26 +106,27 @@ class ObjectTracker:
         self._newcomers = _shifted(self._newcomers, source, proof, 0.0)
         self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
         self._tops = np.append(objects.tops, self._tops[coasting])
-        self._unseen_s = np.append(np.zeros(count), (self._unseen_s + step * ~hidden)[coasting])
+        self._unseen_s = np.append(np.zeros(count), ((self._unseen_s + step) * ~hidden)[coasting])
         kept = coasts.take(self._owners)
         owners = self._owners[kept]
         moved = self._points[kept] + self._velocities.take(owners) * step
         self._points = np.append(objects.points * heading + place, moved)
         self._owners = np.append(objects.owners, count + np.searchsorted(coasting, owners))
         velocities, self._accelerations, swerves = self._motion(place, heading)
+        # The shadow eats into a standing thing, whose near edge then seems to draw away.
+        velocities.real *= ~_carried(hidden, source, False)
         self._velocities, self._swerves = velocities * heading, swerves * heading
 
     def tracks(self, time_s: float, place: complex, heading: complex) -> TrackedObjects:
         """As they are at a time since the last update."""
         moved, turn = self._velocities * (time_s - self._times[-1]) - place, heading.conjugate()
-        established = self._seen.sum(axis=0) >= _CONFIRMING_SCANS
         return TrackedObjects(
             self._ids,
             (self._outlines + moved) * turn,
             self._velocities * turn,
             self._accelerations,
             self._swerves * turn,
-            (established | (self._unseen_s == 0) & ~self._seen[-1]) & (self._unseen_s < _FRESH_S),
+            self._established & (self._unseen_s < _FRESH_S),
             (self._points + moved.take(self._owners)) * turn,
             self._owners,
         )
@@ -138,12 +142,10 @@ class ObjectTracker:
         near = np.abs(new[found] - old[followed]) < gates
         return found[near], followed[near]
 
-    def _hidden(self, place: complex) -> np.ndarray:
-        """Standing things that the car has come too near to see. They are still there."""
+    def _in_shadow(self, place: complex) -> np.ndarray:
+        """Low things that the car has come too near to see whole, or at all."""
         distances = np.abs(self._outlines[-1] - place)
-        known = (self._seen.sum(axis=0) >= _CONFIRMING_SCANS) | ((self._unseen_s == 0) & ~self._seen[-1])
-        low = self._tops < _ROOF_M - _SHADOW_SLOPE * (distances - 0.5)
-        return known & low & (np.abs(self._velocities) < _SLOWEST_MPS) & (self._tops < _ROOF_M / 2)
+        return self._tops < np.minimum(_ROOF_M - _SHADOW_SLOPE * (distances - _SHADOW_EDGE_M), _ROOF_M / 2)
 
     def _motion(self, place: complex, heading: complex) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         local = (self._history - place) * heading.conjugate()

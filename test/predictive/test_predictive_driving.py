@@ -1,0 +1,132 @@
+"""The policy with its own rig, on a spread of the suites' cases and on scenes that no suite has."""
+
+import functools
+from dataclasses import replace
+
+import pytest
+
+from carla_aeb_braking.evaluation.closed_loop import play
+from carla_aeb_braking.evaluation.ideal import is_avoidable
+from carla_aeb_braking.evaluation.suites import Judge, load_suite
+from carla_aeb_braking.policies import AebParameters
+from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
+from carla_aeb_braking.policies.predictive import PredictivePolicy
+from carla_sensor_sim.road.catalog import load_map
+from carla_sensor_sim.scenario.rig_file import load_rig
+from carla_sensor_sim.scenario.scene import Ego, Event, LanePosition, Scene, SceneActor, SpeedChange, Trigger
+from carla_sensor_sim.scenario.stage import Stage
+
+RIG = load_rig("predictive")
+cached_map, cached_suite = functools.cache(load_map), functools.cache(load_suite)
+
+
+def rows_of(scene):
+    return list(play(Stage(scene, cached_map(scene.map), 0, RIG), AebParameters(), PredictivePolicy))
+
+
+def on_the_track(speed_kph, *actors, duration_s=5.0, **ego):
+    ego = Ego(at=LanePosition(1, -1, 60), speed_kph=speed_kph, **{"driver": True} | ego)
+    return Scene(map="track", scenery=False, duration_s=duration_s, ego=ego, actors=actors)
+
+
+def test_the_rig_is_one_that_a_car_could_have():
+    lidars = [mount.configured(0) for mount in RIG.sensors if "lidar" in mount.blueprint]
+    assert sum(lidar.get_attribute("points_per_second").as_int() for lidar in lidars) <= 1_500_000
+    for lidar in lidars:
+        assert lidar.get_attribute("noise_stddev").as_float() == pytest.approx(0.02)
+        assert lidar.get_attribute("dropoff_general_rate").as_float() == pytest.approx(0.45)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "r152/stationary_car-10kph",
+        "r152/pedestrian-60kph",
+        "fmvss127/lead_decelerating-80kph-gap_m_12-decel_g_0.5",
+        "fmvss127/pedestrian_obstructed-50kph",
+        "fmvss127/pass_through-80kph",
+        "ncap/CCRm-130kph-location_0",
+        "ncap/CBNAO-60kph-location_50",
+        "nuisance/bend_with_parked_cars-80kph-lane_-1",
+        "nuisance/person_stops_short-50kph",
+        "nuisance/crest-80kph",
+    ],
+)
+def test_a_suite_case_passes_with_no_contact(name):
+    suite, _, name = name.partition("/")
+    case = next(case for case in cached_suite(suite).cases if case.name == name)
+    judge, rows = Judge(case), rows_of(case.scene)
+    for row in rows:
+        judge.add(row)
+    assert judge.judgement().reasons == ()
+    assert rows[-1].truth.contact_with is None
+
+
+@pytest.mark.parametrize(
+    ("speed_kph", "actor"),
+    [
+        (100, SceneActor("car", gap_m=100)),
+        (-8, SceneActor("child", "walker.pedestrian.0048", ahead_m=-9)),
+        (50, SceneActor("motorcycle", "vehicle.yamaha.yzf", gap_m=35, right_m=0.5)),
+        (15, SceneActor("box", "static.prop.box01", gap_m=10)),
+    ],
+    ids=["100 km/h", "reversing", "motorcycle", "under the bonnet's shadow"],
+)
+def test_it_stops_short_and_holds_the_car_there(speed_kph, actor):
+    rows = rows_of(on_the_track(speed_kph, actor, duration_s=8.0))
+    last = rows[-1]
+    assert 0.5 < last.truth.clearance_m < 4 and last.truth.speed_mps == pytest.approx(0, abs=0.01)
+    assert last.command.status.reason.startswith("holding the car: track")
+    assert [event for row in rows for event in row.command.status.events] == ["warn", "brake"]
+
+
+@pytest.mark.parametrize(("right_m", "brakes"), [(28, True), (45, False)])
+def test_it_brakes_for_crossing_traffic_only_on_a_collision_course(right_m, brakes):
+    car = SceneActor("car", gap_m=28, right_m=right_m, heading_deg=-90, speed_kph=40)
+    rows = rows_of(on_the_track(40, car, duration_s=4.0))
+    assert rows[-1].truth.contact_with is None
+    assert any(row.demand_mps2 for row in rows) == brakes
+
+
+def test_it_lets_the_car_go_once_the_lead_has_left():
+    leaves = Event(Trigger(time_s=3.5), SpeedChange(30, 3))
+    rows = rows_of(on_the_track(20, SceneActor("car", gap_m=12, events=(leaves,)), duration_s=7.0))
+    assert [event for row in rows for event in row.command.status.events] == ["warn", "brake", "recover"]
+    assert rows[-1].command.status.state == "cruise" and rows[-1].truth.speed_mps > 1
+
+
+@pytest.mark.parametrize(("gap_m", "avoidable"), [(24, False), (30, True)])
+def test_the_ideal_policy_avoids_what_the_brakes_can_stop_for(gap_m, avoidable):
+    # From 20 m/s at 0.9 g, 0.21 s late: 4.2 m + 22.7 m.
+    scene = on_the_track(72, SceneActor("car", gap_m=gap_m))
+    assert is_avoidable(scene, cached_map("track"), RIG, "car") is avoidable
+
+
+def test_the_ideal_policy_cannot_see_through_a_lorry_or_brake_for_someone_who_stands():
+    child = SceneActor("child", "walker.pedestrian.0048", gap_m=44, right_m=6, heading_deg=-90, speed_kph=11)
+    bus = SceneActor("bus", "vehicle.mitsubishi.fusorosa", gap_m=33, right_m=3.4)
+    van = SceneActor("van", "vehicle.mitsubishi.fusorosa", gap_m=33, right_m=7.4)
+    waiting = replace(child, right_m=2, speed_kph=0, events=(Event(Trigger(time_s=1.5), SpeedChange(11)),))
+    verdicts = [
+        is_avoidable(on_the_track(80, *actors), cached_map("track"), RIG, "child")
+        for actors in ([child], [child, bus, van], [waiting])
+    ]
+    assert verdicts == [True, False, False]
+
+
+def test_the_long_drive_tells_the_two_policies_apart(repository, monkeypatch):
+    monkeypatch.syspath_prepend(repository)
+    from benchmarks import nuisance_drive
+
+    assert nuisance_drive.drive(cached_map("curves"), HysteresisPolicy, 1, seed=0).brakings == 1
+    tally = nuisance_drive.drive(cached_map("curves"), PredictivePolicy, 1, seed=0)
+    assert (tally.brakings, tally.faults) == (0, 0) and tally.metres > 60 and tally.actors > 0
+
+
+def test_the_timing_benchmark_times_both_stages_on_every_tick(repository, monkeypatch):
+    monkeypatch.syspath_prepend(repository)
+    from benchmarks import decision_time
+
+    scene = on_the_track(50, SceneActor("car", gap_m=30), duration_s=0.5)
+    times = decision_time.tick_times(Stage(scene, cached_map("track"), 0, RIG), PredictivePolicy)
+    assert times.shape == (10, 2) and (times > 0).all()

@@ -36,6 +36,7 @@ _SECOND_GENERATION = (
 _LAST_FIRST_GENERATION_WALKER = "walker.pedestrian.0014"
 
 
+@functools.cache
 def definitions() -> list[Any]:
     return [definition(uid, blueprint) for uid, blueprint in enumerate(_offered(), 1)]
 

@@ -40,6 +40,14 @@ class Episode:
         self._writers = {actor: record_writer(actor) for actor in world.get_actors()}
         self._orphans: collections.deque[int] = collections.deque(maxlen=_ORPHANS_KEPT)
 
+    @functools.cached_property
+    def opendrive(self) -> str:
+        return self.world.get_map().to_opendrive()
+
+    @functools.cached_property
+    def spawn_points(self) -> list[Any]:
+        return [[[*point.location], [*point.rotation]] for point in self.world.get_spawn_points()]
+
     def actor(self, actor_id: int, kind: type[Kind]) -> Kind:
         actor = self.world.get_actor(actor_id)
         if actor is None:

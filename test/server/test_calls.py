@@ -16,6 +16,13 @@ def test_the_manual_lists_exactly_the_calls_that_are_served(repository):
     assert set(re.findall(r"`(\w+)`", "".join(rows))) == set(CALLS)
 
 
+def test_the_example_of_the_manual_runs(session, repository, tmp_path, monkeypatch):
+    code = (repository / "docs/server.md").read_text().split("```python3")[1].split("```")[0]
+    monkeypatch.chdir(tmp_path)
+    exec(code.replace("2000", str(session.port)).replace("range(40)", "range(3)"), {})
+    assert (tmp_path / "ahead.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_an_unsupported_call_raises_with_its_name_or_else_is_logged(session, server_log):
     car = session.car()
     for name, call in {

@@ -77,24 +77,24 @@ def get_required_files(caller: Caller, folder: str) -> list[str]:
 
 @call(text)
 def query_lights_state(caller: Caller, endpoint: str) -> list[Any]:
-    """No map has street lights. An error here would abort the client."""
+    """No street light can be switched. An error here would abort the client."""
     return []
 
 
 @call(text, list_of(anything), flag, reply=Reply.VOID)
 def update_lights_state(caller: Caller, endpoint: str, lights: list[Any], is_leaving: bool) -> None:
     if lights:
-        raise InputError("there are no street lights")
+        raise InputError("street lights cannot be switched")
 
 
 @call()
 def get_map_info(caller: Caller) -> list[Any]:
-    return [FOLDER + caller.simulation.episode.map_name, caller.simulation.world.get_spawn_points()]
+    return [FOLDER + caller.simulation.episode.map_name, caller.simulation.episode.spawn_points]
 
 
 @call()
 def get_map_data(caller: Caller) -> str:
-    return caller.simulation.world.get_map().to_opendrive()
+    return caller.simulation.episode.opendrive
 
 
 @call()

@@ -52,6 +52,8 @@ class Episode:
         if advice:  # A driver who cannot see stops.
             self.stage.advise(0.0 if advice.faults else advice.obstacle_distance_m)
             command = replace(command, faults=tuple(dict.fromkeys(command.faults + advice.faults)))
+            if advice.faults:
+                command = replace(command, controls=replace(command.controls, throttle=0.0))
         row = self._row(command)
         self._last = command
         if command.status.state == "braking":

@@ -40,7 +40,8 @@ class Loop:
         self.supervisor = Supervisor(GapFromPosition, PARAMETERS)
 
     def step(self, gap, speed=5.0, silent=False):
-        self.tick = replace(self.tick, frame=self.tick.frame + 1)
+        frame = self.tick.frame + 1
+        self.tick = replace(self.tick, frame=frame, time_s=frame / 20)
         situation = self.bridge.perceive(
             self.tick, Odometry(0, (-gap, 0, 0), (0, 0, 0, 1), (speed, 0, 0), (0, 0, 0)), []
         )
@@ -69,6 +70,41 @@ def test_a_restarted_aeb_node_cannot_lift_the_brake_before_brake_exit(timed_out)
     loop.step(3, speed=0, silent=timed_out)
     loop.restart_aeb_node()
     assert [loop.step(gap, speed=0) for gap in (3, 12.0, 12.1)] == [(0, 1), (0, 1), (0.275, 0.15)]
+
+
+def test_a_restarted_aeb_node_is_a_fault_even_if_it_is_back_in_time():
+    loop = Loop()
+    loop.step(50), loop.step(50)
+    loop.restart_aeb_node()
+    assert loop.step(50) == (0, 0)
+    assert loop.command.faults == ("the AEB node has started over",)
+    assert loop.step(50) == (0.55, 0)
+
+
+@pytest.mark.parametrize("blindness", ["restart", "fault", "missed ticks"])
+def test_a_clear_road_is_not_believed_for_half_a_second_after_perception_was_blind(blindness):
+    loop = Loop()
+    loop.step(5)
+    loop.tick = replace(loop.tick, held_brake=1.0)
+    if blindness == "restart":
+        loop.bridge = Bridge(GapFromPosition, PARAMETERS)
+    elif blindness == "fault":
+        loop.step(math.nan)
+    else:
+        loop.tick = replace(loop.tick, frame=20)
+    pedals = [loop.step(80) for _ in range(12)]
+    assert (pedals[:10], pedals[-1]) == ([(0, 1)] * 10, (0.55, 0))
+
+
+@pytest.mark.parametrize(("service", "is_heard"), [("abort", True), ("abort", False), ("reset", True)])
+def test_a_service_that_is_called_while_the_bridge_is_away_releases_a_held_brake(service, is_heard):
+    loop = Loop()
+    loop.step(5), loop.step(3, speed=0, silent=True)
+    getattr(loop.supervisor, service)()
+    loop.supervisor.fail("no input")
+    if not is_heard:
+        loop.supervisor.decide(Situation(3.0))
+    assert loop.step(3, speed=0)[1] == (0.15 if service == "reset" else 0)
 
 
 def test_abort_disarms_until_arm_and_reset_does_not_arm():

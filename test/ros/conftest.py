@@ -48,6 +48,7 @@ class Probe:
         self.executor = SingleThreadedExecutor()
         self.executor.add_node(self.node)
         self.heard = defaultdict(list)
+        self._clients = {}
 
     def listen(self, kind, topic, latched=False):
         from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -69,15 +70,19 @@ class Probe:
             assert time.monotonic() < deadline, "the awaited condition never held"
             self.executor.spin_once(timeout_sec=0.01)
 
-    def call(self, service, kind=None, **request):
+    def client(self, service, kind=None):
+        """Best made before the node starts: DDS drops a reply to a client that it has yet to discover."""
         from std_srvs.srv import Trigger
 
-        kind = kind or Trigger
-        client = self.node.create_client(kind, service)
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind or Trigger, service)
+        return self._clients[service]
+
+    def call(self, service, kind=None, **request):
+        client = self.client(service, kind)
         self.until(client.service_is_ready)
-        future = client.call_async(kind.Request(**request))
+        future = client.call_async(client.srv_type.Request(**request))
         self.until(future.done)
-        self.node.destroy_client(client)
         return future.result()
 
     def close(self):

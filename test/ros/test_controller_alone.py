@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import pytest
@@ -12,6 +13,9 @@ from std_msgs.msg import Float32, Float32MultiArray, String
 @pytest.fixture
 def feed(probe, nodes):
     """Starts the AEB node alone. ``feed(distance)`` returns its state and pedals."""
+    for service in ("aeb/arm", "aeb/abort", "aeb/reset"):
+        probe.client(service)
+    probe.client("aeb_controller_node/set_parameters", SetParameters)
     nodes.configure().start("aeb_controller_node")
     controls, states = (
         probe.listen(Float32MultiArray, "aeb/control"),
@@ -42,6 +46,29 @@ def test_two_plain_topics_are_enough(feed):
     assert feed(13.0) == ("recover", [0.25, 0, 0.25])
     assert feed(30.0) == ("cruise", [0.55, 0, 0])
     assert feed(math.inf) == ("cruise", [0, 0, 0])
+
+
+def test_each_service_does_the_same_in_every_state(probe, feed):
+    def call(service):
+        probe.heard["aeb/state"].clear()
+        probe.heard["aeb/control"].clear()
+        answer = probe.call(f"aeb/{service}")
+        probe.until(lambda: probe.heard["aeb/state"] and (service == "arm" or probe.heard["aeb/control"]))
+        assert answer.success
+        return answer.message
+
+    ways_in = {"cruise": [80.0], "warning": [17.0], "braking": [6.5], "recover": [6.5, 13.0]}
+    for (state, distances), service, faulty in itertools.product(
+        ways_in.items(), ("arm", "abort", "reset"), (False, True)
+    ):
+        call("reset"), call("arm"), feed(80.0)
+        assert [feed(distance)[0] for distance in distances + [math.nan] * faulty][-1] == state
+        armed, after = service != "abort", state if service == "arm" else "cruise"
+        assert call(service) == f"{'armed' if armed else 'disarmed'}, state {after}"
+        held_brake = {"warning": 0.15, "braking": 1, "recover": 0.25}.get(after, 0)
+        assert feed(math.nan) == (after, [0, 0, held_brake])
+        feed(80.0)
+        assert feed(6.5) == (("braking", [0, 0, 1]) if armed else ("cruise", [0.55, 0, 0]))
 
 
 def test_thresholds_are_checked_parameters_that_take_effect_at_once(probe, feed):

@@ -5,6 +5,7 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Float32, Float32MultiArray
 from visualization_msgs.msg import MarkerArray
 
@@ -52,19 +53,32 @@ def test_it_publishes_the_car_ahead(probe, nodes):
     assert (bar.header.frame_id, bar.pose.position.x) == ("hero/lidar", pytest.approx(tail_m, abs=0.2))
 
 
-def test_a_driver_whose_perception_dies_stops_and_goes_on_when_it_is_back(probe, nodes):
+def test_a_driver_whose_perception_freezes_or_dies_stops_and_goes_on_when_it_is_back(probe, nodes):
+    diagnostics = probe.listen(DiagnosticArray, "diagnostics")
     distances = probe.listen(Float32, "perception/obstacle_distance")
     (nodes.folder / "scene.yaml").write_text(
         "{format: 1, duration_s: 3600, scenery: false, ego: {driver: true, speed_kph: 20, stop_short_m: 5}}"
     )
     nodes.configure(
-        {"peer_timeout": 2}, scenario=str(nodes.folder / "scene.yaml"), real_time_factor=8
+        {"peer_timeout": 1}, scenario=str(nodes.folder / "scene.yaml"), real_time_factor=8
     ).start()
-    probe.until(lambda: distances and nodes.rows())
-    assert distances[-1].data == math.inf
-    nodes.processes["perception_node"].send_signal(signal.SIGKILL)
+    fault = "no advice from the perception node"
+
+    def drives():
+        return any(row.truth.speed_mps > 5 and not row.command.faults for row in nodes.rows()[-1:])
+
+    def has_stopped_and_says_why():
+        row, shown = nodes.rows()[-1], (status.message for each in diagnostics for status in each.status)
+        return row.truth.speed_mps == 0 and fault in row.command.faults and fault in shown
+
+    probe.until(lambda: drives() and any(message.data == math.inf for message in distances))
+    nodes.processes["perception_node"].send_signal(signal.SIGSTOP)
+    probe.until(has_stopped_and_says_why)
+    nodes.processes["perception_node"].send_signal(signal.SIGCONT)
+    probe.until(drives)
+    nodes.processes["perception_node"].kill()
     nodes.processes["perception_node"].wait()
-    probe.until(lambda: nodes.rows()[-1].truth.speed_mps == 0)
-    assert "no advice from the perception node" in nodes.rows()[-1].command.faults
+    probe.until(has_stopped_and_says_why)
     nodes.start("perception_node")
-    probe.until(lambda: nodes.rows()[-1].truth.speed_mps > 5 and not nodes.rows()[-1].command.faults)
+    probe.until(drives)
+    assert {row.command.controls.throttle for row in nodes.rows() if row.command.faults} == {0}

@@ -107,6 +107,7 @@ def test_the_scene_repeats_and_ctrl_c_leaves_no_traceback_and_no_process(probe, 
     )
     started = start(how, "real_time_factor=10", "repeat")
     probe.until(lambda: started.has_ended() or (ticks and json.loads(ticks[-1].data)["episode"] > 1))
+    probe.until(lambda: started.has_ended() or len({message.data for message in states}) >= 4)
     assert {message.data for message in states} == {"cruise", "warning", "braking", "recover"}, (
         started.output()
     )

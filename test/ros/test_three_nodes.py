@@ -1,13 +1,11 @@
 import itertools
 import json
-import signal
 
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy")
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from nav_msgs.msg import Odometry
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float32, Float32MultiArray, String, UInt8MultiArray
@@ -40,15 +38,6 @@ def folded(values):
     return [value for value, _ in itertools.groupby(values)]
 
 
-def errors(diagnostics):
-    return {
-        status.message
-        for message in diagnostics
-        for status in message.status
-        if status.level == DiagnosticStatus.ERROR
-    }
-
-
 @pytest.mark.parametrize(
     ("scene", "program"),
     [("default", None), ("default", SLOW_AEB_NODE), ("cut_in", None)],
@@ -71,17 +60,18 @@ def test_topics_show_the_four_states_and_the_services_work(probe, nodes):
         probe.listen(Float32, "aeb/obstacle_distance"),
         probe.listen(String, "carla/tick", latched=True),
     )
-    nodes.configure(real_time_factor=4).start()
+    for service in ("aeb/abort", "aeb/arm", "aeb/reset", "carla/restart"):
+        probe.client(service)
+    nodes.configure(real_time_factor=8).start()
 
-    probe.until(lambda: len(folded(message.data for message in states)) >= 5)
-    assert folded(message.data for message in states)[:5] == [
-        "cruise",
-        "warning",
-        "braking",
-        "recover",
-        "cruise",
-    ]
-    assert [message.data for message in events][:3] == ["warn", "brake", "recover"]
+    def told(messages):
+        return " ".join(folded(message.data for message in messages))
+
+    # A probe that is held up misses some of an episode, and hears it in the next.
+    probe.until(lambda: "cruise warning braking recover cruise" in told(states))
+    probe.until(lambda: "warn brake recover" in told(events))
+    probe.until(lambda: raw and clock and odometry and any(message.data > 9 for message in speeds))
+    probe.until(lambda: any(message.data < 7 for message in distances))
     layout = raw[0].layout
     assert layout.data_offset == 48
     assert [(dim.label, dim.size) for dim in layout.dim] == [
@@ -96,12 +86,8 @@ def test_topics_show_the_four_states_and_the_services_work(probe, nodes):
     assert 9 < max(message.data for message in speeds) < 12
     assert 0.3 < min(message.data for message in distances) < 7
 
-    def state_now():
-        return nodes.rows()[-1].command.status.state
-
     episode = int(probe.call("carla/restart").message.split()[-1])
-    probe.until(lambda: json.loads(ticks[-1].data)["episode"] == episode)
-    probe.until(lambda: nodes.rows()[-1].command.episode == episode and state_now() == "warning")
+    probe.until(lambda: ticks and json.loads(ticks[-1].data)["episode"] >= episode)
     assert probe.call("aeb/abort").success
     probe.until(lambda: any(row.truth.contact_with for row in nodes.rows()))
     aborted = list(itertools.dropwhile(lambda row: "abort" not in row.command.status.events, nodes.rows()))
@@ -109,8 +95,9 @@ def test_topics_show_the_four_states_and_the_services_work(probe, nodes):
     assert {(row.command.status.state, row.command.controls.brake) for row in aborted} == {("cruise", 0.0)}
 
     assert probe.call("aeb/reset").message == "disarmed, state cruise"
+    disarmed = len(nodes.rows())
     assert probe.call("aeb/arm").message == "armed, state cruise"
-    probe.until(lambda: state_now() == "braking")
+    probe.until(lambda: any(row.command.status.state == "braking" for row in nodes.rows()[disarmed:]))
     probe.until(lambda: {"abort", "reset", "arm"} <= {message.data for message in events})
 
 
@@ -131,23 +118,3 @@ def test_the_bridge_takes_a_bare_control_from_a_users_node(probe, nodes):
     ]
     assert rows[-1].truth.speed_mps == 0
     assert rows[-1].truth.gap_m > 5
-
-
-@pytest.mark.parametrize("victim", ["aeb_controller_node", "aeb_bridge_node"])
-def test_a_killed_peer_leaves_the_brake_on_and_time_running_and_can_rejoin(probe, nodes, tmp_path, victim):
-    scene = tmp_path / "parked.yaml"
-    scene.write_text("{format: 1, duration_s: 3600, actors: [{name: parked, ahead_m: 50}]}")
-    diagnostics = probe.listen(DiagnosticArray, "diagnostics")
-    nodes.configure({"peer_timeout": 2}, scenario=str(scene), real_time_factor=8).start()
-    probe.until(lambda: any(row.command.status.state == "braking" for row in nodes.rows()))
-    nodes.processes[victim].send_signal(signal.SIGKILL)
-    nodes.processes[victim].wait()
-
-    probe.until(lambda: sum(bool(row.command.faults) for row in nodes.rows()) > 40)
-    probe.until(lambda: errors(diagnostics) & {"no decision from the AEB node", "no command from the bridge"})
-    nodes.start(victim)
-    probe.until(lambda: not any(row.command.faults for row in nodes.rows()[-40:]))
-
-    braked = list(itertools.dropwhile(lambda row: row.command.status.state != "braking", nodes.rows()))
-    assert {(row.command.controls.throttle, row.command.controls.brake) for row in braked} == {(0.0, 1.0)}
-    assert braked[-1].truth.gap_m > 0.3

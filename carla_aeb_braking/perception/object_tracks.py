@@ -133,7 +133,8 @@ class ObjectTracker:
 
     def _pair(self, outlines: np.ndarray, place: complex, step: float) -> tuple[np.ndarray, np.ndarray]:
         new, old = outlines[-1], self._outlines[-1]
-        found, followed = associate(*(np.column_stack((z.real, z.imag)) for z in (new, old)), _WIDEST_GATE_M)
+        detected, predicted = (np.column_stack((centres.real, centres.imag)) for centres in (new, old))
+        found, followed = associate(detected, predicted, _WIDEST_GATE_M)
         radii = np.maximum(_radii(outlines)[found], _radii(self._outlines)[followed])
         unsure = np.where(
             self._seen.sum(axis=0)[followed] < _CONFIRMING_SCANS, _FASTEST_MPS, self._unproven_mps[followed]

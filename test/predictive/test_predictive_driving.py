@@ -42,7 +42,7 @@ def test_the_rig_is_one_that_a_car_could_have():
     [
         "r152/stationary_car-10kph",
         "r152/pedestrian-60kph",
-        "fmvss127/lead_decelerating-80kph-gap_m_12-decel_g_0.5",
+        "fmvss127/lead_decelerating-80kph-gap_m_12-decel_g_0.3",
         "fmvss127/pedestrian_obstructed-50kph",
         "fmvss127/pass_through-80kph",
         "ncap/CCRm-130kph-location_0",

@@ -17,7 +17,7 @@ _LEAST_DEMAND_MPS2, _RELEASE_MPS2, _RESERVE = 3.0, 0.5, 1.04
 _BUILD_UP_S = 0.15
 _SAME_TARGET_M = 2.0
 # Close up, the bonnet hides the near end of a low target, which then seems to draw away.
-_EASING_MPS3, _OPENING_MPS = 1.0, 2.0
+_CLOSE_UP_M, _OPENING_MPS, _EASING_MPS3 = 4.5, 2.0, 1.0
 # Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
 _CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
 _HEAD_ON_TTC_S = 1.0
@@ -29,6 +29,10 @@ class Verdict:
     demand_mps2: float
     reason: str
     target_id: int | None = None
+
+
+def _may_be_closing_in(conflict: Conflict, speed: float) -> bool:
+    return conflict.gap_m < _CLOSE_UP_M and speed + _OPENING_MPS > conflict.speed_mps
 
 
 class Decider:
@@ -99,14 +103,17 @@ class Decider:
                 is_lost and abs(conflict.gap_m - self._target_gap_m) < _SAME_TARGET_M
             )
             # Braking takes the car off its collision course, so the target counts until it leaves the path.
-            opening = _OPENING_MPS if conflict.gap_m < tuning.hold_gap_m else 0.0
-            persists = is_target and (need > _RELEASE_MPS2 or speed + opening > conflict.speed_mps)
+            closes = speed > conflict.speed_mps or _may_be_closing_in(conflict, speed)
+            persists = is_target and (need > _RELEASE_MPS2 or closes)
             if persists or (conflict.on_course and need > tuning.onset_mps2 / 2):
                 threats.append((need, conflict))
             is_lost &= not is_target
         if threats:
             self._needed_s = now
-            verdict = self._brake_for(max(threats, key=lambda threat: threat[0])[1], speed, lag)
+            worst = max(threats, key=lambda threat: threat[0])[1]
+            verdict = self._brake_for(worst, speed, lag)
+            if not _may_be_closing_in(worst, speed):
+                return verdict
             eased = last.demand_mps2 - _EASING_MPS3 * (now - self._decided_s)
             return replace(verdict, demand_mps2=max(verdict.demand_mps2, eased))
         if is_lost:
@@ -130,7 +137,10 @@ class Decider:
     def _brake_for(self, conflict: Conflict, speed: float, lag_s: float) -> Verdict:
         tuning, self._target_gap_m = self._tuning, conflict.gap_m
         need = required_deceleration(conflict, speed, lag_s, tuning.stop_margin_m)
-        demand = min(max(_RESERVE * need, _LEAST_DEMAND_MPS2), tuning.full_braking_mps2)
+        # What a steady lead needs fades before the speeds match. For others, more would stop the car short.
+        steady = speed > conflict.speed_mps > 0 and not conflict.deceleration_mps2
+        least = _LEAST_DEMAND_MPS2 if steady else _RELEASE_MPS2
+        demand = min(max(_RESERVE * need, least), tuning.full_braking_mps2)
         return Verdict(BRAKING, demand, self._describe(conflict, speed, lag_s), conflict.track_id)
 
     def _describe(self, conflict: Conflict, speed: float, lag_s: float | None = None) -> str:

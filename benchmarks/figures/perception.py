@@ -45,7 +45,7 @@ def _trials(road_map: Map, points: int) -> Iterator[Trial]:
         expected = np.append(tracks, min(clearance, 30.0))
         actual = np.append(output.pipeline.tracks, output.obstacle_distance or 30.0)
         same = np.isclose(actual, expected, rtol=0, atol=1e-6) if len(actual) == len(expected) else False
-        yield Trial(ours, plain, len(expected), len(expected) - np.count_nonzero(same))
+        yield Trial(ours, plain, len(expected), len(expected) - int(np.count_nonzero(same)))
 
 
 def _plain(tracks: np.ndarray, cloud: np.ndarray) -> tuple[np.ndarray, float]:

@@ -72,7 +72,7 @@ class SensorManager:
     """
 
     def __init__(self, *, v2x_start_ms: int = 0, threads: int = 1) -> None:
-        if not isinstance(threads, Integral) or threads < 1:
+        if not isinstance(threads, int | Integral) or threads < 1:
             raise InputError(f"threads must be a whole number of at least 1, not {threads!r}")
         self._pool = ThreadPoolExecutor(threads, "sensors") if threads > 1 else None
         self._v2x_start_ms = operator.index(v2x_start_ms)

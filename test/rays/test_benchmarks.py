@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from carla_sensor_sim import Map, load_map
+
 pytest.importorskip("embreex")
 
 
@@ -32,3 +34,25 @@ def test_embree_agrees_with_the_depth_camera_in_town(repository):
 def test_a_misspelt_figure_gets_the_nearest_name(repository):
     run = benchmark(repository, "lidr")
     assert (run.returncode, run.stderr) == (2, "benchmarks: no figure 'lidr'; did you mean 'lidar'?\n")
+
+
+def test_embree_agrees_with_the_lidar_all_through_the_default_loop(repository, monkeypatch):
+    monkeypatch.syspath_prepend(repository)
+    from benchmarks.figures.aeb_loop import FIGURES
+    from benchmarks.timing import measure
+
+    result = measure(FIGURES[1], load_map("straight"), rounds=1)
+    assert result.compared > 8 * 4000
+    assert result.agrees
+
+
+def test_a_tiled_map_has_every_road_and_signal_again_out_of_sight(repository, monkeypatch):
+    monkeypatch.syspath_prepend(repository)
+    from benchmarks.tiled_map import tiled
+
+    town = load_map("town")
+    twice = Map("twice", tiled(town, 2))
+    assert len(twice.get_topology()) == 2 * len(town.get_topology())
+    assert len(twice.get_all_landmarks()) == 2 * len(town.get_all_landmarks())
+    far = [point for point in twice.get_spawn_points() if point.location.length() > 1000]
+    assert len(far) == len(town.get_spawn_points())

@@ -31,8 +31,10 @@ def test_the_predictive_nodes_decide_as_in_process_and_show_tracks_and_reasons(p
 
 
 def test_a_planner_drives_is_braked_overrides_and_is_missed(probe, nodes):
-    nodes.configure({"peer_timeout": 3}, policy="predictive", gap=20.0, duration=600.0).start()
+    nodes.configure({"peer_timeout": 3}, policy="predictive", gap=20.0, duration=600.0)
+    nodes.start("aeb_bridge_node", "aeb_controller_node")
     planner = probe.publisher(String, "aeb/planner_command")
+    nodes.start("simulation_node")  # Last, so that the planner is heard before the AEB has cause to act.
 
     def send_until(condition, **command):
         def sent_and_seen():

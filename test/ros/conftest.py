@@ -18,7 +18,7 @@ from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.trace import TraceRow
 
 # Only a failure waits this long. It allows for a first compile on a busy machine.
-PATIENCE_S = 120
+PATIENCE_S = 180
 _namespaces = (f"test_{os.getpid()}_{number}" for number in itertools.count())
 
 

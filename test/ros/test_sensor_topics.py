@@ -100,10 +100,8 @@ def test_every_topic_arrives_and_says_the_same_as_the_raw_bytes(probe, nodes, tm
         cloud = points_of(heard[f"{role}/point_cloud"])
         assert np.array_equal(cloud.view("<f4").reshape(-1, 4), decoded[role].lidar.points * [1, -1, 1, 1])
     semantic = points_of(heard["semantic_lidar/point_cloud"])
-    assert (
-        semantic["y"][semantic["object_tag"] == 14][semantic["x"][semantic["object_tag"] == 14] > 10].min()
-        > 0
-    )
+    assert 14 in semantic["object_tag"][semantic["x"] > 10]
+    assert np.array_equal(semantic["y"], -np.frombuffer(decoded["semantic_lidar"].records, "<f4")[1::6])
     radar = points_of(heard["radar/point_cloud"])
     assert radar["y"] == pytest.approx(
         -radar["depth"] * np.sin(radar["azimuth"]) * np.cos(radar["altitude"]), abs=1e-4

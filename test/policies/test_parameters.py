@@ -25,7 +25,8 @@ def test_the_shipped_file_and_the_manual_list_every_parameter_with_its_default(r
         "warn_enter: 20",
         "\ufeff/**:\r\n  ros__parameters:\r\n    warn_enter: 2e1 # m\r\n",
         "{warn_enter: 20, bumper_offset: null, use_sim_time: true, start_type_description_service: true}",
-        "aeb_controller_node: {ros__parameters: {warn_enter: '20.0'}}\naeb_bridge_node:\n  ros__parameters:\n",
+        "aeb_controller_node: {ros__parameters: {warn_enter: '20.0'}}\n"
+        "aeb_bridge_node:\n  ros__parameters:\n",
         "car: {aeb_controller_node: {ros__parameters: {warn_enter: 20}}}",
         "/car/aeb_controller_node: {ros__parameters: {warn_enter: 20}}",
     ],

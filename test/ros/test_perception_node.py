@@ -12,6 +12,7 @@ from visualization_msgs.msg import MarkerArray
 from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.ros.description import describe_nodes
 from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES
 
 
 @pytest.mark.parametrize(
@@ -29,7 +30,10 @@ def test_the_node_is_off_unless_it_is_asked_for_or_needed(options, started):
 
 
 def test_four_nodes_stop_at_the_light_as_one_process_does(probe, nodes):
-    options = LaunchOptions(scenario="red_light", duration=10, real_time_factor=0, repeat=False)
+    scene = nodes.folder / "nearer.yaml"
+    text = (BUILT_IN_SCENES / "red_light.yaml").read_text()
+    scene.write_text(text.replace("s_m: 120", "s_m: 162").replace("kph: 30", "kph: 15").replace("1.5", "0.2"))
+    options = LaunchOptions(scenario=str(scene), duration=4, real_time_factor=0, repeat=False)
     nodes.configure(**vars(options)).start()
     probe.until(nodes.finished)
     assert nodes.rows() == list(play(options.stage_maker()(), options.parameters()))

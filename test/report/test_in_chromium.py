@@ -226,7 +226,9 @@ def test_nothing_sticks_out_of_a_phone(page, make_run):
     page.shows("long" * 30)
     page.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
     try:
-        page.until(lambda: page.one("#curves svg").rect["width"] < 360)
+        # Found and measured in one step, since the resize replaces the drawing.
+        width = "return document.querySelector('#curves svg').getBoundingClientRect().width"
+        page.until(lambda: page.browser.execute_script(width) < 360)
         for box in (page.one("html"), page.one("#run")):
             assert box.get_property("scrollWidth") <= box.get_property("clientWidth") <= 360
     finally:

@@ -109,7 +109,7 @@ def test_a_cell_opens_its_worst_run_and_the_slider_moves_everything(page, campai
     page.one("#events .state-warning").click()
     warned = next(row for row in rows if row.command.status.state == "warning")
     assert page.one("#clock").text == f"{warned.truth.time_s:.2f} s"
-    page.one("#curves svg").click()
+    page.one("#curves").click()
     assert int(page.one("#time").get_property("value")) == pytest.approx(len(rows) / 2, abs=4)
 
 

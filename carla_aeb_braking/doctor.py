@@ -30,6 +30,8 @@ LIBRARIES = {
 }
 # Only record and replay need these, and rosdep does not bring them.
 BAG_LIBRARIES = ("rosbags", "mcap")
+# rosbags is a namespace package, which looks like a bare folder.
+_BAG_MODULES = ("rosbags.rosbag2", "mcap.reader")
 INTERFACES = (
     "std_msgs.msg",
     "std_srvs.srv",
@@ -46,7 +48,7 @@ import importlib, importlib.util, sys
 
 sys.path[:] = filter(None, sys.path)
 name = sys.argv[1]
-found = importlib.util.find_spec(name.partition(".")[0])
+found = importlib.util.find_spec(name.partition(".")[0]) and importlib.util.find_spec(name)
 if found is None or found.origin is None:  # A bare folder of that name is no installation.
     sys.exit(3)
 module = importlib.import_module(name)
@@ -80,7 +82,8 @@ def run_doctor() -> int:
     print(f"Python {platform.python_version()} at {sys.executable}, {platform.system()} {platform.machine()}")
     simulator = _report("Simulator and carla-aeb run", _library_needs())
     nodes = _report("ROS 2 nodes and carla-aeb live", _node_needs())
-    _report("Record and replay (optional)", [Need(name, f"{_pip()} {name}") for name in BAG_LIBRARIES])
+    bags = f'{_pip()} "rosbags~=0.11.9" mcap'
+    _report("Record and replay (optional)", [Need(module, bags) for module in _BAG_MODULES])
     _report("ros2 launch (optional)", [Need("launch_ros", _launch_remedy())])
     _report("Official CARLA client (optional)", [Need("carla", f"{_pip()} carla==0.9.16")])
     _report("Campaigns on a Dask cluster (optional)", [Need("distributed", f"{_pip()} distributed")])

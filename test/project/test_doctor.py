@@ -44,6 +44,7 @@ def test_a_working_installation_passes_without_importing_numba_or_ros(repository
     assert status == 0
     assert f"ok numpy {numpy.__version__}" in report
     assert ("ok rclpy on rmw_" if importlib.util.find_spec("rclpy") else "missing rclpy") in report
+    assert ("ok rosbags" if importlib.util.find_spec("rosbags") else "missing rosbags") in report
     assert report.endswith("imported: []")
 
 

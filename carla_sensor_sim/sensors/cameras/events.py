@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from dataclasses import dataclass
 
@@ -16,10 +17,9 @@ from carla_sensor_sim.wire.images import EVENT
 MAX_SECONDS = 9.2e9
 """Later times do not fit an int64 of nanoseconds."""
 MAX_CROSSINGS = 2**24
-"""In one measurement."""
-_FINEST = (
-    2.0**-16
-)  # The least threshold, as a share of the largest level. Near 2^-24, adding it does nothing.
+"""In one measurement. Past it the camera is saturated, and sends nothing for that picture."""
+# The least threshold, as a share of the largest level. Near 2^-24, adding it does nothing.
+_FINEST = 2.0**-16
 _LEAST_NOISY_THRESHOLD = np.float32(0.01)
 _TOLERANCE = np.float32(1e-6)
 
@@ -81,10 +81,13 @@ class EventSimulator:
         steps = np.empty(len(changed), np.float32)
         state, crossings = _draw_steps(self._random.state, self._thresholds, before, after, steps)
         if crossings > MAX_CROSSINGS:
-            raise InputError(
-                f"sensor.camera.dvs: the picture at {seconds:g} s crosses the thresholds up to {crossings} "
-                f"times; the limit is {MAX_CROSSINGS}. Raise the thresholds, or use a smaller picture."
+            # The world has moved, so an error would cost the other sensors their tick.
+            logging.getLogger(__name__).warning(
+                f"sensor.camera.dvs: the picture at {seconds:g} s gives no events: it crosses the thresholds "
+                f"up to {crossings} times, and the limit is {MAX_CROSSINGS}. "
+                "Raise the thresholds, or use a smaller picture."
             )
+            self._references[changed], steps[:], crossings = after, 0.0, 0
         events = np.empty(crossings, EVENT)
         timing = (self._time_ns, time_ns - self._time_ns, self._description.refractory_period_ns)
         memory = (self._references, self._last_events)

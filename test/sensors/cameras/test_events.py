@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from carla_sensor_sim import InputError, Location, SensorKind, SensorRandom, Transform
+from carla_sensor_sim import InputError, Location, Rotation, SensorKind, SensorRandom, Transform
 from carla_sensor_sim.sensors.cameras.events import EventDescription, EventSimulator
 
 f32 = np.float32
@@ -48,15 +48,26 @@ def test_a_time_that_nanoseconds_cannot_hold_is_refused(seconds):
         EventSimulator(EventDescription()).simulate(gray(0), seconds)
 
 
-def test_too_many_events_are_refused_and_change_nothing():
-    fine = EventDescription(use_log=False, positive_threshold=0.01, sigma_negative_threshold=1.0)
-    refused, untouched, shape = EventSimulator(fine), EventSimulator(fine), (40, 40)
-    for simulator in (refused, untouched):
-        simulator.simulate(gray(10, shape), 1.0)
-    with pytest.raises(InputError, match="the limit is 16777216"):
-        refused.simulate(gray(255, shape), 1.1)
-    events = refused.simulate(gray(8, shape), 1.2)
-    assert len(events) and events.tobytes() == untouched.simulate(gray(8, shape), 1.2).tobytes()
+def test_too_many_events_saturate_the_camera_and_it_goes_on_from_that_picture(caplog):
+    fine, shape = EventDescription(use_log=False, positive_threshold=0.01, negative_threshold=2.0), (40, 40)
+    saturated, fresh = EventSimulator(fine), EventSimulator(fine)
+    saturated.simulate(gray(10, shape), 1.0)
+    assert not len(saturated.simulate(gray(255, shape), 1.1))
+    assert "at 1.1 s gives no events" in caplog.text and "the limit is 16777216" in caplog.text
+    fresh.simulate(gray(255, shape), 1.1)
+    events = saturated.simulate(gray(250, shape), 1.2)
+    assert len(events) == 2 * 40 * 40 and events.tobytes() == fresh.simulate(gray(250, shape), 1.2).tobytes()
+
+
+def test_a_saturated_camera_costs_no_other_sensor_its_tick(town, mount, manager, caplog):
+    start = town.get_spawn_points()[0]
+    fine = {"use_log": False, "positive_threshold": 0.004, "negative_threshold": 0.004}
+    camera = mount(town, "camera.dvs", start, image_size_x=100, image_size_y=100, **fine)
+    mount(town, "other.imu", start)
+    manager.tick(town)
+    camera.set_transform(Transform(start.location, Rotation(pitch=90)))
+    assert [(each.kind, each.frame) for each in manager.tick(town)] == [(SensorKind.IMU, town.frame)]
+    assert "gives no events" in caplog.text
 
 
 def by_the_rules(pictures, times, thresholds, deviations, refractory_ns, seed):

@@ -4,34 +4,23 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.command_line.exit_status import exit_status_of
+from carla_sensor_sim.command_line.flags import PRESET_HELP, SCENE_HELP, add_scene_flags
 
-BAD_INPUT, INTERRUPTED = 2, 130
+_POLICY_HELP = "a built-in policy (default: hysteresis) or package.module:Class"
+_PARAMETERS_HELP = "AEB parameters, as in config/aeb_params.yaml"
 
 
-def _add_scene_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--ego", metavar="NAME", help="the ego of an .xosc file (default: Ego or hero)")
-    parser.add_argument("--case", metavar="NAME", help="one run of an .xosc variation file")
-    parser.add_argument("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
-    parser.add_argument("--policy", help="a built-in policy (default: hysteresis) or package.module:Class")
-    parser.add_argument("--rig", help="a built-in rig (aeb, perception, all), a rig file or an objects.json")
-    parser.add_argument("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
-    parser.add_argument("--duration", metavar="S", help="end after this many simulated seconds at the latest")
-    parser.add_argument("--gap", metavar="M", help="metres, centre to centre, to the scene's first actor")
-    parser.add_argument(
-        "--vehicle-preset", metavar="NAME", help="road (grip-limited brakes) or carla (5.5 m/s2)"
-    )
-    parser.add_argument("--params-file", metavar="FILE", help="AEB parameters, as in config/aeb_params.yaml")
-    parser.add_argument(
-        "--start-armed", metavar="BOOL", help="false: the AEB does not brake until it is armed"
-    )
-    parser.add_argument(
-        "--out", metavar="DIR", type=Path, default=Path("artifacts"), help="default: artifacts"
-    )
+def _add_run_options(parser: argparse.ArgumentParser) -> None:
+    add_scene_flags(parser)
+    add = parser.add_argument
+    add("--policy", help=_POLICY_HELP)
+    add("--params-file", metavar="FILE", help=_PARAMETERS_HELP)
+    add("--start-armed", metavar="BOOL", help="false: the AEB does not brake until it is armed")
+    add("--out", metavar="DIR", type=Path, default=Path("artifacts"), help="default: %(default)s")
 
 
 def _add_server_options(parser: argparse.ArgumentParser) -> None:
@@ -60,8 +49,8 @@ def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", help="the first seed (default: 0)")
     add("--list", action="store_true", help="name the planned runs, and play none")
     add("--rig", help="a rig in place of the scenes' and the policies'")
-    add("--vehicle-preset", metavar="NAME", help="road (grip-limited brakes) or carla (5.5 m/s2)")
-    add("--params-file", metavar="FILE", help="AEB parameters, as in config/aeb_params.yaml")
+    add("--vehicle-preset", metavar="NAME", help=PRESET_HELP)
+    add("--params-file", metavar="FILE", help=_PARAMETERS_HELP)
     add("--timeout", metavar="S", help="wall-clock seconds that a policy has for a tick (default: 20)")
     add("--namespace", metavar="NAME", help="puts the topics of --policy ros under this name")
     add("--jobs", metavar="N", help="local worker processes (default: one a core)")
@@ -77,8 +66,8 @@ def _add_campaign_options(parser: argparse.ArgumentParser) -> None:
 def _add_replay_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bag", type=Path, metavar="BAG", help="a rosbag2 folder, or an .mcap, .db3 or ROS 1 .bag file")
-    add("--policy", help="a built-in policy (default: hysteresis) or package.module:Class")
-    add("--params-file", metavar="FILE", help="AEB parameters, as in config/aeb_params.yaml")
+    add("--policy", help=_POLICY_HELP)
+    add("--params-file", metavar="FILE", help=_PARAMETERS_HELP)
     add("--out", metavar="DIR", type=Path, default=Path("artifacts/replay"), help="default: %(default)s")
     add = parser.add_argument_group("topics", "needed only where the bag leaves a choice").add_argument
     add("--lidar", metavar="TOPIC", help="a PointCloud2, or a raw topic")
@@ -111,9 +100,9 @@ def build_parser() -> argparse.ArgumentParser:
     run = add_command("run", "play a scene in this process, as fast as it goes")
     live = add_command("live", "play a scene on the three ROS 2 nodes")
     for command in (run, live):
-        command.add_argument("scene", nargs="?", metavar="SCENE", help="a built-in scene, a .yaml or .xosc")
+        command.add_argument("scene", nargs="?", metavar="SCENE", help=SCENE_HELP)
         command.add_argument("--scenario", metavar="SCENE", help="the same as SCENE, under its launch name")
-        _add_scene_options(command)
+        _add_run_options(command)
         command.add_argument("--record", metavar="BAG", help="write a ROS 2 bag of the run to this folder")
         command.add_argument("--overwrite", action="store_true", help="replace a bag that is there")
     live.add_argument(
@@ -129,7 +118,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_replay_options(add_command("replay", "run a policy open loop over a bag"))
     demo = add_command("demo", "draw the point-mass braking curve, or with --live play the default scene")
     demo.add_argument("--live", action="store_true", help="use the simulator and its lidar")
-    _add_scene_options(demo)
+    _add_run_options(demo)
     for command in (live, demo):
         _add_server_options(command)
     add_command("doctor", "say what is missing, and how to get it")
@@ -138,15 +127,5 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    try:
-        return int(
-            importlib.import_module(f"carla_aeb_braking.commands.{arguments.command}").execute(arguments)
-        )
-    except (InputError, OSError) as error:
-        print(f"carla-aeb: {error}", file=sys.stderr)
-        return BAD_INPUT
-    except ModuleNotFoundError as error:
-        print(f"carla-aeb: {error}. `carla-aeb doctor` says how to get it.", file=sys.stderr)
-        return BAD_INPUT
-    except KeyboardInterrupt:
-        return INTERRUPTED
+    module = f"carla_aeb_braking.commands.{arguments.command}"
+    return exit_status_of("carla-aeb", lambda: int(importlib.import_module(module).execute(arguments)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from dataclasses import dataclass, fields, replace
 
@@ -33,6 +34,11 @@ class RunOptions(PolicyChoice, SceneChoice):
         return replace(SceneChoice(**values), rig=self.chosen_rig())
 
     def parameters(self) -> AebParameters:
+        """Their file is read at the first call, and never again."""
+        return self._parameters
+
+    @functools.cached_property
+    def _parameters(self) -> AebParameters:
         parameters = load_parameters(self.params_file)
         return parameters if self.start_armed is None else replace(parameters, start_armed=self.start_armed)
 

@@ -7,21 +7,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from carla_sensor_sim.command_line.exit_status import exit_status_of
+from carla_sensor_sim.command_line.flags import SCENE_HELP, add_scene_flags, read_options
 from carla_sensor_sim.inputs.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    try:
-        return arguments.run(arguments)
-    except (InputError, OSError) as error:
-        print(f"carla-sim: {error}", file=sys.stderr)
-        return 2
-    except ModuleNotFoundError as error:
-        print(f"carla-sim: {error}. `carla-aeb doctor` says how to get it.", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return exit_status_of("carla-sim", lambda: arguments.run(arguments))
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -43,17 +36,10 @@ def build_parser() -> argparse.ArgumentParser:
         description="Plays a scene with no AEB, and writes its sensors and ground truth as a ROS 2 bag.",
     )
     add = record.add_argument
-    add("scenario", nargs="?", metavar="SCENE", help="a built-in scene or a scene file")
+    add("scenario", nargs="?", metavar="SCENE", help=SCENE_HELP)
     add("--out", type=Path, metavar="BAG", required=True, help="the bag's folder")
     add("--overwrite", action="store_true", help="replace a bag that is there")
-    add("--rig", help="a built-in rig, a rig file or an objects.json (default: the scene's, else aeb)")
-    add("--town", metavar="MAP", help="a built-in map, an .xodr file or a CARLA town")
-    add("--ego", metavar="NAME", help="the ego of an .xosc file (default: Ego or hero)")
-    add("--case", metavar="NAME", help="one run of an .xosc variation file")
-    add("--seed", metavar="N", help="seeds the sensors' noise (default: 0)")
-    add("--duration", metavar="S", help="end after this many simulated seconds at the latest")
-    add("--gap", metavar="M", help="metres, centre to centre, to the scene's first actor")
-    add("--vehicle-preset", metavar="NAME", help="road (grip-limited brakes) or carla (5.5 m/s2)")
+    add_scene_flags(record)
     record.set_defaults(run=_record)
 
     serve = commands.add_parser(
@@ -100,20 +86,11 @@ def _maps(arguments: argparse.Namespace) -> int:
 
 
 def _record(arguments: argparse.Namespace) -> int:
-    from dataclasses import fields
-
     from carla_sensor_sim.bags.unattended import record_scene
-    from carla_sensor_sim.inputs.settings import read_settings
-    from carla_sensor_sim.inputs.yaml_file import Value
     from carla_sensor_sim.scenario.choice import SceneChoice
     from carla_sensor_sim.scenario.scene import print_warnings
 
-    given = {
-        field.name: Value.of(text, "", "--" + field.name.replace("_", "-"))
-        for field in fields(SceneChoice)
-        if (text := getattr(arguments, field.name, None)) is not None
-    }
-    choice = read_settings(SceneChoice, Value(given, ""))
+    choice = read_options(SceneChoice, arguments)
     print_warnings([choice.scene()])
     truth = record_scene(choice, arguments.out, arguments.overwrite)
     ending = f"contact with {truth.contact_with}" if truth.contact_with else truth.ending

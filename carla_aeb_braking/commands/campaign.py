@@ -5,10 +5,8 @@ from __future__ import annotations
 import argparse
 import contextlib
 import importlib.util
-import signal
 import sys
 
-from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.campaign.cluster import Cluster
 from carla_aeb_braking.evaluation.campaign.options import CampaignOptions
 from carla_aeb_braking.evaluation.campaign.plan import Plan
@@ -20,6 +18,8 @@ from carla_aeb_braking.evaluation.campaign.table import table_lines
 from carla_aeb_braking.evaluation.campaign.task import Contestant
 from carla_aeb_braking.evaluation.summary import EXIT_STATUS
 from carla_aeb_braking.policies.catalog import ROS_POLICY
+from carla_sensor_sim.command_line.flags import read_options
+from carla_sensor_sim.command_line.signals import stopping_as_ctrl_c
 from carla_sensor_sim.inputs.errors import InputError
 
 
@@ -41,10 +41,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.list:
         print("\n".join(run.name for run in plan))
         return 0
-    with contextlib.ExitStack() as stack:
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup it stays ignored.
-                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+    with stopping_as_ctrl_c(), contextlib.ExitStack() as stack:
         cluster = (
             stack.enter_context(contextlib.closing(Cluster(options.scheduler))) if options.scheduler else None
         )

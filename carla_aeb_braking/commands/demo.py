@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import argparse
 import inspect
-import signal
 from pathlib import Path
 
 from carla_aeb_braking.aeb_core import simulate_aeb_scenario
-from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.curves import Sample, write_csv, write_plot
 from carla_aeb_braking.evaluation.run_files import RunRecord, staged
 from carla_aeb_braking.evaluation.summary import EXIT_STATUS
 from carla_aeb_braking.run_options import LiveOptions, RunOptions
+from carla_sensor_sim.command_line.flags import read_options
+from carla_sensor_sim.command_line.signals import stopping_as_ctrl_c
 from carla_sensor_sim.inputs.errors import InputError
 
 _LIVE_ONLY = ("policy", "town", "rig", "seed", "duration", "vehicle_preset", "start_armed")
@@ -33,11 +33,9 @@ def execute(arguments: argparse.Namespace) -> int:
 def _live_demo(options: LiveOptions, out: Path) -> int:
     from carla_aeb_braking.commands.run import play_into  # The point mass needs no numba.
 
-    record = RunRecord(options.choice(), options.parameters(), options.policy, options.checked_server())
-    if record.server:  # These end the run as Ctrl-C does, so that the server is tidied.
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, signal.default_int_handler)
-    with options.stages() as new_stage:
+    record = RunRecord(options, options.checked_server())
+    # However the run is stopped, a server must be tidied.
+    with stopping_as_ctrl_c(even_in_background=True), options.stages() as new_stage:
         stage = new_stage()
         with staged(out, _SCREENSHOT_NAME) as folder:
             stage.screenshot_braking(folder / _SCREENSHOT_NAME)

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
-import signal
 import sys
 
-from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.run_files import PLOT_NAME, RunRecord, staged
 from carla_aeb_braking.evaluation.summary import EXIT_STATUS
 from carla_aeb_braking.ros.processes import NodeDied, NodeProcesses
 from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.command_line.exit_status import INTERRUPTED
+from carla_sensor_sim.command_line.flags import read_options
+from carla_sensor_sim.command_line.signals import stopping_as_ctrl_c
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.trace import TraceRow
 
-INTERRUPTED = 130
 SCREENSHOT_NAME = "brake.png"
 _PROGRESS_PERIOD_S = 0.5
 
@@ -56,21 +56,19 @@ def _worse(kept: RunRecord | None, finished: RunRecord) -> RunRecord:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(LaunchOptions, arguments)
-    record = RunRecord(options.choice(), options.parameters(), options.policy, options.checked_server())
+    record = RunRecord(options, options.checked_server())
     if importlib.util.find_spec("rclpy") is None:
         raise InputError(
             "live needs ROS 2, and rclpy cannot be imported. `carla-aeb doctor` says how to get it."
         )
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
     kept, progress, interrupted = None, Progress(), False
-    with staged(arguments.out, SCREENSHOT_NAME) as folder:
+    with stopping_as_ctrl_c(even_in_background=True), staged(arguments.out, SCREENSHOT_NAME) as folder:
         try:
             with NodeProcesses(options, str(folder / SCREENSHOT_NAME)) as nodes:
                 for line in nodes.trace_lines():
                     row = from_json(TraceRow, line, "the simulation's trace")
                     if record.samples and row.truth.time_s <= record.samples[-1].t:
-                        record = RunRecord(record.choice, record.parameters, record.policy, record.server)
+                        record = RunRecord(options, record.server)
                     record.add(row)
                     progress.show(row, record.parameters.valid_max)
                     if row.truth.ending:

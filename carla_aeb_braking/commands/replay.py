@@ -6,7 +6,6 @@ import argparse
 import sys
 import traceback
 
-from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.closed_loop import PolicyError
 from carla_aeb_braking.evaluation.replay.files import REPORT_NAME, ReplayRecord
 from carla_aeb_braking.evaluation.replay.open_loop import replay
@@ -17,7 +16,8 @@ from carla_aeb_braking.policies.parameters import load_parameters
 from carla_aeb_braking.run_options import PolicyChoice
 from carla_sensor_sim.bags.drive import Drive
 from carla_sensor_sim.bags.options import DriveOptions
-from carla_sensor_sim.bags.progress import progress_bar
+from carla_sensor_sim.command_line.flags import read_options
+from carla_sensor_sim.command_line.progress import progress_bar
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from carla_aeb_braking.commands.options import read_options
 from carla_aeb_braking.evaluation.closed_loop import PolicyError, play
 from carla_aeb_braking.evaluation.run_files import PLOT_NAME, RunRecord, staged
 from carla_aeb_braking.evaluation.summary import EXIT_STATUS
 from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.run_options import RunOptions
+from carla_sensor_sim.command_line.flags import read_options
 from carla_sensor_sim.scenario.scene import print_warnings
 from carla_sensor_sim.scenario.stage import Stage
 
@@ -41,7 +41,7 @@ def _play_into_bag(record: RunRecord, stage: Stage, path: Path, overwrite: bool)
 
 
 def run_in_process(options: RunOptions, out: Path) -> int:
-    record = RunRecord(options.choice(), options.parameters(), options.policy)
+    record = RunRecord(options)
     stage = options.stage_maker()()
     with staged(out) as folder:
         if options.record:

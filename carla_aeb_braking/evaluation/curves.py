@@ -63,6 +63,8 @@ def write_plot(
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
+    samples = samples or [Sample(0.0, "", None, np.nan, 0.0, np.nan, np.nan, None)]  # It broke at once.
+
     def column(name: str) -> np.ndarray:
         return np.array([getattr(sample, name) for sample in samples], dtype=float)
 

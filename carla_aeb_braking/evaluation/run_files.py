@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import json
-import math
 import tempfile
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 
 from carla_aeb_braking.evaluation.curves import Sample, write_csv, write_plot
 from carla_aeb_braking.evaluation.summary import Summary
-from carla_aeb_braking.policies.catalog import DEFAULT_POLICY
-from carla_aeb_braking.policies.parameters import AebParameters
+from carla_aeb_braking.run_options import RunOptions
 from carla_sensor_sim.client.choice import Server
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.trace import TraceRow
-from carla_sensor_sim.scenario.choice import SceneChoice
 
 SUMMARY_FORMAT = 1
-CSV_NAME, PLOT_NAME = "trace.csv", "plot.png"
-_BEFORE_ANY_TICK = Sample(0.0, "", None, math.nan, 0.0, math.nan, math.nan, None)
+SUMMARY_NAME, CSV_NAME, PLOT_NAME = "summary.json", "trace.csv", "plot.png"
 
 
 @contextlib.contextmanager
@@ -44,18 +40,14 @@ def staged(folder: Path, optional: str | None = None) -> Iterator[Path]:
             path.replace(folder / path.name)
 
 
-@dataclass
 class RunRecord:
-    choice: SceneChoice
-    parameters: AebParameters
-    policy: str = DEFAULT_POLICY
-    server: Server | None = None
-    """With the town that it played."""
-    summary: Summary = field(default_factory=Summary)
-    samples: list[Sample] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.scene = self.choice.scene()
+    def __init__(self, options: RunOptions, server: Server | None = None) -> None:
+        """``server`` comes with the town that it plays."""
+        self.scene, self.choice = options.scene(), options.choice()
+        self.parameters, self.policy = options.parameters(), options.policy
+        self.server = server
+        self.summary = Summary()
+        self.samples: list[Sample] = []
 
     def add(self, row: TraceRow) -> None:
         self.summary.add(row)
@@ -82,12 +74,12 @@ class RunRecord:
             "seed": settings.pop("seed"),
             "settings": settings,
         }
-        (folder / "summary.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        (folder / SUMMARY_NAME).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
         write_csv(self.samples, folder / csv_name)
         title = scene.title or Path(self.choice.scenario).stem
         heading = f"{title} ({Path(town).stem}, {vehicle})"
         write_plot(
-            self.samples or [_BEFORE_ANY_TICK],
+            self.samples,
             self.parameters.thresholds(),
             f"{heading}\n{self.summary.sentence()}",
             folder / plot_name,

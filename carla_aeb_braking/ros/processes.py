@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import json
 import os
 import select
@@ -14,11 +13,11 @@ from collections.abc import Iterator
 
 from carla_aeb_braking.ros.description import REMAPPINGS, SIMULATION_NODE, NodeDescription, describe_nodes
 from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.command_line.exit_status import BAD_INPUT
+from carla_sensor_sim.command_line.signals import end_with_parent
 
-_PR_SET_PDEATHSIG = 1
 _STOP_WITHIN_S = 5.0
 _WATCH_PERIOD_S = 0.1
-BAD_INPUT = 2
 
 
 class NodeDied(Exception):
@@ -32,12 +31,6 @@ def node_command(node: NodeDescription, namespace: str = "") -> list[str]:
     for old, new in (*REMAPPINGS, ("__ns", "/" + namespace.lstrip("/"))):
         command += ["-r", f"{old}:={new}"]
     return command
-
-
-def _end_with_parent() -> None:
-    """Even a parent that is killed outright leaves no node behind."""
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 class NodeProcesses:
@@ -87,7 +80,7 @@ class NodeProcesses:
             stdin=subprocess.DEVNULL,
             pass_fds=[self._trace_in],
             start_new_session=True,
-            preexec_fn=_end_with_parent,
+            preexec_fn=lambda: end_with_parent(signal.SIGTERM),
         )
 
     def _simulation_has_ended(self) -> bool:

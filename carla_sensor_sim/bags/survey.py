@@ -15,11 +15,11 @@ from carla_sensor_sim.bags import sources
 from carla_sensor_sim.bags.motion import Motion
 from carla_sensor_sim.bags.mounts import FrameTree, frame_name
 from carla_sensor_sim.bags.options import DriveOptions
-from carla_sensor_sim.bags.progress import progress_bar
 from carla_sensor_sim.bags.reader import Bag, Entry
 from carla_sensor_sim.bags.recorder import TRUTH_TOPIC
 from carla_sensor_sim.bags.serialising import TF_TYPE
 from carla_sensor_sim.bags.truth import boxes_of, lanes_of
+from carla_sensor_sim.command_line.progress import progress_bar
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.lockstep import TICK_TOPIC, Tick, sensor_topic

@@ -10,9 +10,9 @@ import sys
 import threading
 from collections.abc import Callable
 
+from carla_sensor_sim.command_line.exit_status import BAD_INPUT
 from carla_sensor_sim.inputs.errors import InputError
 
-BAD_INPUT = 2
 AT_STOP = contextlib.ExitStack()
 """What a node must undo outside its process, however early it is stopped."""
 

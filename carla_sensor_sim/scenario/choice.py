@@ -37,6 +37,11 @@ class SceneChoice(Settings):
     )
 
     def scene(self) -> Scene:
+        """Its file is read at the first call, and never again."""
+        return self._scene
+
+    @functools.cached_property
+    def _scene(self) -> Scene:
         scene = self._read()
         actors = scene.actors
         if self.gap is not None:
@@ -75,7 +80,7 @@ class SceneChoice(Settings):
         return self.rig or rig_of(self.scene()) or fallback
 
     def stage_maker(self) -> Callable[[], Stage]:
-        """Reads the files once. Each call of the result starts the scene afresh."""
+        """Reads the map and the rig once. Each call of the result starts the scene afresh."""
         from carla_sensor_sim.scenario.stage import Stage, map_for  # Listing the options needs no numba.
 
         scene, rig = self.scene(), with_aeb_lidar(load_rig(self.chosen_rig()))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 from pathlib import Path
 
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.files import built_in_or_file
 from carla_sensor_sim.inputs.settings import check_format, read_settings
 from carla_sensor_sim.inputs.yaml_file import read_yaml
@@ -26,8 +28,11 @@ def load_rig(name_or_path: str | Path) -> Rig:
 
 def rig_of(scene: Scene) -> str | None:
     """The rig that a scene names, as `load_rig` takes it."""
-    if scene.rig is None or scene.rig in {path.stem for path in BUILT_IN_RIGS.iterdir()}:
-        return scene.rig
+    if scene.rig is None:
+        return None
+    with contextlib.suppress(InputError):
+        if built_in_or_file(scene.rig, BUILT_IN_RIGS, "rig") != Path(scene.rig):
+            return scene.rig
     return str(Path(scene.place.source).parent / scene.rig)
 
 

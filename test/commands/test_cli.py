@@ -1,11 +1,12 @@
 import csv
 import json
-import subprocess
-import sys
+import os
 
 import pytest
 
 from carla_aeb_braking.cli import main
+from carla_aeb_braking.ros.description import describe_nodes
+from carla_aeb_braking.run_options import LaunchOptions
 
 COLUMNS = ["t", "state", "distance_m", "speed_mps", "closing_mps", "throttle", "brake", "event"]
 
@@ -39,8 +40,29 @@ def test_run_writes_a_summary_that_reproduces_it(tmp_path):
         for name in ("scenario", "town", "gap", "vehicle_preset")
     ]
     command = ["run", *again, f"--seed={summary['seed']}", "--params-file=parameters.yaml", "--out=second"]
-    subprocess.run([sys.executable, "-m", "carla_aeb_braking", *command], check=True)
+    assert main(command) == 0
     assert (tmp_path / "second/trace.csv").read_bytes() == (tmp_path / "first/trace.csv").read_bytes()
+
+
+def piped(text):
+    """A file that can be read only once, as the shell's ``<(...)`` gives."""
+    reading, writing = os.pipe()
+    os.write(writing, text.encode())
+    os.close(writing)
+    return os.fdopen(reading)
+
+
+@pytest.mark.parametrize("command", ["run", "describe_nodes"])
+def test_the_scene_and_the_parameters_are_read_once(command):
+    with piped("{format: 1, duration_s: 0.1, scenery: false}") as scene, piped("warn_enter: 17") as tuned:
+        scene_file, params_file = f"/dev/fd/{scene.fileno()}", f"/dev/fd/{tuned.fileno()}"
+        if command == "run":
+            assert main(["run", scene_file, "--params-file", params_file]) == 0
+        else:
+            options = LaunchOptions(scenario=scene_file, params_file=params_file)
+            assert (
+                describe_nodes(options)[1].parameters["warn_enter"] == options.parameters().warn_enter == 17
+            )
 
 
 def test_a_collision_exits_with_1(tmp_path, capsys):

@@ -1,8 +1,11 @@
 import json
 import shlex
 
+import pytest
+
 from carla_aeb_braking.cli import main
 from carla_aeb_braking.evaluation.suites import load_suite
+from carla_sensor_sim.cli import main as sim_main
 
 
 def rear_end(x, scenario_id="CCRs", ego="Ego"):
@@ -27,6 +30,18 @@ def test_run_plays_each_combination_and_warns_once(x, write, tmp_path, capsys):
     assert (slow["collision"], round(fast["impact_speed_kph"])) == (False, 30)
     assert (fast["settings"]["ego"], fast["settings"]["case"]) == ("Mine", "sweep-30kph")
     assert capsys.readouterr().err.count("warning: ") == 1
+
+
+def test_record_plays_one_case_of_a_variation_into_a_bag(x, write, tmp_path, capsys):
+    pytest.importorskip("rosbags")
+    write(rear_end(x, ego="Mine"))
+    path = write(x.variation(x.sweep("Ego_speed_kph", 5, 30, 25)), "sweep.xosc")
+    command = ["record", str(path), "--ego", "Mine", "--out", str(tmp_path / "bag")]
+    assert sim_main(command) == 2
+    assert "choose a case" in capsys.readouterr().err
+    assert sim_main([*command, "--case", "sweep-30kph"]) == 0
+    assert "ended by contact with Other" in capsys.readouterr().out
+    assert (tmp_path / "bag/metadata.yaml").exists()
 
 
 def test_a_campaign_scores_a_folder_and_each_run_can_be_repeated(x, write, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 SIMULATOR = "carla_sensor_sim"
 STACK = "carla_aeb_braking"
 SIMULATOR_ORDER = [
-    *("inputs", "geometry", "wire", "road", "rays", "world"),
+    *("inputs", "command_line", "geometry", "wire", "road", "rays", "world"),
     *("sensors", "scenario", "messages", "bags", "server", "client", "ros"),
 ]
 STACK_ORDER = ["aeb_core", "perception", "policies", "run_options", "evaluation", "ros"]

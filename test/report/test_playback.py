@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from matplotlib.path import Path
 
+from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.report import Moment, Outline, Playback, Recording
 from carla_aeb_braking.evaluation.report.ground import ground_near
+from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.messages.exchange import Episode
 from carla_sensor_sim.messages.lockstep import Command, Controls
 from carla_sensor_sim.road.catalog import load_map
-from carla_sensor_sim.scenario.scene import load_scene
+from carla_sensor_sim.scenario.scene import Scene, load_scene
 from carla_sensor_sim.scenario.stage import Stage, map_for
 
 
@@ -40,6 +42,15 @@ def test_a_person_from_the_right_starts_at_smaller_y_and_faces_up(crash, decoded
     assert (person["y"][0] - data["ego"]["y"][0]) / 100 == pytest.approx(-4 + first_step_m, abs=0.01)
     assert data["contact_with"][-1] == [len(crash[0]) - 1, "pedestrian"]
     assert data["measured_gap_m"][0] is None  # A clear road is no measurement.
+
+
+def test_a_clear_road_is_no_measurement_whatever_gap_stands_for_it(decoded):
+    stage = Stage(Scene(duration_s=0.2, scenery=False), load_map("straight"))
+    playback = Playback(stage, clear_gap_m=60)
+    for row in play(stage, AebParameters(valid_max=60)):
+        assert row.command.status.gap_m == 60
+        playback.add(row)
+    assert decoded(playback.encoded())["measured_gap_m"] == [None] * 4
 
 
 def test_a_run_gives_the_same_few_bytes_every_time(played, crash):

@@ -1,5 +1,6 @@
 import math
 import signal
+from dataclasses import asdict
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_four_nodes_stop_at_the_light_as_one_process_does(probe, nodes):
     text = (BUILT_IN_SCENES / "red_light.yaml").read_text()
     scene.write_text(text.replace("s_m: 120", "s_m: 162").replace("kph: 30", "kph: 15").replace("1.5", "0.2"))
     options = LaunchOptions(scenario=str(scene), duration=4, real_time_factor=0, repeat=False)
-    nodes.configure(**vars(options)).start()
+    nodes.configure(**asdict(options)).start()
     probe.until(nodes.finished)
     assert nodes.rows() == list(play(options.stage_maker()(), options.parameters()))
     assert min(row.truth.speed_mps for row in nodes.rows()) == 0 < nodes.rows()[-1].truth.speed_mps

@@ -4,9 +4,11 @@ import re
 import pytest
 
 from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.choice import SceneChoice
 from carla_sensor_sim.scenario.rig import Pose
-from carla_sensor_sim.scenario.rig_file import load_rig
+from carla_sensor_sim.scenario.rig_file import load_rig, rig_of
+from carla_sensor_sim.scenario.scene import Scene
 from carla_sensor_sim.sensors.registry import SENSOR_TYPES
 
 OBJECTS = {
@@ -78,6 +80,14 @@ sensors:
         lidar.get_attribute("noise_seed").as_int(),
     ) == (10**6, 7)
     assert obstacle.get_attribute("only_dynamics").as_bool()
+
+
+@pytest.mark.parametrize(
+    ("named", "found"),
+    [(None, None), ("all", "all"), ("all.yaml", "scenes/all.yaml"), ("mine", "scenes/mine")],
+)
+def test_a_scenes_rig_is_built_in_or_else_beside_the_scene(named, found):
+    assert rig_of(Scene(rig=named, place=Value(None, "scenes/scene.yaml"))) == found
 
 
 def test_the_rig_in_the_manual_works(tmp_path, repository):

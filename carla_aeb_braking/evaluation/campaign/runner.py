@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 from collections import Counter
 from collections.abc import Generator, Iterator
-
-from tqdm import tqdm
 
 from carla_aeb_braking.evaluation.campaign.cluster import Cluster
 from carla_aeb_braking.evaluation.campaign.local import core_count, play_locally
@@ -15,8 +12,7 @@ from carla_aeb_braking.evaluation.campaign.plan import Plan
 from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.campaign.task import Outcome, Task
 from carla_aeb_braking.policies.catalog import ROS_POLICY
-
-_LOG_PERIOD_S = 10.0
+from carla_sensor_sim.command_line.progress import progress_bar
 
 
 def play_remaining(plan: Plan, store: Store, cluster: Cluster | None) -> None:
@@ -29,10 +25,8 @@ def play_remaining(plan: Plan, store: Store, cluster: Cluster | None) -> None:
             verdicts[outcome.verdict] += 1
         else:
             remaining.append(run.number)
-    # A CI log gets a line now and then, and a terminal a moving bar.
-    period = 0.1 if sys.stderr.isatty() else _LOG_PERIOD_S
     with (
-        tqdm(total=len(plan), initial=verdicts.total(), unit="run", mininterval=period, miniters=1) as bar,
+        progress_bar(None, len(plan), "run", verdicts.total()) as bar,
         contextlib.closing(_outcomes(plan, remaining, cluster)) as outcomes,
     ):
         for number, outcome in outcomes:

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import ctypes
 import faulthandler
 import functools
 import mmap
 import os
 import random
 import signal
-import sys
 import time
 import traceback
 from collections.abc import Iterator
@@ -27,10 +25,10 @@ from carla_aeb_braking.evaluation.report import Playback
 from carla_aeb_braking.evaluation.suites import Judge
 from carla_aeb_braking.evaluation.summary import Summary
 from carla_aeb_braking.policies.catalog import describe_error
+from carla_sensor_sim.command_line.signals import end_with_parent
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.scenario.stage import Stage
 
-_PR_SET_PDEATHSIG = 1
 _unpacked = functools.lru_cache(maxsize=4)(PackedMap.unpack)
 
 
@@ -53,8 +51,7 @@ class Deadline:
 
 
 def serve(connection_descriptor: int, deadline_descriptor: int) -> None:
-    if sys.platform == "linux":  # Even a campaign that is killed outright leaves no worker behind.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent(signal.SIGKILL)
     os.set_inheritable(connection_descriptor, False)
     # The log then shows where a policy crashed or hung.
     faulthandler.enable()
@@ -73,7 +70,7 @@ def perform(task: Task, deadline: Deadline) -> Outcome:
     playback = None
     try:
         stage = Stage(task.case.scene, _unpacked(task.road_map), task.seed, task.rig)
-        judge, playback = Judge(task.case), Playback(stage)
+        judge, playback = Judge(task.case), Playback(stage, task.parameters.valid_max)
         watch = functools.partial(deadline.policys_turn, task.timeout_s)
         for row in task.contestant.play(stage, task, watch):
             deadline.renew()

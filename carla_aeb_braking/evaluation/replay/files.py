@@ -13,7 +13,7 @@ from carla_aeb_braking.evaluation.replay.findings import Findings
 from carla_aeb_braking.evaluation.replay.open_loop import Step
 from carla_aeb_braking.evaluation.replay.view import View
 from carla_aeb_braking.evaluation.report import write_report
-from carla_aeb_braking.evaluation.run_files import CSV_NAME, PLOT_NAME
+from carla_aeb_braking.evaluation.run_files import CSV_NAME, PLOT_NAME, SUMMARY_NAME
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.bags.drive import Drive
 
@@ -51,12 +51,11 @@ class ReplayRecord:
             "notes": self._drive.problems(),
             "settings": self._settings(),
         }
-        (folder / "summary.json").write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+        (folder / SUMMARY_NAME).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
         write_csv(self._samples, folder / CSV_NAME)
         title, sentence = f"Open-loop replay of {name}", self.findings.sentence()
-        samples = self._samples or [Sample(0.0, "", None, math.nan, 0.0, math.nan, math.nan, None)]
         heading = f"{title} ({self._policy})\n{sentence}"
-        write_plot(samples, self._parameters.thresholds(), heading, folder / PLOT_NAME, self._policy)
+        write_plot(self._samples, self._parameters.thresholds(), heading, folder / PLOT_NAME, self._policy)
         events = [
             f"{event.state.capitalize()} at {event.time_s:.2f} s: {event.reason or 'no reason given'}"
             for event in self.findings.events[:_MOST_EVENTS_ON_PAGE]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from carla_aeb_braking.evaluation.replay.open_loop import Step
-from carla_aeb_braking.evaluation.report.recording import Moment, Outline, Recording, Shape
+from carla_aeb_braking.evaluation.report.recording import Moment, Outline, Recording, Shape, reason_of
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
 
@@ -44,7 +44,7 @@ class View:
                 list(others),
                 frame.odometry.speed if frame.odometry else math.nan,
                 status.state,
-                "; ".join(dict.fromkeys(filter(None, (*step.command.faults, status.reason)))),
+                reason_of(step.command),
                 demand=status.brake,
                 measured_gap_m=gap_m,
                 true_gap_m=frame.true_gap_m,

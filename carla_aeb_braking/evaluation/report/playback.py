@@ -6,7 +6,8 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from carla_aeb_braking.evaluation.report.ground import ground_near
-from carla_aeb_braking.evaluation.report.recording import Moment, Outline, Recording
+from carla_aeb_braking.evaluation.report.recording import Moment, Outline, Recording, reason_of
+from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.wire.labels import CityObjectLabel
 
 if TYPE_CHECKING:
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 SIGHT_M = 250.0
 """Actors further from the ego are left out."""
-CLEAR_M = 80.0
-"""The gap that stands for a clear road."""
 _PEOPLE = {CityObjectLabel.Pedestrians, CityObjectLabel.Rider, CityObjectLabel.Bicycle}
 
 
@@ -30,8 +29,9 @@ class _View(NamedTuple):
 class Playback:
     """Make it before the stage is played, and `add` each row as it comes."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, clear_gap_m: float = AebParameters.valid_max) -> None:
         self._stage = stage
+        self._clear_gap_m = clear_gap_m
         self._recording = Recording()
         self._view = self._look()
 
@@ -47,10 +47,10 @@ class Playback:
                 view.others,
                 truth.speed_mps,
                 status.state,
-                "; ".join(dict.fromkeys(filter(None, (*row.command.faults, status.reason)))),
+                reason_of(row.command),
                 demand=status.brake,
                 brake=row.command.controls.brake,
-                measured_gap_m=None if status.gap_m == CLEAR_M else status.gap_m,
+                measured_gap_m=None if status.gap_m == self._clear_gap_m else status.gap_m,
                 true_gap_m=truth.gap_m,
                 contact_with=truth.contact_with,
             )

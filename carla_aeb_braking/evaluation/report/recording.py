@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from carla_aeb_braking.aeb_core import CRUISE
+from carla_sensor_sim.messages.lockstep import Command
 
 FORMAT = 1
 MAX_MOMENTS = 1200
@@ -53,6 +54,10 @@ class Moment(NamedTuple):
     measured_gap_m: float | None = None
     true_gap_m: float | None = None
     contact_with: str | None = None
+
+
+def reason_of(command: Command) -> str:
+    return "; ".join(dict.fromkeys(filter(None, (*command.faults, command.status.reason))))
 
 
 class Shape(NamedTuple):

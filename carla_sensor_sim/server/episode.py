@@ -70,9 +70,8 @@ class Episode:
         return actor
 
     def destroy(self, actor_id: int) -> None:
-        if (
-            actor_id in self._orphans
-        ):  # In CARLA it would have outlived its parent, so scripts destroy it too.
+        # In CARLA it would have outlived its parent, so scripts destroy it too.
+        if actor_id in self._orphans:
             self._orphans.remove(actor_id)
             return
         actor = self.actor(actor_id, Actor)

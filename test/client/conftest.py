@@ -2,7 +2,6 @@
 
 import gc
 import re
-import signal
 import subprocess
 import sys
 
@@ -71,7 +70,3 @@ def stranger(port):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
-    yield
-    for number, handler in handlers.items():
-        signal.signal(number, handler)

@@ -35,10 +35,15 @@ def summary_of(rows):
 
 
 def check_default_scene(road_map, seed):
-    rows = list(play(Stage(load_scene("default"), road_map, seed), AebParameters()))
-    summary = summary_of(rows)
+    """Plays until the car cruises again, with the other car over 24 m away and leaving."""
+    rows, summary = [], Summary()
+    for row in play(Stage(load_scene("default"), road_map, seed), AebParameters()):
+        rows.append(row)
+        summary.add(row)
+        if len(summary.states) == 5:
+            break
     assert summary.states == ["cruise", "warning", "braking", "recover", "cruise"]
-    assert summary.verdict == "pass"
+    assert (summary.collision, summary.faults) == (False, [])
     assert summary.min_gap_m >= 0.3
     assert any(row.truth.speed_mps == 0 and row.command.status.state == "braking" for row in rows)
     return tuple(row.command.status.gap_m for row in rows)
@@ -103,10 +108,10 @@ def approach_that_ends_inside_the_gate(straight, blueprint, events=()):
         speed = (low + high) / 2
         target = SceneActor("target", blueprint, gap_m=25, heading_deg=90, events=events)
         scene = Scene(duration_s=12, ego=Ego(speed_kph=speed, driver=True), actors=(target,))
-        rows = list(play(Stage(scene, straight), AebParameters()))
+        rows = play(Stage(scene, straight), AebParameters())
         stop = next((row for row in rows if row.truth.speed_mps == 0 and not row.truth.contact_with), None)
         if stop and stop.truth.gap_m < 0.2:
-            return rows[rows.index(stop) :]
+            return [stop, *rows]
         low, high = (speed, high) if stop else (low, speed)
     raise AssertionError("no speed stops the car inside the gate")
 

@@ -16,9 +16,17 @@ PAGES = [*ROOT.glob("README.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^[ \t]*(?P<fence>`{3,})(?P<language>\w*).*\n(?P<code>(?:.*\n)*?)[ \t]*(?P=fence)", re.M)
 LINK = re.compile(r"""\]\(<?([^)\s>]+)|^\[[^\]]+\]:\s+(\S+)|\b(?:src|href)="([^"]+)""", re.M)
 RUNNER = """
-import json, sys
-for code in json.load(sys.stdin):
-    exec(compile(code, sys.argv[1], "exec"))
+import json, os, sys, tempfile, traceback
+folder, errors = os.getcwd(), {}
+for page, blocks in json.load(sys.stdin).items():
+    os.chdir(tempfile.mkdtemp(dir=folder))
+    names, errors[page] = {"__name__": "__main__"}, ""
+    try:
+        for code in blocks:
+            exec(compile(code, page, "exec"), names)
+    except Exception:
+        errors[page] = traceback.format_exc()
+print("", json.dumps(errors), sep="\\n")
 """
 
 
@@ -36,18 +44,23 @@ def python_blocks(page):
     ]
 
 
-def run_examples(page, folder):
-    """Runs the page in a process of its own, so that it can rely on nothing that a test left behind."""
+def run_examples(pages, folder):
+    """Each page's traceback, if any. A page has names and a folder of its own, in a process with no tests."""
     path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-    return subprocess.run(
-        [sys.executable, "-c", RUNNER, str(page)],
-        input=json.dumps(python_blocks(page)),
+    output = subprocess.check_output(
+        [sys.executable, "-c", RUNNER],
+        input=json.dumps({str(page): python_blocks(page) for page in pages}),
         cwd=folder,
         env={**os.environ, "PYTHONPATH": path, "MPLBACKEND": "Agg"},
-        capture_output=True,
         text=True,
         timeout=600,
     )
+    return {Path(page): error for page, error in json.loads(output.splitlines()[-1]).items()}
+
+
+@pytest.fixture(scope="module")
+def example_errors(tmp_path_factory):
+    return run_examples(PAGES, tmp_path_factory.mktemp("examples"))
 
 
 def prose(page):
@@ -73,9 +86,13 @@ def broken_links(page):
 
 
 @each_page([page for page in PAGES if python_blocks(page)])
-def test_examples_run(page, tmp_path):
-    result = run_examples(page, tmp_path)
-    assert result.returncode == 0, result.stderr
+def test_examples_run(page, example_errors):
+    assert not example_errors[page], example_errors[page]
+
+
+def test_the_readme_lists_every_page():
+    readme = prose(ROOT / "README.md")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
 @each_page(PAGES)
@@ -86,7 +103,7 @@ def test_relative_links_resolve(page):
 def test_blocks_share_a_namespace_and_a_failure_names_its_line(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("```python\nn = 0\n```\n```sh\nls -l /\n```\n- Then:\n  ```python\n  1 / n\n  ```\n")
-    error = run_examples(page, tmp_path).stderr
+    error = run_examples([page], tmp_path)[page]
     assert 'page.md", line 9' in error
     assert "ZeroDivisionError" in error
 

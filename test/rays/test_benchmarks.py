@@ -11,28 +11,30 @@ from carla_sensor_sim import Map, load_map
 pytest.importorskip("embreex")
 
 
-def benchmark(repository, *arguments):
-    command = [sys.executable, "-m", "benchmarks", *arguments]
-    return subprocess.run(command, cwd=repository, text=True, capture_output=True, timeout=600)
+@pytest.fixture
+def benchmark(repository, monkeypatch):
+    monkeypatch.syspath_prepend(repository)
+    from benchmarks.__main__ import main
+
+    return lambda *arguments: main(list(map(str, arguments)))
 
 
-def test_embree_agrees_with_the_lidar_in_town(repository, tmp_path):
+def test_embree_agrees_with_the_lidar_in_town(benchmark, tmp_path):
     report = tmp_path / "figures.json"
-    run = benchmark(repository, "lidar-all-points", "--map", "town", "--rounds", "1", "--json", report)
-    assert run.returncode == 0, run.stdout + run.stderr
+    assert benchmark("lidar-all-points", "--map", "town", "--rounds", "1", "--json", report) == 0
     (figure,) = json.loads(report.read_text())["figures"]
     assert figure["compared"] == 8 * 64 * 1016
     assert figure["differing"] <= 1e-4 * figure["compared"]
 
 
-def test_embree_agrees_with_the_depth_camera_in_town(repository):
-    run = benchmark(repository, "depth", "--map", "town", "--rounds", "1")
-    assert run.returncode == 0, run.stdout + run.stderr
-    assert f" of {8 * 800 * 600:,}" in run.stdout
+def test_embree_agrees_with_the_depth_camera_in_town(benchmark, capsys):
+    assert benchmark("depth", "--map", "town", "--rounds", "1") == 0
+    assert f" of {8 * 800 * 600:,}" in capsys.readouterr().out
 
 
-def test_a_misspelt_figure_gets_the_nearest_name(repository):
-    run = benchmark(repository, "lidr")
+def test_the_command_gives_a_misspelt_figure_the_nearest_name(repository):
+    command = [sys.executable, "-m", "benchmarks", "lidr"]
+    run = subprocess.run(command, cwd=repository, text=True, capture_output=True, timeout=600)
     assert (run.returncode, run.stderr) == (2, "benchmarks: no figure 'lidr'; did you mean 'lidar'?\n")
 
 

@@ -68,7 +68,7 @@ class Probe:
         deadline = time.monotonic() + PATIENCE_S
         while not condition():
             assert time.monotonic() < deadline, "the awaited condition never held"
-            self.executor.spin_once(timeout_sec=0.01)
+            self.executor.spin_once(timeout_sec=0.05)
 
     def client(self, service, kind=None):
         """Best made before the node starts: DDS drops a reply to a client that it has yet to discover."""

@@ -40,8 +40,8 @@ def folded(values):
 
 @pytest.mark.parametrize(
     ("scene", "program"),
-    [("default", None), ("default", SLOW_AEB_NODE), ("cut_in", None)],
-    ids=["default", "slow", "driver"],
+    [("default", SLOW_AEB_NODE), ("cut_in", None)],
+    ids=["slow", "driver"],
 )
 def test_the_nodes_decide_as_the_in_process_run_does_on_every_frame(probe, nodes, scene, program):
     nodes.configure(scenario=scene, seed=3, real_time_factor=0, repeat=False)

@@ -28,14 +28,12 @@ print(digest.hexdigest())
 """
 
 
-def test_the_all_sensor_rig_gives_the_same_bytes_in_two_processes():
-    hashes = {
-        subprocess.check_output(
-            [sys.executable, "-c", HASH_OF_A_RUN], env=os.environ | {"PYTHONHASHSEED": seed}
-        )
-        for seed in ("1", "2")
-    }
-    assert [len(digest) for digest in hashes] == [65]
+def test_the_all_sensor_rig_gives_the_same_bytes_in_two_processes(capsys):
+    exec(HASH_OF_A_RUN, {})
+    here = capsys.readouterr().out
+    assert len(here) == 65
+    environment = os.environ | {"PYTHONHASHSEED": "1"}
+    assert subprocess.check_output([sys.executable, "-c", HASH_OF_A_RUN], env=environment, text=True) == here
 
 
 def bytes_by_role(rig):

@@ -427,11 +427,9 @@ print(len(kinds), digest.hexdigest())
 """
 
 
-def test_two_processes_give_the_same_bytes():
-    (output,) = {
-        subprocess.check_output(
-            [sys.executable, "-c", HASH_OF_A_RUN], env=os.environ | {"PYTHONHASHSEED": seed}
-        )
-        for seed in ("1", "2")
-    }
-    assert output.startswith(b"3 ")
+def test_two_processes_give_the_same_bytes(capsys):
+    exec(HASH_OF_A_RUN, {})
+    here = capsys.readouterr().out
+    assert here.startswith("3 ")
+    environment = os.environ | {"PYTHONHASHSEED": "1"}
+    assert subprocess.check_output([sys.executable, "-c", HASH_OF_A_RUN], env=environment, text=True) == here

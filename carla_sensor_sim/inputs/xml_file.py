@@ -7,9 +7,14 @@ from dataclasses import dataclass, field
 from xml.parsers import expat
 
 from carla_sensor_sim.inputs.errors import InputError, located, quoted
+from carla_sensor_sim.inputs.files import MEBIBYTE
 
 MAX_DEPTH = 64
 MAX_ELEMENTS = 3_000_000
+MAX_MEAN_ATTRIBUTES = 5
+"""In a file with the most elements allowed."""
+MAX_TAG_BYTES = 16 * MEBIBYTE
+MAX_NAMESPACE_CHARACTERS = 1000
 
 
 @dataclass(slots=True, eq=False)
@@ -67,33 +72,50 @@ class XmlElement:
         return int(value)
 
 
-def parse_xml(document: bytes | str, source: str) -> XmlElement:
-    """The root element. ``source`` names the document in errors. Entity declarations are refused."""
+def parse_xml(document: bytes | str, source: str, max_elements: int = MAX_ELEMENTS) -> XmlElement:
+    """The root element. ``source`` names the document in errors.
+
+    What would be copied into every element that uses it is refused: entities, default attributes, and
+    overlong namespaces.
+    """
+    _check_size(document, source, max_elements)
     parser = expat.ParserCreate(namespace_separator=" ")
     parser.buffer_text = True
     open_elements = [XmlElement("", {}, source, 0)]
-    count = 0
+    texts: dict[XmlElement, list[str]] = {}
 
     def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal count
         element = XmlElement(name.rpartition(" ")[2], attributes, source, parser.CurrentLineNumber)
-        count += 1
         if len(open_elements) > MAX_DEPTH:
             raise element.error(f"nested deeper than the limit of {MAX_DEPTH}")
-        if count > MAX_ELEMENTS:
-            raise element.error(f"more elements than the limit of {MAX_ELEMENTS}")
         open_elements[-1].children.append(element)
         open_elements.append(element)
 
     def add_text(text: str) -> None:
         if not text.isspace():
-            open_elements[-1].text += text
+            texts.setdefault(open_elements[-1], []).append(text)
+
+    def end(_: str) -> None:
+        element = open_elements.pop()
+        element.text = "".join(texts.pop(element, ()))
 
     def refuse_entity(name: str, *_: object) -> None:
         raise located(source, parser.CurrentLineNumber, f"<!ENTITY {name}>", "entities are not supported")
 
+    def refuse_default(tag: str, _name: str, _kind: str, default: str | None, _required: int) -> None:
+        if default is not None:
+            cause = "default attributes are not supported"
+            raise located(source, parser.CurrentLineNumber, f"<!ATTLIST {tag}>", cause)
+
+    def check_namespace(_prefix: str | None, name: str | None) -> None:
+        if len(name or "") > MAX_NAMESPACE_CHARACTERS:
+            cause = f"longer than the limit of {MAX_NAMESPACE_CHARACTERS} characters"
+            raise located(source, parser.CurrentLineNumber, "xmlns", cause)
+
     parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: open_elements.pop()
+    parser.EndElementHandler = end
+    parser.AttlistDeclHandler = refuse_default
+    parser.StartNamespaceDeclHandler = check_namespace
     parser.CharacterDataHandler = add_text
     parser.EntityDeclHandler = refuse_entity
     try:
@@ -105,3 +127,17 @@ def parse_xml(document: bytes | str, source: str) -> XmlElement:
         inside = f"<{open_elements[-1].tag}>" if len(open_elements) > 1 else ""
         raise located(source, parser.CurrentLineNumber, inside, f"not well-formed XML: {cause}") from None
     return open_elements[0].children[0]
+
+
+def _check_size(document: bytes | str, source: str, max_elements: int) -> None:
+    """By counting characters, which needs no tree. So a comment counts too, with whatever is in it."""
+    data = document.encode(errors="replace") if isinstance(document, str) else document
+    # The second is an end tag in UTF-16.
+    if data.count(b"<") - data.count(b"</") - data.count(b"<\0/") > max_elements:
+        raise InputError(f"{source}: more elements than the limit of {max_elements}")
+    if data.count(b"=") > MAX_MEAN_ATTRIBUTES * max_elements:
+        raise InputError(f"{source}: more attributes than the limit of {MAX_MEAN_ATTRIBUTES * max_elements}")
+    at = 0
+    while at + MAX_TAG_BYTES < len(data):
+        if (at := data.rfind(b"<", at + 1, at + MAX_TAG_BYTES + 1)) < 0:
+            raise InputError(f"{source}: a tag or text is over the limit of {MAX_TAG_BYTES // MEBIBYTE} MiB")

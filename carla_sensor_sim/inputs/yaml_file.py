@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -19,6 +19,9 @@ from carla_sensor_sim.inputs.files import MEBIBYTE, read_limited
 MAX_BYTES = MEBIBYTE
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
+CHARACTERS_A_VALUE = 100
+"""A longer text counts as several values, since an alias repeats all of it."""
+_LONGEST_PATH = 300
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -87,7 +90,22 @@ def parse_yaml(document: bytes | str, source: str) -> Value:
 
 
 def _key_path(path: str, key: object) -> str:
-    return f"{path}.{key}" if path else str(key)
+    """Cut short, because every value beneath the key holds a copy."""
+    whole = f"{path}.{key}" if path else str(key)
+    return whole if len(whole) <= _LONGEST_PATH else "..." + whole[-_LONGEST_PATH:]
+
+
+def _levels(value: Value) -> int:
+    if not isinstance(value.data, list | dict):
+        return 0
+    inner = value.data.values() if isinstance(value.data, dict) else value.data
+    return 1 + max(map(_levels, inner), default=-1)
+
+
+class _Anchor(NamedTuple):
+    value: Value
+    size: int
+    levels: int
 
 
 class _TreeBuilder:
@@ -96,7 +114,7 @@ class _TreeBuilder:
     def __init__(self, events: Iterator[yaml.Event], source: str) -> None:
         self._events = events
         self._source = source
-        self._anchors: dict[str | None, tuple[Value, int]] = {}
+        self._anchors: dict[str | None, _Anchor] = {}
         self._count = 0
 
     def document(self) -> Value:
@@ -112,18 +130,19 @@ class _TreeBuilder:
 
     def _value(self, event: Any, path: str, depth: int, key_line: int | None = None) -> Value:
         here = Value(None, self._source, key_line or event.start_mark.line + 1, path)
-        if depth > MAX_DEPTH:
-            raise located(self._source, here.line, "", f"nested deeper than the limit of {MAX_DEPTH}")
+        self._check_depth(depth, here)
         count_before = self._count
         data: str | list[Value] | dict[str, Value] | None
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise here.error(f"*{event.anchor} names no finished anchor")
-            anchored, size = self._anchors[event.anchor]
-            data = anchored.data
-            self._count += size
+            anchor = self._anchors[event.anchor]
+            data = anchor.value.data
+            self._count += anchor.size
+            self._check_depth(depth + anchor.levels, here)
         elif isinstance(event, yaml.ScalarEvent):
             data = None if not event.style and event.value in _NULLS else event.value
+            self._count += len(event.value) // CHARACTERS_A_VALUE
         elif isinstance(event, yaml.SequenceStartEvent):
             data = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -135,8 +154,12 @@ class _TreeBuilder:
             raise here.error(f"more values than the limit of {MAX_VALUES}")
         value = Value(data, self._source, here.line, path)
         if event.anchor and not isinstance(event, yaml.AliasEvent):
-            self._anchors[event.anchor] = value, self._count - count_before
+            self._anchors[event.anchor] = _Anchor(value, self._count - count_before, _levels(value))
         return value
+
+    def _check_depth(self, depth: int, place: Value) -> None:
+        if depth > MAX_DEPTH:
+            raise located(self._source, place.line, "", f"nested deeper than the limit of {MAX_DEPTH}")
 
     def _entries(self, path: str, depth: int) -> dict[str, Value]:
         entries: dict[str, Value] = {}
@@ -148,6 +171,7 @@ class _TreeBuilder:
                 raise value.error(f"given twice; the first is on line {entries[name].line}")
             entries[name] = value
         if merged := entries.pop("<<", None):
-            for base in merged.data if isinstance(merged.data, list) else [merged]:
-                entries = {**base.entries(), **entries}
+            bases = merged.data if isinstance(merged.data, list) else [merged]
+            layers = [*(base.entries() for base in reversed(bases)), entries]
+            return {name: value for layer in layers for name, value in layer.items()}
         return entries

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.road.attributes import MAX_ROAD_LENGTH, MAX_WIDTH, bounded
 from carla_sensor_sim.road.network import Network, Road
@@ -17,6 +19,7 @@ from carla_sensor_sim.road.surface import strip, without_slivers
 from carla_sensor_sim.wire.labels import CityObjectLabel
 
 MAX_PIECES = 200_000
+MAX_PROFILES = 1_000_000
 _METRES_A_PIECE = 5.0
 _TAGS = {
     "barrier": CityObjectLabel.GuardRail,
@@ -96,11 +99,14 @@ def barrier_mesh(barriers: list[Barrier], sections: list[SampledSection]) -> Tri
     stations: dict[Road, list[float]] = defaultdict(list)
     for sampled in sections:
         stations[sampled.section.road] += sampled.s[1:].tolist()
+    passed = [_passed(barrier, stations[barrier.road]) for barrier in barriers]
+    if sum(map(len, passed)) > MAX_PROFILES:
+        raise InputError(f"the barriers need more cross-sections than the limit of {MAX_PROFILES}")
     parts = []
-    for barrier in barriers:
+    for barrier, rows in zip(barriers, passed, strict=True):
         start, end = barrier.span
         if barrier.spacing is None:
-            along = [start, *(s for s in stations[barrier.road] if start < s < end), end]
+            along = [start, *stations[barrier.road][rows.start : rows.stop], end]
             solids = [np.array([_profile(barrier, s) for s in along])]
         else:
             count = int((end - start) / barrier.spacing + 1e-9) + 1
@@ -111,6 +117,12 @@ def barrier_mesh(barriers: list[Barrier], sections: list[SampledSection]) -> Tri
             is_thin = not any(barrier.sizes["width"]) and barrier.spacing is None
             parts.append(TriangleMesh.tagged(faces[0] if is_thin else np.concatenate(faces), barrier.tag))
     return without_slivers(TriangleMesh.joined(parts))
+
+
+def _passed(barrier: Barrier, stations: list[float]) -> range:
+    """The road's cross-sections that a continuous barrier follows."""
+    start, end = barrier.span
+    return range(0) if barrier.spacing else range(bisect_right(stations, start), bisect_left(stations, end))
 
 
 def _profile(barrier: Barrier, s: float) -> np.ndarray:

@@ -162,11 +162,10 @@ class Map:
         sections = self.sampled_sections
         try:
             surface = surface_mesh(sections)
+            parts = [surface, barrier_mesh(self._barriers, sections), verge_mesh(sections, surface)]
         except InputError as error:
             raise InputError(f"{self.network.source}: {error}") from None
-        return TriangleMesh.joined(
-            [surface, barrier_mesh(self._barriers, sections), verge_mesh(sections, surface)]
-        )
+        return TriangleMesh.joined(parts)
 
     @cached_property
     def _junctions(self) -> dict[Id, Junction]:

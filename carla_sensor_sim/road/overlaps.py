@@ -6,8 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from carla_sensor_sim.inputs.errors import InputError
+
 Boxes = tuple[np.ndarray, np.ndarray]
 """The (N, 3) lowest and highest corners."""
+# Towns need up to 40 comparisons for each triangle. Roads that are piled on one spot need their square.
+MAX_PAIRS, MAX_PAIRS_A_TRIANGLE = 10_000_000, 200
 _CELL = 10.0
 _MOST_CELLS_ACROSS = 8
 _PAIRS_AT_ONCE = 200_000
@@ -73,6 +77,8 @@ def box_pairs(upper: Boxes, lower: Boxes, clearance: float) -> Iterator[tuple[np
     ceilings = np.searchsorted(heights, upper_high[:, 2] + clearance)
     firsts = np.searchsorted(lower_keys, upper_keys)
     counts = np.searchsorted(lower_keys, upper_keys + ceilings[upper_owners]) - firsts
+    if counts.sum() > (limit := MAX_PAIRS + MAX_PAIRS_A_TRIANGLE * (len(upper_low) + len(lower_low))):
+        raise InputError(f"so many roads lie on one spot that they pass the limit of {limit} comparisons")
 
     splits = np.flatnonzero(np.diff(np.cumsum(counts) // _PAIRS_AT_ONCE)) + 1
     for batch in np.split(np.arange(len(counts)), splits):

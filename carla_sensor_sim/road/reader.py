@@ -20,6 +20,7 @@ from carla_sensor_sim.road.lane_types import (
 )
 from carla_sensor_sim.road.links import LaneLinks, link_lanes
 from carla_sensor_sim.road.network import NO_JUNCTION, GeoReference, Id, Lane, Network, Road, Section, as_id
+from carla_sensor_sim.road.totals import check_totals
 
 _LANE_TYPES = {name.lower(): kind for name, kind in LaneType.__members__.items() if name != "Any"} | {
     "walking": LaneType.Sidewalk,
@@ -41,6 +42,7 @@ _NO_LENGTH = 1e-9
 def read_network(root: XmlElement) -> Network:
     if root.tag != "OpenDRIVE":
         raise root.error("not an OpenDRIVE map, which starts with <OpenDRIVE>")
+    check_totals(root)
     roads: dict[Id, Road] = {}
     links: LaneLinks = {}
     lane_length = 0.0

@@ -94,8 +94,8 @@ def read_landmarks(root: XmlElement, network: Network) -> list[Landmark]:
     ]
     for element, road in roads:
         for item in element.find_all("objects/object"):
-            if match := _SPEED_SIGN.match(item.string("name", "")):
-                landmarks.append(_read_speed_sign(item, match[1], road, network))
+            if limit := speed_sign_value(item):
+                landmarks.append(_read_speed_sign(item, limit, road, network))
     by_id = {landmark.id: landmark for landmark in reversed(landmarks)}
     for element, road in roads:
         for reference in element.find_all("signals/signalReference"):
@@ -107,18 +107,25 @@ def read_landmarks(root: XmlElement, network: Network) -> list[Landmark]:
     return landmarks
 
 
+def speed_sign_value(item: XmlElement) -> str | None:
+    """The 30 of an ``<object>`` that is named like ``Speed_30``."""
+    match = _SPEED_SIGN.match(item.string("name", ""))
+    return match[1] if match else None
+
+
 def read_controllers(root: XmlElement) -> list[Controller]:
     junction_ids = defaultdict(list)
     for junction in root.find_all("junction"):
         for member in junction.find_all("controller"):
             junction_ids[member.string("id").strip()].append(as_id(junction.string("id")))
+    shared = {key: tuple(ids) for key, ids in junction_ids.items()}
     return [
         Controller(
             id=element.string("id").strip(),
             name=element.string("name", ""),
             sequence=element.integer("sequence", 0),
             signal_ids=tuple(control.string("signalId").strip() for control in element.find_all("control")),
-            junction_ids=tuple(junction_ids[element.string("id").strip()]),
+            junction_ids=shared.get(element.string("id").strip(), ()),
         )
         for element in root.find_all("controller")
     ]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import MISSING, dataclass, replace
@@ -108,13 +107,14 @@ def _sweeps(suite: SuiteFile) -> Iterator[dict[str, list[Scalar]]]:
         _check_names(family.parameters)
         _check_names(family.sweep)
         sweep: dict[str, list[Scalar]] = {}
+        count = 1
         for name, entry in (
             Parameters(_declared(suite, family), {}).substituted(family.sweep).entries().items()
         ):
             sweep[name] = swept_values(entry)
-            if cases + math.prod(map(len, sweep.values())) > MAX_CASES:
+            count *= len(sweep[name])
+            if cases + count > MAX_CASES:
                 raise entry.error(f"the suite has more than the limit of {MAX_CASES} cases")
-        count = math.prod(map(len, sweep.values()))
         cases += count
         characters += count * (shared + _characters(family.place))
         if cases > MAX_CASES:

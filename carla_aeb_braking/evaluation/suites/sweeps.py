@@ -11,16 +11,19 @@ from carla_sensor_sim.inputs.settings import read_settings
 from carla_sensor_sim.inputs.yaml_file import Value
 
 MAX_CASES = 10_000
+_MOST_WITH_REPEATS = 10 * MAX_CASES
 _RANGE_KEYS = ("from", "to", "step")
 
 
 def swept_values(value: Value) -> list[Scalar]:
     """Of one value, a range with both its ends, or a list of those. A repeat counts once."""
     values: dict[Scalar, None] = {}
+    listed = 0
     for item in value.items() if isinstance(value.data, list) else [value]:
         found = _range(item) if isinstance(item.data, dict) else [literal(item.text())]
         values |= dict.fromkeys(map(plain_number, found))
-        if len(values) > MAX_CASES:
+        listed += len(found)
+        if len(values) > MAX_CASES or listed > _MOST_WITH_REPEATS:
             raise value.error(f"more values than the limit of {MAX_CASES} cases")
     if not values:
         raise value.error("has no values")

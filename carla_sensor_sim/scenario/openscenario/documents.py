@@ -13,6 +13,7 @@ from carla_sensor_sim.scenario.openscenario.parameters import Assignment, bare_n
 from carla_sensor_sim.scenario.scene import is_openscenario
 
 MAX_BYTES = 16 * MEBIBYTE
+MAX_FILE_ELEMENTS = 500_000
 NEWEST_MINOR_VERSION = 3
 _KINDS = (
     "Vehicle",
@@ -45,10 +46,11 @@ class Documents:
     def __init__(self) -> None:
         self._roots: dict[Path, XmlElement] = {}
         self._folders: dict[Path, list[XmlElement]] = {}
+        self._entries: dict[XmlElement, dict[str | None, list[XmlElement]]] = {}
 
     def root(self, path: Path) -> XmlElement:
         if path not in self._roots:
-            root = parse_xml(read_limited(path, MAX_BYTES), str(path))
+            root = parse_xml(read_limited(path, MAX_BYTES), str(path), MAX_FILE_ELEMENTS)
             if root.tag not in ("OpenSCENARIO", "OpenScenario"):
                 raise root.error("is not an OpenSCENARIO file, whose root is <OpenSCENARIO>")
             header = root.require("FileHeader")
@@ -65,6 +67,13 @@ class Documents:
             paths = sorted(path for path in shortest(folder).iterdir() if is_scenario_file(path))
             self._folders[folder] = [found for path in paths for found in self.root(path).find_all("Catalog")]
         return self._folders[folder]
+
+    def entries_named(self, catalog: XmlElement, name: str) -> list[XmlElement]:
+        if catalog not in self._entries:
+            self._entries[catalog] = {}
+            for entry in catalog.children:
+                self._entries[catalog].setdefault(entry.attributes.get("name"), []).append(entry)
+        return self._entries[catalog].get(name, [])
 
 
 def is_scenario_file(path: Path) -> bool:
@@ -111,16 +120,17 @@ class Catalogs:
                     wanted = f"catalog {quoted(catalog_name)} of line {reference.element.line}"
                     missing.append(directory.error(f"cannot look in {folder} for {wanted}: {error.strerror}"))
             named = [catalog for catalog in catalogs if catalog.attributes.get("name") == catalog_name]
-            entries = [entry for catalog in named for entry in catalog.children if entry.tag in tags]
-            for entry in entries:
-                if entry.attributes.get("name") == name:
-                    return entry
+            for catalog in named:
+                for entry in self._documents.entries_named(catalog, name):
+                    if entry.tag in tags:
+                        return entry
         if not any(catalog.attributes.get("name") == catalog_name for catalog in catalogs):
             known = {catalog.attributes.get("name", "") for catalog in catalogs}
             cause = (
                 f"no catalog {quoted(catalog_name)} in <CatalogLocations>; {suggestion(catalog_name, known)}"
             )
             raise missing[0] if missing else reference.error(cause)
+        entries = [entry for catalog in named for entry in catalog.children if entry.tag in tags]
         known = {entry.attributes.get("name", "") for entry in entries}
         wanted = f"{' or '.join(tags)} {quoted(name)}"
         raise reference.error(f"catalog {quoted(catalog_name)} has no {wanted}; {suggestion(name, known)}")

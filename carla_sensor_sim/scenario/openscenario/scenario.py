@@ -29,9 +29,13 @@ _PRIORITIES = {"override": "override", "overwrite": "override", "skip": "skip", 
 
 
 def read_scenario(
-    document: XmlElement, assigned: Mapping[str, Assignment], ego: str | None, documents: Documents
+    document: XmlElement,
+    assigned: Mapping[str, Assignment],
+    ego: str | None,
+    documents: Documents,
+    runs: int = 1,
 ) -> StoryScene:
-    root = Node(document, assigned=assigned)
+    root = Node(document, assigned=assigned, runs=runs)
     header = root.one_of("FileHeader")
     header.skip_all()
     description = " ".join(header.element.string("description", "").split())

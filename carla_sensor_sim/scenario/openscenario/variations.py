@@ -13,6 +13,7 @@ from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.expressions import Scalar, literal, spelled
 from carla_sensor_sim.inputs.names import plain_number, safe_name
 from carla_sensor_sim.inputs.xml_file import XmlElement
+from carla_sensor_sim.inputs.yaml_file import CHARACTERS_A_VALUE
 from carla_sensor_sim.scenario.openscenario.documents import Documents, beside, shortest
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import Assignment, bare_name
@@ -20,6 +21,8 @@ from carla_sensor_sim.scenario.openscenario.scenario import read_scenario
 from carla_sensor_sim.scenario.story_scene import StoryScene
 
 MAX_RUNS = 10_000
+MAX_VALUES = 1_000_000
+"""In all of a file's runs together. A long one counts as several, as in YAML."""
 MAX_NAME_CHARACTERS = 140
 Choices = list[dict[str, Assignment]]
 """One distribution: each choice sets one parameter, or several together."""
@@ -32,6 +35,8 @@ class Variant:
     document: XmlElement
     assigned: dict[str, Assignment]
     documents: Documents
+    runs: int = 1
+    """How many its file has."""
 
     @property
     def values(self) -> dict[str, Scalar]:
@@ -44,7 +49,7 @@ class Variant:
 
     def scene(self, ego: str | None = None) -> StoryScene:
         try:
-            return read_scenario(self.document, self.assigned, ego, self.documents)
+            return read_scenario(self.document, self.assigned, ego, self.documents, self.runs)
         except InputError as error:
             raise InputError(f"{error} (in case {self.name})") if self.assigned else error from None
 
@@ -68,7 +73,7 @@ def variants_of(path: Path, documents: Documents | None = None) -> list[Variant]
     ]
     names = _names(stem, combinations)
     return [
-        Variant(name, scenario, assigned, documents)
+        Variant(name, scenario, assigned, documents, len(combinations))
         for name, assigned in zip(names, combinations, strict=True)
     ]
 
@@ -96,8 +101,8 @@ def _scenario(node: Node, documents: Documents) -> XmlElement:
 
 
 def _distributions(holder: Node) -> Iterator[Choices]:
-    """The limit is checked before any combination is made."""
-    count, taken = 1, set[str]()
+    """The limits are checked before any combination is made."""
+    count, values_a_run, taken = 1, 0.0, set[str]()
     for node in holder.any_of(
         "DeterministicSingleParameterDistribution", "DeterministicMultiParameterDistribution"
     ):
@@ -123,9 +128,14 @@ def _distributions(holder: Node) -> Iterator[Choices]:
         names = {name for choice in choices for name in choice}
         for name in sorted(names & taken):
             raise node.error(f"{quoted(name)} is already varied by an earlier distribution")
-        count, taken = count * len(choices), taken | names
+        count *= len(choices)
+        taken |= names
         if count > MAX_RUNS:
             raise node.error(f"the combinations are more than the limit of {MAX_RUNS} runs")
+        lengths = (len(name) + len(given.text) for choice in choices for name, given in choice.items())
+        values_a_run += sum(1 + length // CHARACTERS_A_VALUE for length in lengths) / len(choices)
+        if count * values_a_run > MAX_VALUES:
+            raise node.error(f"all runs together set more values than the limit of {MAX_VALUES}")
         yield choices
 
 

@@ -19,7 +19,9 @@
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <!-- Bags also need rosbags and mcap, from pip: see docs/bags.md. -->
+  <!-- For bags. rosdep installs these with pip, and on Ubuntu 24.04 would fail without this variable. -->
+  <exec_depend condition="$PIP_BREAK_SYSTEM_PACKAGES == 1">mcap-ros2-support</exec_depend>
+  <exec_depend condition="$PIP_BREAK_SYSTEM_PACKAGES == 1">python3-rosbags-pip</exec_depend>
 
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>

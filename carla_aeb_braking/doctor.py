@@ -28,7 +28,7 @@ LIBRARIES = {
     "pyproj": "pyproj",
     "tqdm": "tqdm",
 }
-# Only record and replay need these, and rosdep does not bring them.
+# Only record and replay need these, and rosdep brings them only when asked.
 BAG_LIBRARIES = ("rosbags", "mcap")
 # rosbags is a namespace package, which looks like a bare folder.
 _BAG_MODULES = ("rosbags.rosbag2", "mcap.reader")

@@ -11,7 +11,7 @@ import pytest
 from carla_aeb_braking import doctor
 
 PACKAGES = ("carla_sensor_sim", "carla_aeb_braking")
-# Imported only by the features that need them, and so not in package.xml.
+# Imported only by the features that need them, and so not always installed by rosdep.
 OPTIONAL = {*doctor.BAG_LIBRARIES, "carla", "distributed"}
 NO_WHEEL = {"launch", "launch_ros", "ros2launch", "tf2_msgs"}
 COME_WITH_OTHER_WHEELS = {"ament_index_python", "builtin_interfaces", "geometry_msgs", "rcl_interfaces"}
@@ -30,7 +30,7 @@ def names(requirements):
 
 def dependencies(manifest, tag):
     """The Python libraries and the ROS packages under a tag, as module names."""
-    keys = {element.text for element in manifest.iter(tag)}
+    keys = {element.text for element in manifest.iter(tag) if "condition" not in element.attrib}
     libraries = {key.removeprefix("python3-") for key in keys if key.startswith("python3-")}
     return libraries, {key for key in keys if not key.startswith("python3-")}
 
@@ -39,6 +39,11 @@ def test_rosdep_pip_and_doctor_name_the_same_libraries(manifest, setup_arguments
     libraries, _ = dependencies(manifest, "exec_depend")
     assert libraries == {module.lower() for module in doctor.LIBRARIES}
     assert names(setup_arguments["install_requires"]) == {*doctor.LIBRARIES.values(), *doctor.BAG_LIBRARIES}
+
+
+def test_each_library_for_bags_has_a_rosdep_key(manifest):
+    keys = [element.text.split("-") for element in manifest.findall("exec_depend[@condition]")]
+    assert all(any(library in key for key in keys) for library in doctor.BAG_LIBRARIES)
 
 
 def test_the_ros_extra_brings_every_ros_package_that_has_a_wheel(manifest, setup_arguments):

@@ -66,7 +66,7 @@ def test_the_scene_and_the_parameters_are_read_once(command):
 
 
 def test_a_collision_exits_with_1(tmp_path, capsys):
-    assert main(["run", "--start-armed", "false"]) == 1
+    assert main(["run", "--start-armed", "false", "--gap", "15"]) == 1
     summary = json.loads((tmp_path / "artifacts/summary.json").read_text())
     assert (summary["collision"], summary["min_gap_m"], summary["brake_time_s"]) == (True, 0, None)
     assert capsys.readouterr().out.startswith("FAIL: hit parked car at ")
@@ -85,7 +85,7 @@ def test_the_offline_demo_gives_the_reference_curve(tmp_path, capsys):
 
 
 def test_the_live_demo_takes_a_gap(tmp_path):
-    assert main(["demo", "--live", "--gap", "30"]) == 0
+    assert main(["demo", "--live", "--gap", "30", "--duration", "0.5"]) == 0
     assert float(read_csv(tmp_path / "artifacts/aeb_live_data.csv")[0]["true_gap_m"]) == pytest.approx(
         25.51, abs=0.01
     )

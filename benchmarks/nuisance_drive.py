@@ -45,13 +45,13 @@ from carla_sensor_sim.world.models import MODELS
 from carla_sensor_sim.world.world import World
 
 BUILT_IN_MAPS = ("straight", "bends", "curves", "town")
-_LEG_M, _SHORTEST_LEG_M, _STEP_M = 500.0, 60.0, 5.0
+_LEG_M, _SHORTEST_LEG_M, _RUN_OUT_M, _STEP_M = 500.0, 60.0, 90.0, 5.0
 _CORNERING_MPS2, _SPEED_CHANGE_MPS2 = 2.0, 2.0
 _TOWN_KPH, _OPEN_ROAD_KPH = (30, 50, 50, 60), (60, 80, 100, 100)
 _CARS = ("vehicle.audi.tt", "vehicle.seat.leon", "vehicle.nissan.micra", "vehicle.mercedes.sprinter")
 _PEOPLE = ("walker.pedestrian.0015", "walker.pedestrian.0048")
 _EGO = MODELS[Ego.blueprint]
-_NEAR_MISS_M = 0.3
+_NEAR_MISS_M, _HAZARD_S = 0.3, 3.0
 _MOST_FAILED_LEGS = 200
 
 
@@ -63,8 +63,8 @@ class Tally:
     warnings: int = 0
     brakings: int = 0
     faults: int = 0
-    dropped: int = 0
-    """Legs that turned out to hold a true contact or near miss."""
+    hazards: int = 0
+    """Legs that ended early, at a true contact or near miss."""
 
 
 def make_leg(road_map: Map, dice: random.Random) -> Scene | None:
@@ -79,13 +79,15 @@ def make_leg(road_map: Map, dice: random.Random) -> Scene | None:
         except InputError:
             continue
         route += (turn,)
-    path, distances = LanePath(start, route), np.arange(0.0, _LEG_M + 30.0, _STEP_M)
+    path, distances = LanePath(start, route), np.arange(0.0, _LEG_M + _RUN_OUT_M, _STEP_M)
     lanes = list(itertools.takewhile(bool, map(path.waypoint_at, distances)))
-    length = min(_STEP_M * len(lanes) - 30.0, _LEG_M)
+    in_town = any(lane and lane.is_junction for lane in lanes)
+    cruise_kph = dice.choice(_TOWN_KPH if in_town else _OPEN_ROAD_KPH)
+    # Driving at the end of the road, and at whatever stands beyond it, does call for braking.
+    length = min(_STEP_M * len(lanes) - max(_HAZARD_S * cruise_kph * KPH, 30.0), _LEG_M)
     if length < _SHORTEST_LEG_M:
         return None
-    in_town = any(lane and lane.is_junction for lane in lanes)
-    speed_kph, events = _pace(path, dice.choice(_TOWN_KPH if in_town else _OPEN_ROAD_KPH))
+    speed_kph, events = _pace(path, cruise_kph)
     ego = Ego(at=_position(start), speed_kph=speed_kph, route=route, driver=True, events=events)
     world, actors = World(road_map), []
     try:
@@ -102,7 +104,7 @@ def make_leg(road_map: Map, dice: random.Random) -> Scene | None:
 
 def _pace(path: LanePath, cruise_kph: float) -> tuple[float, tuple[Event, ...]]:
     """The starting speed and the changes of a driver who slows in good time for each bend."""
-    distances, cruise = np.arange(0.0, _LEG_M + 30.0, _STEP_M), cruise_kph * KPH
+    distances, cruise = np.arange(0.0, _LEG_M + _RUN_OUT_M, _STEP_M), cruise_kph * KPH
     yaws = [path.pose_at(distance).yaw for distance in distances]
     turns = [abs(wrapped(after - before)) / _STEP_M for before, after in itertools.pairwise(yaws)]
     speeds = [min(cruise, math.sqrt(_CORNERING_MPS2 / max(turn, 1e-6))) for turn in turns]
@@ -162,7 +164,7 @@ def legs(road_map: Map, seed: int) -> Iterator[tuple[int, Scene]]:
 def drive(road_map: Map, policy: type[Policy], metres: float, seed: int) -> Tally:
     rig, tally = load_rig(rig_named_by(policy) or "aeb"), Tally()
     for number, scene in legs(road_map, seed):
-        if tally.metres >= metres or tally.dropped > _MOST_FAILED_LEGS + tally.legs:
+        if tally.metres >= metres or (tally.legs > _MOST_FAILED_LEGS and not tally.metres):
             break
         rows = []
         for row in play(Stage(scene, road_map, seed + number, rig), AebParameters(), policy):
@@ -170,16 +172,15 @@ def drive(road_map: Map, policy: type[Policy], metres: float, seed: int) -> Tall
             if row.demand_mps2 > 0:
                 break
         last = rows[-1]
-        if (last.demand_mps2 > 0 or last.truth.contact_with) and _is_dangerous(
-            scene, road_map, last.truth.time_s
-        ):
-            tally.dropped += 1
-            continue
+        braked, ended_s = last.demand_mps2 > 0, last.truth.time_s
+        if (braked or last.truth.contact_with) and _is_dangerous(scene, road_map, ended_s):
+            tally.hazards, braked = tally.hazards + 1, False
+            rows = [row for row in rows if row.truth.time_s < ended_s - _HAZARD_S]
         tally.legs, tally.actors = tally.legs + 1, tally.actors + len(scene.actors)
         tally.metres += sum(row.truth.speed_mps for row in rows) * scene.step_s
         tally.warnings += sum("warn" in row.command.status.events for row in rows)
         tally.faults += any(row.command.faults for row in rows)
-        if last.demand_mps2 > 0:
+        if braked:
             tally.brakings += 1
             print(f"{road_map.name}, leg {number}, {last.truth.time_s:.2f} s: {last.command.status.reason}")
     return tally
@@ -187,7 +188,7 @@ def drive(road_map: Map, policy: type[Policy], metres: float, seed: int) -> Tall
 
 def _is_dangerous(scene: Scene, road_map: Map, time_s: float) -> bool:
     """Whether, with no AEB, the car touches something or all but does in the 3 s from then."""
-    stage = Stage(replace(scene, duration_s=time_s + 3.0, end_when=()), road_map, rig=Rig())
+    stage = Stage(replace(scene, duration_s=time_s + _HAZARD_S, end_when=()), road_map, rig=Rig())
     truths = (row.truth for row in play(stage, AebParameters(), NeverBrakes))
     return any(
         truth.contact_with or (truth.clearance_m is not None and truth.clearance_m < _NEAR_MISS_M)
@@ -213,7 +214,7 @@ def main(arguments: list[str] | None = None) -> int:
             failed |= bool(tally.brakings or tally.faults)
             print(
                 f"{road_map.name}: {tally.metres / 1000:.1f} km in {tally.legs} legs, "
-                f"{tally.dropped} dropped, "
+                f"{tally.hazards} ended by a true hazard, "
                 f"{tally.actors} bystanders, {tally.warnings} warnings, {tally.brakings} brakings, "
                 f"{tally.faults} faults",
                 flush=True,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -36,8 +37,7 @@ class Clusters:
         """(N,): each point's cluster."""
         self.counts = np.empty(0, np.intp)
         """(C,): each cluster's points."""
-        self.cell_spans = np.empty(0, np.intp)
-        """(C,): the rows or the columns that each cluster covers, whichever are more."""
+        self._grid = np.zeros((1, 1), np.intp)
         if len(rows) == 0:
             return
         top, left = int(rows.min()), int(columns.min())
@@ -54,9 +54,14 @@ class Clusters:
         self.labels = grid.take(cells)
         self.labels -= 1
         self.counts = np.bincount(self.labels, minlength=count)
-        filled = np.flatnonzero(occupied)
-        owners = grid.take(filled) - 1
-        self.cell_spans = np.maximum(*(_spans(part, owners) for part in np.divmod(filled, shape[1]))) + 1
+        self._grid = grid
+
+    @functools.cached_property
+    def cell_spans(self) -> np.ndarray:
+        """(C,): the rows or the columns that each cluster covers, whichever are more."""
+        filled = np.flatnonzero(self._grid != 0)
+        owners = self._grid.take(filled) - 1
+        return np.maximum(*(_spans(part, owners) for part in np.divmod(filled, self._grid.shape[1]))) + 1
 
     def means(self, values: np.ndarray) -> np.ndarray:
         """(C,) float64, from a value for each point."""

@@ -15,6 +15,7 @@ _LOWEST_GROWTH = 0.002
 _SECTOR_RAD, _RING_M = math.radians(1.5), 0.5
 # Ground further back says nothing: beyond a ditch, the road must not read as a wall.
 _REACH_RINGS = 21
+_STEEPEST_FALL, _DEEPEST_STEP_M = 0.3, 0.3
 
 
 def standing_points(
@@ -32,10 +33,26 @@ def standing_points(
     shape = int(sectors.max()) + 1, int(rings.max()) + 1
     cells = sectors * shape[1] + rings
     # Sheared so, the steepest ground is level, and the surface is a running minimum.
-    sheared = z - (STEEPEST_GROUND + max(climb, 0.0)) * ranges
+    shear = STEEPEST_GROUND + max(climb, 0.0)
+    sheared = z - shear * ranges
     lowest = np.full(shape, np.inf, sheared.dtype)
     lowest[:, 0] = 0.0
     np.minimum.at(lowest.ravel(), cells, sheared)
+    surface = np.minimum.accumulate(lowest, axis=1)
+    if (pits := _pits(lowest, surface, shear)).any():
+        lowest[pits] = np.inf
+        surface = np.minimum.accumulate(lowest, axis=1)
     nearby = ndimage.minimum_filter1d(lowest, _REACH_RINGS, mode="nearest", origin=_REACH_RINGS // 2)
     rises = sheared - nearby.take(cells) > LOWEST_OBSTACLE_M + _LOWEST_GROWTH * ranges
-    return rises & (sheared - np.minimum.accumulate(lowest, axis=1).take(cells) < headroom_m)
+    return rises & (sheared - surface.take(cells) < headroom_m)
+
+
+def _pits(lowest: np.ndarray, surface: np.ndarray, shear: float) -> np.ndarray:
+    """The cells that lie further under the ground before them than any road falls.
+
+    A wet road or a car's paint mirrors the beam, and the return then seems to come from under the road.
+    """
+    # Sheared the other way, the steepest fall is level.
+    heights = lowest + np.arange(lowest.shape[1], dtype=lowest.dtype) * ((shear + _STEEPEST_FALL) * _RING_M)
+    ground = np.maximum.accumulate(np.where(lowest == surface, heights, -np.inf), axis=1)
+    return heights < ground - _DEEPEST_STEP_M

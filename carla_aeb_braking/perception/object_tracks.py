@@ -1,8 +1,4 @@
-"""Objects followed over the ground, with ids, extent, velocity and acceleration.
-
-The part of an object that a sensor sees keeps changing, and that looks like motion. So each track keeps its
-last outlines, and counts as moving only as far as their edges agree.
-"""
+"""Objects followed over the ground, with ids, extent, velocity and acceleration."""
 
 from __future__ import annotations
 
@@ -13,24 +9,15 @@ import numpy as np
 from carla_aeb_braking.perception.carla_tracking import associate
 from carla_aeb_braking.perception.free_space import FreeSpace
 from carla_aeb_braking.perception.objects import CORNERS, Objects
-from carla_aeb_braking.perception.trends import fit_trend
+from carla_aeb_braking.perception.track_motion import PROVING_RETURNS, SLOWEST_MPS, History, estimate_motion
 
-_HISTORY, _DOPPLER_HISTORY = 14, 6
+_HISTORY = 14
 _CONFIRMING_SCANS = 4
 _FRESH_S, _COAST_S = 0.21, 0.41
 _WIDEST_GATE_M = 4.0
 _FASTEST_MPS = 35.0
-_PERSON_M, _LONGEST_VEHICLE_M = 1.2, 14.0
-_SLOWEST_MPS, _GENTLEST_MPS2, _HARDEST_MPS2 = 0.45, 1.0, 10.0
-_SIGNIFICANT = 3.0
-_PROVING_RETURNS, _PROVING_SCANS = 5, 2
 # Further off a rail fits between two lasers, so its first returns are no proof.
 _SURE_SIGHT_M = 32.0
-_DISAGREEING_MPS = 3.0
-_JUMPING_M = 0.25
-_VEHICLE_REACH = 5.0 + 1.6j
-# A few stray returns can line up at any speed, so what outruns a person needs more proof.
-_RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 6
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
 _ROOF_M, _SHADOW_SLOPE, _SHADOW_EDGE_M = 2.0, 0.32, 1.0
 
@@ -51,6 +38,8 @@ class TrackedObjects:
     """(T,) bool: seen often enough for a velocity, and lately."""
     points: np.ndarray
     owners: np.ndarray
+    directed: np.ndarray | bool = True
+    """(T,): the velocity's direction is measured."""
 
 
 class ObjectTracker:
@@ -68,6 +57,7 @@ class ObjectTracker:
         self._velocities = np.zeros(0, complex)
         self._accelerations = np.zeros(0)
         self._swerves = np.zeros(0, complex)
+        self._directed = np.zeros(0, bool)
         self._unproven_mps = np.zeros(0)
         self._unseen_s = np.zeros(0)
         self._established = np.zeros(0, bool)
@@ -81,7 +71,7 @@ class ObjectTracker:
         self._outlines = self._outlines + self._velocities * step
         found, followed = self._pair(outlines, place, step)
 
-        hidden = self._established & self._in_shadow(place) & (np.abs(self._velocities) < _SLOWEST_MPS)
+        hidden = self._established & self._in_shadow(place) & (np.abs(self._velocities) < SLOWEST_MPS)
         scans = self._seen.sum(axis=0)
         coasts = (self._unseen_s + step < np.where(scans > 2, _COAST_S, _FRESH_S / 2)) | hidden
         coasts[followed] = False
@@ -101,7 +91,7 @@ class ObjectTracker:
         self._established |= self._seen.sum(axis=0) >= _CONFIRMING_SCANS
         self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
         new = self._free_space.newcomers(objects.points, time_s, place, heading) * objects.returns
-        solid = np.bincount(objects.owners, objects.returns) >= _PROVING_RETURNS
+        solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
         proof = np.bincount(objects.owners, new) * (solid | (np.abs(objects.outlines[-1]) < _SURE_SIGHT_M))
         self._newcomers = _shifted(self._newcomers, source, proof, 0.0)
         self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
@@ -112,10 +102,7 @@ class ObjectTracker:
         moved = self._points[kept] + self._velocities.take(owners) * step
         self._points = np.append(objects.points * heading + place, moved)
         self._owners = np.append(objects.owners, count + np.searchsorted(coasting, owners))
-        velocities, self._accelerations, swerves = self._motion(place, heading)
-        # The shadow eats into a standing thing, whose near edge then seems to draw away.
-        velocities.real *= ~_carried(hidden, source, False)
-        self._velocities, self._swerves = velocities * heading, swerves * heading
+        self._estimate_motion(place, heading, _carried(hidden, source, False))
 
     def tracks(self, time_s: float, place: complex, heading: complex) -> TrackedObjects:
         """As they are at a time since the last update."""
@@ -129,7 +116,18 @@ class ObjectTracker:
             self._established & (self._unseen_s < _FRESH_S),
             (self._points + moved.take(self._owners)) * turn,
             self._owners,
+            self._directed,
         )
+
+    def _estimate_motion(self, place: complex, heading: complex, hidden: np.ndarray) -> None:
+        turn, times = heading.conjugate(), self._times - self._times[-1]
+        history = History(times, (self._history - place) * turn, self._seen, self._radial, self._newcomers)
+        motion = estimate_motion(history, (self._outlines[-1] - place) * turn, 2 * _radii(self._outlines))
+        # The shadow eats into a standing thing, whose near edge then seems to draw away.
+        motion.velocities.real *= ~hidden
+        self._velocities, self._swerves = motion.velocities * heading, motion.swerves * heading
+        self._accelerations, self._directed = motion.accelerations, motion.directed
+        self._unproven_mps = motion.unproven_mps
 
     def _pair(self, outlines: np.ndarray, place: complex, step: float) -> tuple[np.ndarray, np.ndarray]:
         new, old = outlines[-1], self._outlines[-1]
@@ -147,66 +145,6 @@ class ObjectTracker:
         """Low things that the car has come too near to see whole, or at all."""
         distances = np.abs(self._outlines[-1] - place)
         return self._tops < np.minimum(_ROOF_M - _SHADOW_SLOPE * (distances - _SHADOW_EDGE_M), _ROOF_M / 2)
-
-    def _motion(self, place: complex, heading: complex) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        local = (self._history - place) * heading.conjugate()
-        x, y = local.real, local.imag
-        edges = np.stack((x.min(axis=1), x[:, -1], y.min(axis=1), y[:, -1], y.max(axis=1)), axis=1)
-        centres = (self._outlines[-1] - place) * heading.conjugate()
-        distances, sizes = np.abs(centres), 2 * _radii(self._outlines)
-        times = self._times - self._times[-1]
-        trend = fit_trend(times[:, None, None], edges, self._seen[:, None], 0.02 + 0.0012 * distances)
-        slopes, errors = trend.slope, trend.slope_error
-        beyond_noise = np.abs(slopes) > np.maximum(_SIGNIFICANT * errors, _SLOWEST_MPS)
-
-        # One edge alone moves when a standing thing comes into sight, or goes out of it.
-        both_edges = (slopes[2] * slopes[4] > 0) & (np.abs(slopes) > np.maximum(errors, _SLOWEST_MPS))[
-            2::2
-        ].all(0)
-        sideways = np.where(beyond_noise[3] & (both_edges | (sizes < _PERSON_M)), slopes[3], 0.0)
-
-        proven = (self._newcomers.sum(axis=0) >= _PROVING_RETURNS) & (
-            np.count_nonzero(self._newcomers, axis=0) >= _PROVING_SCANS
-        )
-        is_vehicle = (self._newcomers.sum(axis=0) >= _FAST_RETURNS) & (self._seen.sum(axis=0) >= _FAST_SCANS)
-        sideways *= proven & (is_vehicle | (np.abs(sideways) < _RUNNING_MPS))
-
-        slowing = np.abs(trend.bend[0]) > np.maximum(2 * _SIGNIFICANT * trend.bend_error[0], _GENTLEST_MPS2)
-        acceleration = np.where(slowing & beyond_noise[0] & (slopes[0] > 0), trend.bend[0], 0.0)
-        # In doubt it is drawing away, since a lead that is taken to stand is braked for.
-        ahead = np.where((beyond_noise[0] & proven) | (slopes[0] > errors[0]), slopes[0], 0.0)
-        ahead += acceleration * trend.age[0]
-        is_structure = sizes > _LONGEST_VEHICLE_M
-        sideways[is_structure] = ahead[is_structure] = acceleration[is_structure] = 0.0
-
-        radial = self._radial[-_DOPPLER_HISTORY:]
-        heard = np.isfinite(radial)
-        doppler = fit_trend(times[-_DOPPLER_HISTORY:, None], np.where(heard, radial, 0.0), heard, 0.05)
-        has_doppler = heard.any(axis=0) & (centres.real > distances / 2)
-        changing = np.abs(doppler.slope) > np.maximum(_SIGNIFICANT * doppler.slope_error, _GENTLEST_MPS2)
-        speed = np.where(changing, doppler.latest, doppler.latest - doppler.slope * doppler.age)
-        speed = (speed * distances - sideways * centres.imag) / np.where(has_doppler, centres.real, 1.0)
-        # Returns that slide along a standing surface have a speed in the lidar, and none by Doppler.
-        sideways *= ~(has_doppler & (np.abs(slopes[1] - speed) > _DISAGREEING_MPS + errors[1]))
-        ahead = np.where(has_doppler, speed, ahead)
-        acceleration = np.where(has_doppler, doppler.slope * changing, acceleration)
-        sideways *= trend.scatter[1] < _JUMPING_M + sizes / 4
-        sideways *= ~_is_part_of_traffic(centres, sizes, ahead)
-        # An oncoming vehicle is known to move, and a small error in its direction goes a long way.
-        oncoming = proven & (ahead < -_RUNNING_MPS) & (sizes > _PERSON_M) & (sideways == 0)
-        sideways = np.where(oncoming, np.sort(slopes[2:], axis=0)[1], sideways)
-        self._unproven_mps = np.abs(slopes[3] - sideways) * beyond_noise[3]
-        swerves = trend.bend[1] + 1j * trend.bend[3]
-        doubt = _SIGNIFICANT * np.maximum(trend.bend_error[1], trend.bend_error[3])
-        swerves *= np.abs(swerves) > np.maximum(doubt, _GENTLEST_MPS2)
-        return ahead + 1j * sideways, np.clip(acceleration, -_HARDEST_MPS2, _HARDEST_MPS2), swerves
-
-
-def _is_part_of_traffic(centres: np.ndarray, sizes: np.ndarray, ahead: np.ndarray) -> np.ndarray:
-    """The roof and flank of a passing vehicle give loose returns that wander."""
-    apart = centres[:, None] - centres[(sizes > _PERSON_M) & (np.abs(ahead) > _RUNNING_MPS)]
-    within = (np.abs(apart.real) < _VEHICLE_REACH.real) & (np.abs(apart.imag) < _VEHICLE_REACH.imag)
-    return (sizes < _PERSON_M) & within.any(axis=1)
 
 
 def _radii(outlines: np.ndarray) -> np.ndarray:

@@ -76,6 +76,7 @@ class Conflict:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "track_id", operator.index(self.track_id))
+        object.__setattr__(self, "on_course", bool(self.on_course))
         _make_floats(self, "gap_m", "speed_mps", "deceleration_mps2")
 
 
@@ -117,6 +118,8 @@ class Decision(Settings):
     def __post_init__(self) -> None:
         _make_floats(self, "throttle", "steer", "brake")
         _make_tuple(self, "events", str)
+        if self.target_id is not None:
+            object.__setattr__(self, "target_id", operator.index(self.target_id))
         for name in ("state", "reason"):
             if not isinstance(getattr(self, name), str):
                 raise SettingError(name, "must be text")

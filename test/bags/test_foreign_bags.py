@@ -237,6 +237,7 @@ def test_a_policy_that_never_saw_the_road_is_an_error_and_no_clean_drive(foreign
     [
         ("000007", "hysteresis", {}, 23.70),
         ("000007", "predictive", {}, 23.70),
+        ("000003", "predictive", {}, 11.44),
         # Something stands 1.7 m to the left until 4 m ahead, which is inside this policy's corridor.
         ("000003", "hysteresis", {"lidar_x_min": 4.0}, 11.44),
     ],

@@ -27,15 +27,24 @@ def cloud(*faces, height=np.zeros_like):
         np.zeros_like,
         lambda x: 0.12 * np.maximum(x - 15, 0),
         lambda x: -0.12 * np.maximum(x - 15, 0),
+        lambda x: -0.25 * np.maximum(x - 15, 0),
         lambda x: 0.1 * np.minimum(x, 40 - x),
         lambda x: 0.15 * (x > 12),
     ],
-    ids=["level", "ramp", "descent", "crest", "kerb"],
+    ids=["level", "ramp", "descent", "steep descent", "crest", "kerb"],
 )
 def test_no_road_is_an_object_and_a_car_on_it_is(height):
     assert len(MODEL.find(*cloud(height=height)).points) == 0
     [centre] = MODEL.find(*cloud(face(30, 0.9, -0.9), height=height)).outlines[-1]
     assert centre == pytest.approx(30, abs=0.1)
+
+
+@pytest.mark.parametrize("depth", [0.8, 2.6])
+def test_returns_that_a_wet_road_mirrors_neither_hide_a_car_nor_make_a_ghost(depth):
+    mirrored = face(19, 1, -1, -depth, 0.1 - depth)
+    objects = MODEL.find(*cloud(mirrored, face(20, 0.9, -0.9)))
+    assert len(objects.tops) == 1 and objects.points.real == pytest.approx(20)
+    assert np.ptp(objects.points.imag) == pytest.approx(1.8, abs=0.11)
 
 
 @pytest.mark.parametrize(("bottom", "objects"), [(1.5, 1), (2.0, 0)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import cmath
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
 
+FARTHEST_TURN_RAD = math.radians(100.0)
 # The rear axle, behind the middle, as a share of the car's length.
 _AXLE_SHARE = 0.3
 _STEERABLE_MPS = 0.5
@@ -45,19 +47,41 @@ class Path:
         along = np.angle(from_centre) / self.curvature
         return along - self.nose_m, (1 - np.abs(from_centre)) / self.curvature
 
+    def turn_to_line_up(self, velocities: np.ndarray) -> np.ndarray:
+        """How far the car has to go on turning until it is parallel to each, either way round."""
+        return (np.angle(velocities) - self.slip) * math.copysign(1.0, self.curvature) % math.pi
+
+    def locate_straightening(self, places: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `locate`, if the car goes straight on once it has turned by each of ``turns``."""
+        gaps, offsets = self.locate(places)
+        if abs(self.curvature) < _STRAIGHT:
+            return gaps, offsets
+        ends = turns / abs(self.curvature) - self.nose_m
+        around = np.exp(1j * self.curvature * (gaps - ends))
+        from_end = (around * (1 - self.curvature * offsets) - 1) / (1j * self.curvature)
+        beyond = gaps > ends
+        return np.where(beyond, ends + from_end.real, gaps), np.where(beyond, from_end.imag, offsets)
+
     def directions(self, gaps: np.ndarray) -> np.ndarray:
         return np.exp(1j * (self.slip + self.curvature * (gaps + self.nose_m)))
 
     def edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The right and left offsets between which the car passes, however the steering goes on."""
+        """The right and left offsets between which things are in the path. It never closes up."""
+        right, left = self.sure_edges(gaps)
+        middle = (left + right) / 2
+        return np.minimum(right, middle - _NARROWEST_M), np.maximum(left, middle + _NARROWEST_M)
+
+    def sure_edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The car's right side on its leftmost likely arc, and the other way round. Far off they cross."""
         gaps = np.maximum(gaps, 0.0)
         likely = (self.curvature, _LASTING_SHARE * self.curvature, self.coming_curvature)
-        spread, half_width = gaps * gaps / 2, self.half_width_m - _WANDER * gaps
+        # Steering turns the car about its axle, so at low speed it swings the nose before it has gone far.
+        lever = max(self.nose_m - self.speed * _TREND_AHEAD_S / 2, 0.0)
+        spread, half_width = gaps * (gaps / 2 + lever), self.half_width_m - _WANDER * gaps
         swing = self.curvature * self.nose_m**2 / 2  # The nose runs wide of the axle.
         left = half_width + max(-swing, 0.0) - (self.curvature - min(likely)) * spread
         right = -half_width - max(swing, 0.0) + (max(likely) - self.curvature) * spread
-        middle = (left + right) / 2
-        return np.minimum(right, middle - _NARROWEST_M), np.maximum(left, middle + _NARROWEST_M)
+        return right, left
 
 
 class PathEstimator:

@@ -1,0 +1,79 @@
+"""Tracks that move across the path: where they will cross it, and whether the car meets them there."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from carla_aeb_braking.perception.object_tracks import TrackedObjects
+from carla_aeb_braking.policies.contract import Conflict
+from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, Path
+from carla_aeb_braking.policies.predictive.roadside import Bend
+
+HORIZON_S = 4.0
+RUNNING_MPS = 3.5
+_STEP_S = 0.05
+_TIMES = np.arange(0.0, HORIZON_S, _STEP_S)[:, None, None]
+_VELOCITY_AGE_S = 0.25
+# What enters the path this soon after the bumper has passed hits the wing.
+_WING_S = 0.2
+# A crossing target's box is longer than what is seen of it: feet, wheels.
+_UNSEEN_ENDS_M, _UNSEEN_ENDS_S = 0.15, 0.06
+# A vehicle that runs further than this along the path is oncoming, and may yet be passed.
+_LONGEST_CROSSING_M = 3.5
+
+
+def crossing_conflicts(
+    tracks: TrackedObjects, path: Path, chosen: np.ndarray, is_vehicle: np.ndarray, bend: Bend | None
+) -> Iterator[Conflict]:
+    """On course only if it is so both going straight on, and turning or slowing as it now does."""
+    if len(chosen) == 0:
+        return
+    outlines, velocities = tracks.outlines[:-1, chosen], tracks.velocities[chosen]
+    # A vehicle shows which way a road runs, and a car that turns into that road straightens up there.
+    turns = np.where(is_vehicle[chosen], path.turn_to_line_up(velocities), math.pi)
+    nearest, meeting = _sweep(outlines + velocities * _TIMES, velocities, path, turns, bend)
+    meets = meeting < np.where(is_vehicle[chosen], nearest + _LONGEST_CROSSING_M, np.inf)
+    if (meets & (tracks.swerves[chosen] != 0)).any():
+        swerving = _swerving(outlines, velocities, tracks.swerves[chosen])
+        meets &= np.isfinite(_sweep(swerving, velocities, path, turns, bend)[1])
+    for column in np.flatnonzero((nearest > 0) & np.isfinite(nearest)):
+        yield Conflict(tracks.ids[chosen[column]], "crossing", nearest[column], on_course=bool(meets[column]))
+
+
+def _swerving(outlines: np.ndarray, velocities: np.ndarray, swerves: np.ndarray) -> np.ndarray:
+    """(times, corners, tracks): the outlines as they turn by up to a right angle, or slow to a stand."""
+    rates, times = swerves / velocities, _TIMES + _VELOCITY_AGE_S
+    turns = np.exp(1j * np.clip(rates.imag * times, -math.pi / 2, math.pi / 2))
+    steps = velocities * turns * np.clip(1 + rates.real * times, 0.0, 1.0) * _STEP_S
+    middles = outlines.mean(axis=0)
+    return middles + steps.cumsum(axis=0) - steps[0] + (outlines - middles) * turns / turns[0]
+
+
+def _sweep(
+    outlines: np.ndarray, velocities: np.ndarray, path: Path, turns: np.ndarray, bend: Bend | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each track: the nearest gap at which it is ever in the path, and the gap at which they meet."""
+    gaps, offsets = path.locate_straightening(outlines, turns)
+    if bend:
+        offsets = offsets - bend.shift(gaps)
+    near, far = gaps.min(axis=1), gaps.max(axis=1)
+    right, left = path.edges(near)
+    # A walker can stop within a step, so counts only if they would be well inside the path.
+    across = np.gradient(offsets[:, 0], _STEP_S, axis=0)
+    is_fast, leftward = np.abs(velocities) > RUNNING_MPS, across > 0
+    ends = _UNSEEN_ENDS_M + _UNSEEN_ENDS_S * np.minimum(np.abs(across), np.abs(velocities))
+    leftmost = offsets.max(axis=1) + ends * (is_fast | ~leftward)
+    rightmost = offsets.min(axis=1) - ends * (is_fast | leftward)
+    inside = (leftmost > right) & (rightmost < left)
+    inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < FARTHEST_TURN_RAD)
+    travel, wing = path.speed * _TIMES[:, 0], path.speed * np.where(is_fast, _WING_S, _STEP_S)
+    meets = inside & (near <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
+    sure_right, sure_left = path.sure_edges(near)
+    meets &= (leftmost > sure_right) & (rightmost < sure_left)
+    meeting = np.where(meets, np.maximum(near, travel - wing), np.inf).min(axis=0)
+    # The nose of a car that crosses at a slant is out of the path again before its tail is.
+    within = inside[:, None] & (offsets > (right - ends)[:, None]) & (offsets < (left + ends)[:, None])
+    return np.where(within, gaps, np.inf).min(axis=(0, 1)), meeting

@@ -7,7 +7,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.road.network import Id
@@ -20,6 +20,9 @@ MAX_ROUTE_M = 20_000.0
 _LONGEST_JUNCTION_M = 200.0
 _DETOUR_M = 50.0
 _SAME_PLACE_M = 0.01
+_STEPS_A_STRETCH = 128
+# Far more than a tick makes, so that nothing in use is dropped.
+_LOOKUPS_TO_FORGET = 5000
 _LEAST_TURN = math.radians(30.0)
 _AIMS = {"left": -math.pi / 2, "straight": 0.0, "right": math.pi / 2}
 
@@ -159,36 +162,86 @@ class LanePath:
     """
 
     def __init__(self, start: Waypoint, route: Sequence[str] = (), via: Sequence[LaneKey] = ()) -> None:
-        self._ahead = _LaneSamples(start, direction=1, route=route, via=via)
-        self._behind = _LaneSamples(start, direction=-1)
+        self._ahead = _LaneSide(start, direction=1, route=route, via=via)
+        self._behind = _LaneSide(start, direction=-1)
 
     def pose_at(self, distance: float) -> PlanePose:
-        return (self._ahead if distance >= 0 else self._behind).pose_at(abs(distance))
+        return self._stretch_at(distance).pose_at(abs(distance))
 
     def waypoint_at(self, distance: float) -> Waypoint | None:
-        return (self._ahead if distance >= 0 else self._behind).waypoint_at(abs(distance))
+        return self._stretch_at(distance).waypoint_at(abs(distance))
+
+    def _stretch_at(self, distance: float) -> _Stretch:
+        return (self._ahead if distance >= 0 else self._behind).stretch_at(abs(distance))
 
 
-class _LaneSamples:
-    """One direction of a lane, sampled as far as anyone has asked."""
+class _Milestone(NamedTuple):
+    """All that decides how a lane goes on from one of its samples."""
+
+    waypoint: Waypoint
+    distance: float
+    turns: tuple[str, ...]
+    via: tuple[LaneKey, ...]
+
+
+class _LaneSide:
+    """One direction of a lane. A stretch that nobody asks for is dropped; its milestone brings it back."""
 
     def __init__(
         self, start: Waypoint, direction: int, route: Sequence[str] = (), via: Sequence[LaneKey] = ()
     ) -> None:
         self._direction = direction
-        self._via = list(via)
-        self._waypoints = [start]
-        self._poses = [PlanePose.of(start)]
+        self._milestones = [_Milestone(start, 0.0, tuple(route), tuple(via))]
         self._distances = [0.0]
-        self._ended = False
-        self._turns = deque(route)
-        while self._turns:  # A route that the map does not have is refused before the run.
-            if self._ended or self._distances[-1] > MAX_ROUTE_M:
-                number = len(route) - len(self._turns) + 1
-                raise InputError(
-                    f"the lane meets no junction for turn {number} in {self._distances[-1]:.0f} m"
-                )
+        self._in_use: dict[int, _Stretch] = {}
+        self._idle: dict[int, _Stretch] = {}
+        self._lookups = 0
+        reached = 0.0
+        # A route that the map does not have is refused before the run.
+        while route and (stretch := self.stretch_at(reached)).turns:
+            reached = stretch.reached
+            if stretch.ended or reached > MAX_ROUTE_M:
+                number = len(route) - len(stretch.turns) + 1
+                raise InputError(f"the lane meets no junction for turn {number} in {reached:.0f} m")
+
+    def stretch_at(self, distance: float) -> _Stretch:
+        """It is sampled past ``distance``, or to the lane's end."""
+        self._lookups += 1
+        if self._lookups % _LOOKUPS_TO_FORGET == 0:
+            self._in_use, self._idle = {}, self._in_use
+        while True:
+            number = bisect.bisect_right(self._distances, distance) - 1
+            stretch = self._in_use.get(number) or self._idle.get(number)
+            stretch = self._in_use[number] = stretch or _Stretch(self._milestones[number], self._direction)
+            if not (onward := stretch.sample_past(distance)):
+                return stretch
+            self._milestones.append(onward)
+            self._distances.append(onward.distance)
+
+
+class _Stretch:
+    """The lane from one milestone to the next, sampled as far as anyone has asked."""
+
+    def __init__(self, start: _Milestone, direction: int) -> None:
+        self._direction = direction
+        self._via = list(start.via)
+        self._waypoints = [start.waypoint]
+        self._poses = [PlanePose.of(start.waypoint)]
+        self._distances = [start.distance]
+        self.ended = False
+        self.turns = deque(start.turns)
+
+    @property
+    def reached(self) -> float:
+        return self._distances[-1]
+
+    def sample_past(self, distance: float) -> _Milestone | None:
+        """The next milestone, if that comes first."""
+        while not self.ended and self._distances[-1] <= distance:
+            if len(self._poses) > _STEPS_A_STRETCH:
+                return _Milestone(self._waypoints[-1], self.reached, tuple(self.turns), tuple(self._via))
             self._extend()
+        return None
 
     def pose_at(self, distance: float) -> PlanePose:
         index = self._index_before(distance)
@@ -203,8 +256,6 @@ class _LaneSamples:
         return self._waypoints[index] if distance <= self._distances[-1] + SAMPLE_SPACING_M else None
 
     def _index_before(self, distance: float) -> int:
-        while not self._ended and self._distances[-1] <= distance:
-            self._extend()
         return bisect.bisect_right(self._distances, distance) - 1
 
     def _steps(self, waypoint: Waypoint, distance: float) -> list[Waypoint]:
@@ -219,13 +270,13 @@ class _LaneSamples:
 
         branches = self._steps(self._waypoints[-1], SAMPLE_SPACING_M)
         if not branches:
-            self._ended = True
+            self.ended = True
             return
         if planned := [branch for branch in branches if self._via and lane_key(branch) in self._via]:
             waypoint = min(planned, key=lambda branch: self._via.index(lane_key(branch)))
             del self._via[: self._via.index(lane_key(waypoint))]
-        elif self._turns and not self._waypoints[-1].is_junction and branches[0].is_junction:
-            waypoint = _branch_for(self._turns.popleft(), branches, self._waypoints[-1])
+        elif self.turns and not self._waypoints[-1].is_junction and branches[0].is_junction:
+            waypoint = _branch_for(self.turns.popleft(), branches, self._waypoints[-1])
         else:
             waypoint = min(branches, key=turn) if len(branches) > 1 else branches[0]
         pose = PlanePose.of(waypoint)

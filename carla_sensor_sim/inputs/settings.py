@@ -7,7 +7,7 @@ import functools
 import math
 import types
 import typing
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import MISSING, dataclass
 from typing import Any, TypeVar
 
@@ -70,10 +70,17 @@ class Settings:
     """A subclass adds checks across fields in ``__post_init__``, and raises `SettingError`."""
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            rule, value = field.metadata.get("rule"), getattr(self, field.name)
-            if rule and value is not None and (objection := rule.objection(value)):
-                raise SettingError(field.name, objection)
+        for name, rule in _rules(type(self)):  # type: ignore[arg-type]
+            value = getattr(self, name)
+            if value is not None and (objection := rule.objection(value)):
+                raise SettingError(name, objection)
+
+
+@functools.cache
+def _rules(kind: Any) -> list[tuple[str, Rule]]:
+    return [
+        (field.name, field.metadata["rule"]) for field in dataclasses.fields(kind) if "rule" in field.metadata
+    ]
 
 
 def check_format(document: Value, kind: str, newest: int) -> Value:
@@ -89,22 +96,25 @@ def check_format(document: Value, kind: str, newest: int) -> Value:
 
 def read_settings(kind: type[Read], value: Value) -> Read:
     """Reads a dataclass, ``tuple[X, ...]``, ``dict[str, X]``, ``X | None``, a scalar or a raw `Value`."""
-    return typing.cast(Read, _read(kind, value))
+    return typing.cast(Read, _reader(kind)(value))
 
 
-def _read(kind: Any, value: Value) -> Any:
+@functools.cache
+def _reader(kind: Any) -> Callable[[Value], Any]:
+    """A type is taken apart once, since each of a tick's messages is read through it."""
     container, arguments = typing.get_origin(kind), typing.get_args(kind)
     if container in (types.UnionType, typing.Union):
-        return None if value.data is None else _read(arguments[0], value)
+        read = _reader(arguments[0])
+        return lambda value: None if value.data is None else read(value)
     if container is tuple:
-        return tuple(_read(arguments[0], item) for item in value.items())
+        read = _reader(arguments[0])
+        return lambda value: tuple(map(read, value.items()))
     if container is dict:
-        return {key: _read(arguments[1], item) for key, item in value.entries().items()}
+        read = _reader(arguments[1])
+        return lambda value: {key: read(item) for key, item in value.entries().items()}
     if kind is Value:
-        return value
-    if dataclasses.is_dataclass(kind):
-        return _read_dataclass(kind, value)
-    return _read_scalar(kind, value)
+        return lambda value: value
+    return functools.partial(_read_dataclass if dataclasses.is_dataclass(kind) else _read_scalar, kind)
 
 
 def _read_scalar(kind: type, value: Value) -> Any:
@@ -127,20 +137,24 @@ def _read_scalar(kind: type, value: Value) -> Any:
 
 
 @functools.cache
-def _field_types(kind: Any) -> dict[str, Any]:
-    return typing.get_type_hints(kind)
+def _layout(kind: Any) -> tuple[dict[str, Callable[[Value], Any]], list[str], list[str]]:
+    """A reader for each key, the keys that are required, and the fields that hold the entry's place."""
+    hints, fields = typing.get_type_hints(kind), dataclasses.fields(kind)
+    origins = [field.name for field in fields if "origin" in field.metadata]
+    readers = {field.name: _reader(hints[field.name]) for field in fields if field.name not in origins}
+    required = [field.name for field in fields if field.default is field.default_factory is MISSING]
+    return readers, required, origins
 
 
 def _read_dataclass(kind: Any, value: Value) -> Any:
-    entries = value.entries()
-    arguments = {field.name: value for field in dataclasses.fields(kind) if "origin" in field.metadata}
-    fields = {field.name: field for field in dataclasses.fields(kind) if field.name not in arguments}
+    entries, (readers, required, origins) = value.entries(), _layout(kind)
+    arguments = dict.fromkeys(origins, value)
     for key, entry in entries.items():
-        if key not in fields:
-            raise entry.error(f"unknown key; {suggestion(key, fields)}")
-        arguments[key] = _read(_field_types(kind)[key], entry)
-    for name, field in fields.items():
-        if name not in entries and field.default is MISSING and field.default_factory is MISSING:
+        if key not in readers:
+            raise entry.error(f"unknown key; {suggestion(key, readers)}")
+        arguments[key] = readers[key](entry)
+    for name in required:
+        if name not in entries:
             raise value.error(f"'{name}' is missing")
     try:
         return kind(**arguments)

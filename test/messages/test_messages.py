@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy.spatial.transform import Rotation as ReferenceRotation
 
 from carla_sensor_sim import Location, Rotation, Transform, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.inputs.settings import check_format, read_settings
+from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.messages import rep103
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command, Controls, Status
@@ -55,3 +58,27 @@ def test_a_message_comes_back_bit_for_bit(pedal, gap, text):
 def test_a_broken_message_names_its_topic(text):
     with pytest.raises(InputError, match=r"^carla/command: "):
         from_json(Command, text, "carla/command")
+
+
+@pytest.mark.parametrize(
+    "odd", [0, 1, -1, 0.5, 2.0, 2**53, 10**400, math.nan, math.inf, True, None, "1", "no", "", [], ["a"], {}]
+)
+def test_a_message_with_any_odd_value_reads_as_a_file_would(odd):
+    def as_a_file(data):
+        return read_settings(Command, check_format(Value.of(data, "topic"), "message", 1))
+
+    def as_a_message(data):
+        return from_json(Command, json.dumps(data), "topic")
+
+    def outcome(read, data):
+        try:
+            return repr(read(data))
+        except InputError as error:
+            return str(error)
+
+    text = to_json(Command(1, 2, Controls(brake=0.5), Status("cruise", 3.0, events=("warn",))))
+    for part in (None, "controls", "status"):
+        for key in (*json.loads(text).get(part, json.loads(text)), "unknown"):
+            changed = json.loads(text)
+            changed.get(part, changed)[key] = odd
+            assert outcome(as_a_message, changed) == outcome(as_a_file, changed)

@@ -6,8 +6,7 @@ import math
 import time
 from dataclasses import replace
 
-from nav_msgs.msg import Odometry as OdometryMessage
-from std_msgs.msg import Float32, Float32MultiArray, String
+from std_msgs.msg import Float32MultiArray, String
 
 from carla_aeb_braking.policies.arbiter import PlannerCommand
 from carla_aeb_braking.policies.bare_control import decision_from_pedals
@@ -16,6 +15,7 @@ from carla_aeb_braking.policies.catalog import describe_error, load_policy
 from carla_aeb_braking.policies.contract import Decision, Situation
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE, AebParameters
 from carla_aeb_braking.ros import topics
+from carla_aeb_braking.ros.situation_publisher import SituationPublisher
 from carla_aeb_braking.ros.tick_listener import TickListener
 from carla_aeb_braking.run_options import PolicyChoice
 from carla_sensor_sim.inputs.errors import InputError
@@ -23,7 +23,6 @@ from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command, Tick
 from carla_sensor_sim.messages.odometry import Odometry
-from carla_sensor_sim.ros.conversions import odometry_message
 from carla_sensor_sim.ros.lockstep_node import AFTER_UNREADABLE_S, LATCHED, STREAM, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
 from carla_sensor_sim.wire.measurement import SensorMeasurement
@@ -48,11 +47,7 @@ class AEBBridgeNode(LockstepNode):
         self._faults: dict[str, str] = {}
         """The newest from each source, until a command carries it."""
         self._missed_events: tuple[str, ...] = ()
-        # Discovery keeps this order, so no AEB node takes our distance for a bare one.
-        self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
-        self._speed = self.create_publisher(Float32, topics.EGO_SPEED, STREAM)
-        self._distance = self.create_publisher(Float32, topics.OBSTACLE_DISTANCE, STREAM)
-        self._odometry = self.create_publisher(OdometryMessage, topics.ODOMETRY, STREAM)
+        self._situations = SituationPublisher(self)
         self._command = self.create_publisher(String, lockstep.COMMAND_TOPIC, LATCHED)
         self._decisions = self.create_subscription(String, topics.DECISION, self._on_decision, LATCHED)
         self.create_subscription(Float32MultiArray, topics.CONTROL, self._on_control, STREAM)
@@ -72,7 +67,7 @@ class AEBBridgeNode(LockstepNode):
             self._aeb_is_silent = True
             self._answer(self._bridge.fail_safe("no decision from the AEB node", *self._faults.values()))
         else:  # The two plain topics are not latched, so a node that joins late must be asked again.
-            self._publish_plain(self._asked)
+            self._situations.publish_plain(self._asked)
             self._deadline = now + _INVITATION_PERIOD_S
         return self._deadline
 
@@ -102,19 +97,11 @@ class AEBBridgeNode(LockstepNode):
         except (ValueError, ArithmeticError) as error:  # Finite input can still overflow.
             situation = self._bridge.perceive(tick, None, [], (*faults, describe_error(error)))
         self._asked = situation
-        self._situation.publish(String(data=to_json(situation)))
-        self._publish_plain(situation)
-        if odometry and self._odometry.get_subscription_count():
-            self._odometry.publish(odometry_message(odometry))
+        self._situations.publish(situation, odometry)
         patience = (
             0.0 if self._aeb_is_silent else self._timeout if self._has_met_aeb else _INVITATION_PERIOD_S
         )
         self._deadline = time.monotonic() + patience
-
-    def _publish_plain(self, situation: Situation) -> None:
-        self._speed.publish(Float32(data=float(situation.ego_speed_mps)))
-        # REP-117: NaN is an invalid reading, which nobody can mistake for a clear road.
-        self._distance.publish(Float32(data=math.nan if situation.gap_m is None else float(situation.gap_m)))
 
     def _on_planner(self, message: String) -> None:
         try:

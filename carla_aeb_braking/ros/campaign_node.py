@@ -10,31 +10,31 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from nav_msgs.msg import Odometry as OdometryMessage
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Float32, Float32MultiArray, String
+from std_msgs.msg import Float32MultiArray, String
 from std_srvs.srv import Trigger
 
 from carla_aeb_braking.evaluation.closed_loop import PolicyError
+from carla_aeb_braking.perception.lookout import Lookout
 from carla_aeb_braking.policies.bare_control import decision_from_pedals
 from carla_aeb_braking.policies.bridge import Bridge
 from carla_aeb_braking.policies.contract import Decision, Situation
 from carla_aeb_braking.policies.hysteresis import HysteresisPolicy
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_aeb_braking.ros import topics
+from carla_aeb_braking.ros.situation_publisher import SituationPublisher
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages import lockstep
+from carla_sensor_sim.messages.advice import ADVICE_TOPIC, Advice
 from carla_sensor_sim.messages.exchange import Episode
-from carla_sensor_sim.messages.fields import stamp
-from carla_sensor_sim.messages.json_messages import from_json, to_json
+from carla_sensor_sim.messages.json_messages import from_json
 from carla_sensor_sim.messages.lockstep import Command
 from carla_sensor_sim.messages.trace import TraceRow
-from carla_sensor_sim.ros.conversions import odometry_message, ros_message
+from carla_sensor_sim.ros.advice_inbox import AdviceInbox
+from carla_sensor_sim.ros.direct_executor import DirectExecutor
 from carla_sensor_sim.ros.large_messages import make_room_for_large_messages
-from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM
-from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
+from carla_sensor_sim.ros.lockstep_node import STREAM
+from carla_sensor_sim.ros.tick_publisher import TickPublisher
 from carla_sensor_sim.scenario.stage import Stage
 
 _INVITATION_PERIOD_S = 0.5
@@ -49,7 +49,7 @@ class CampaignNode(Node):
     def __init__(self, namespace: str) -> None:
         make_room_for_large_messages()
         super().__init__("aeb_campaign_node", namespace=namespace or None, start_parameter_services=False)
-        self._executor = SingleThreadedExecutor()
+        self._executor = DirectExecutor()
         self._executor.add_node(self)
         # No answer that is still latched from an earlier campaign may fit this one's frames.
         self._episode_number = 1 + secrets.randbelow(1 << 30)
@@ -58,12 +58,8 @@ class CampaignNode(Node):
         self._heard: list[tuple[str, Any]] = []
         self._mounted: object = None
         self._sensor_node: Node | None = None
-        self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
-        self._speed = self.create_publisher(Float32, topics.EGO_SPEED, STREAM)
-        self._distance = self.create_publisher(Float32, topics.OBSTACLE_DISTANCE, STREAM)
-        self._passed_odometry = self.create_publisher(OdometryMessage, topics.ODOMETRY, STREAM)
-        self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
-        self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
+        self._situations = SituationPublisher(self)
+        self._advice = AdviceInbox(self)
         self._reset: Any = self.create_client(Trigger, topics.RESET)
         # Volatile, so that a publisher matches whether it is latched or not.
         self._answers = {
@@ -85,18 +81,22 @@ class CampaignNode(Node):
         if self._answer_topic == topics.CONTROL:
             self._reset_peer(timeout_s)
         bridge = Bridge(HysteresisPolicy, parameters)
+        lookout = Lookout() if stage.takes_advice and not self._is_advised() else None
         while not episode.over:
             outgoing = episode.outgoing
             self._heard.clear()
-            self._publish_world(episode)
+            self._ticks.publish(episode)
+            observed = outgoing.tick, outgoing.odometry, outgoing.measurements
             if self._answer_topic != lockstep.COMMAND_TOPIC:
-                self._publish_situation(
-                    bridge.perceive(outgoing.tick, outgoing.odometry, outgoing.measurements)
-                )
+                self._situations.publish(bridge.perceive(*observed), outgoing.odometry)
             answer = self._await_answer(episode, timeout_s)
             if rival := self._rival():
                 raise PolicyError(f"another node began to publish {rival} during the run")
-            yield episode.answer(answer if isinstance(answer, Command) else bridge.command(answer))
+            command = answer if isinstance(answer, Command) else bridge.command(answer)
+            advice = None
+            if stage.takes_advice:
+                advice = lookout.look(*observed).advice if lookout else self._await_advice(episode, timeout_s)
+            yield episode.answer(command, advice)
 
     def _next_episode_number(self) -> int:
         self._episode_number += 1
@@ -115,10 +115,7 @@ class CampaignNode(Node):
             "aeb_campaign_sensors", namespace=self.get_namespace(), start_parameter_services=False
         )
         self._executor.add_node(node)
-        self._odometry = node.create_publisher(
-            OdometryMessage, lockstep.odometry_topic(rig.ego_role), MEASUREMENTS
-        )
-        self._sensors = SensorPublishers(node, rig, road_map, lambda *sent: self._stage.sensors.send(*sent))
+        self._ticks = TickPublisher(node, stage, lambda *sent: self._stage.sensors.send(*sent))
         self._mounted, self._answer_topic = (rig, road_map), None
 
     def _meet(self, episode: Episode, parameters: AebParameters, timeout_s: float) -> None:
@@ -136,23 +133,25 @@ class CampaignNode(Node):
                 self._invite(episode, parameters, topic)
             self._listen_until(lambda: self._has_heard(self._offered()), _INVITATION_PERIOD_S)
             seen_at = seen_at if topic else time.monotonic()
-        episode.outgoing = outgoing
         # The node cannot be slower to answer one invitation than it was to answer at all.
         slowest_s = time.monotonic() - seen_at if topic == topics.CONTROL else 0.0
         self._await_quiet(topic, _QUIET_AFTER_MEETING_S + slowest_s, timeout_s)
+        if self._is_advised():  # A perception node may still be starting.
+            self._await_advice(episode, timeout_s)
+        episode.outgoing = outgoing
         self._answer_topic, self._is_gone = topic, False
         if topic == lockstep.COMMAND_TOPIC:  # No invitation may stay latched beside the user's own bridge.
-            self.destroy_publisher(self._situation)
-            self._situation = self.create_publisher(String, topics.SITUATION, LATCHED)
+            self._situations.unlatch()
 
     def _invite(self, episode: Episode, parameters: AebParameters, topic: str) -> None:
         tick = replace(episode.outgoing.tick, episode=self._next_episode_number())
         episode.outgoing = replace(episode.outgoing, tick=tick)
-        self._publish_world(episode)
+        self._ticks.publish(episode)
         if topic != lockstep.COMMAND_TOPIC:
-            clear = Situation(parameters.valid_max, episode.outgoing.odometry.speed)
-            self._publish_situation(
-                replace(clear, episode=tick.episode, frame=tick.frame, time_s=tick.time_s)
+            odometry = episode.outgoing.odometry
+            clear = Situation(parameters.valid_max, odometry.speed)
+            self._situations.publish(
+                replace(clear, episode=tick.episode, frame=tick.frame, time_s=tick.time_s), odometry
             )
 
     def _has_heard(self, topic: str | None) -> bool:
@@ -163,6 +162,10 @@ class CampaignNode(Node):
             name for name, answers in self._answers.items() if self.count_publishers(answers.topic_name)
         )
         return next(published, None)
+
+    def _is_advised(self) -> bool:
+        """The scene's driver follows a perception function, and the user runs one."""
+        return self._stage.takes_advice and self.count_publishers(self._advice.topic_name) > 0
 
     def _rival(self) -> str | None:
         """A topic that counts before the one that was met. A second bridge would upset the AEB node."""
@@ -188,21 +191,6 @@ class CampaignNode(Node):
                 self._answer_topic = None
                 raise PolicyError("the node publishes unasked; it must answer each tick, not a timer")
 
-    def _publish_world(self, episode: Episode) -> None:
-        outgoing = episode.outgoing
-        odometry = odometry_message(outgoing.odometry)
-        self._clock_publisher.publish(Clock(clock=ros_message(stamp(outgoing.odometry.time_ns))))
-        self._odometry.publish(odometry)
-        if self._answer_topic != lockstep.COMMAND_TOPIC:
-            self._passed_odometry.publish(odometry)
-        self._sensors.publish(episode)
-        self._tick.publish(String(data=to_json(outgoing.tick)))
-
-    def _publish_situation(self, situation: Situation) -> None:
-        self._situation.publish(String(data=to_json(situation)))
-        self._speed.publish(Float32(data=situation.ego_speed_mps))
-        self._distance.publish(Float32(data=math.nan if situation.gap_m is None else situation.gap_m))
-
     def _on_answer(self, topic: str, message: Any) -> None:
         self._heard.append((topic, message.data))
 
@@ -218,6 +206,15 @@ class CampaignNode(Node):
                 self._answer_topic = expected
                 return answer
         raise PolicyError(f"the node hung: no answer on {expected} in {timeout_s:g} s")
+
+    def _await_advice(self, episode: Episode, timeout_s: float) -> Advice:
+        deadline = time.monotonic() + timeout_s
+        while not (advice := self._advice.advice_for(episode.outgoing.tick, time.monotonic(), math.inf)):
+            if (left := deadline - time.monotonic()) <= 0:
+                self._answer_topic = None
+                raise PolicyError(f"the node hung: no answer on {ADVICE_TOPIC} in {timeout_s:g} s")
+            self._executor.spin_once(timeout_sec=left)
+        return advice
 
     def _listen_until(self, condition: Callable[[], bool], within_s: float) -> bool:
         deadline = time.monotonic() + within_s

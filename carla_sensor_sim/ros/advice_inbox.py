@@ -20,7 +20,7 @@ class AdviceInbox:
         self._newest: Advice | None = None
         self._unreadable: str | None = None
         self._is_silent = False
-        node.create_subscription(String, ADVICE_TOPIC, self._on_advice, LATCHED)
+        self.topic_name = node.create_subscription(String, ADVICE_TOPIC, self._on_advice, LATCHED).topic_name
 
     def advice_for(self, tick: Tick, now: float, timeout: float) -> Advice | None:
         """The tick's advice, or a fault in its place. None while it is still worth waiting for."""

@@ -6,13 +6,12 @@ import math
 import threading
 import time
 from collections.abc import Mapping
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from rclpy.waitable import Waitable
+
+from carla_sensor_sim.ros.direct_executor import DirectExecutor
 
 # Everything is reliable. Messages that carry their frame are latched, so nodes may start in any order.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -27,18 +26,6 @@ _LONGEST_WAIT_S = 0.1
 def _sendable(text: str) -> str:
     """A peer's JSON may hold half a surrogate pair, which ROS cannot encode."""
     return text.encode(errors="replace").decode()
-
-
-class _Executor(SingleThreadedExecutor):
-    """rclpy rebuilds its wait set for each message, and handlers of QoS events are most of what it holds.
-
-    They only log a mismatch, and DDS keeps an event until it is taken, so they join for part of each second.
-    """
-
-    hears_events = True
-
-    def can_execute(self, entity: Any) -> bool:
-        return (self.hears_events or not isinstance(entity, Waitable)) and super().can_execute(entity)
 
 
 class LockstepNode(Node):
@@ -73,13 +60,12 @@ class LockstepNode(Node):
             self._publish_diagnostics()
 
     def spin_until(self, stopping: threading.Event) -> None:
-        executor = _Executor()
+        executor = DirectExecutor()
         executor.add_node(self)
         while not (stopping.is_set() or self.finished):
             due = self.attend(time.monotonic())
             if time.monotonic() >= self._diagnostics_due:
                 self._publish_diagnostics()
-            executor.hears_events = time.monotonic() % 1.0 < 1.5 * _LONGEST_WAIT_S
             executor.spin_once(timeout_sec=min(max(due - time.monotonic(), 0.0), _LONGEST_WAIT_S))
         executor.shutdown()
 

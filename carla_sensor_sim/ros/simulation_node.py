@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from nav_msgs.msg import Odometry as OdometryMessage
-from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -19,16 +17,14 @@ from carla_sensor_sim.inputs.settings import setting
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.messages.advice import Advice
 from carla_sensor_sim.messages.exchange import Episode
-from carla_sensor_sim.messages.fields import stamp
 from carla_sensor_sim.messages.json_messages import from_json, to_json
 from carla_sensor_sim.messages.lockstep import Command
 from carla_sensor_sim.ros.advice_inbox import AdviceInbox
-from carla_sensor_sim.ros.conversions import odometry_message, ros_message
 from carla_sensor_sim.ros.large_messages import make_room_for_large_messages
 from carla_sensor_sim.ros.lifetime import AT_STOP
-from carla_sensor_sim.ros.lockstep_node import AFTER_UNREADABLE_S, LATCHED, MEASUREMENTS, STREAM, LockstepNode
+from carla_sensor_sim.ros.lockstep_node import AFTER_UNREADABLE_S, LATCHED, LockstepNode
 from carla_sensor_sim.ros.parameters import declare_settings
-from carla_sensor_sim.ros.sensor_publishers import SensorPublishers
+from carla_sensor_sim.ros.tick_publisher import TickPublisher
 
 RESTART_SERVICE = "carla/restart"
 # The bridge may itself be waiting out a silent AEB node, and should get to say so.
@@ -75,18 +71,10 @@ class SimulationNode(LockstepNode):
         self._has_met_bridge = False
         self._bridge_is_silent = False
         self._unreadable: str | None = None
-        self._clock_publisher = self.create_publisher(Clock, "clock", STREAM)
         stage = self._episode.stage
         if settings.screenshot_file:
             stage.screenshot_braking(Path(settings.screenshot_file))
-        rig = stage.sensors.rig
-        self._odometry = self.create_publisher(
-            OdometryMessage, lockstep.odometry_topic(rig.ego_role), MEASUREMENTS
-        )
-        self._sensors = SensorPublishers(
-            self, rig, stage.world.get_map(), lambda role, text: self._episode.stage.sensors.send(role, text)
-        )
-        self._tick = self.create_publisher(String, lockstep.TICK_TOPIC, LATCHED)
+        self._ticks = TickPublisher(self, stage, lambda *sent: self._episode.stage.sensors.send(*sent))
         self.create_subscription(String, lockstep.COMMAND_TOPIC, self._on_command, LATCHED)
         self._advice = AdviceInbox(self) if stage.takes_advice else None
         self._command: Command | None = None
@@ -116,11 +104,7 @@ class SimulationNode(LockstepNode):
         return Episode(self._new_stage(), number)
 
     def _publish_tick(self, now: float) -> None:
-        outgoing = self._episode.outgoing
-        self._clock_publisher.publish(Clock(clock=ros_message(stamp(outgoing.odometry.time_ns))))
-        self._odometry.publish(odometry_message(outgoing.odometry))
-        self._sensors.publish(self._episode)
-        self._tick.publish(String(data=to_json(outgoing.tick)))
+        self._ticks.publish(self._episode)
         if self.witness:
             self.witness.on_tick(self._episode)
         self._in_flight, self._command = True, None

@@ -65,6 +65,26 @@ def on_tick(message):
 node.create_subscription(String, "carla/tick", on_tick, 10)
 rclpy.spin(node)
 """
+# It never brakes, and tells the driver that there is no room.
+ADVISING_NODE = """
+import json, rclpy
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+rclpy.init()
+node = rclpy.create_node("advising")
+latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+advice = node.create_publisher(String, "carla/advice", latched)
+decisions = node.create_publisher(String, "aeb/decision", 10)
+
+def on_tick(message):
+    answer = {key: json.loads(message.data)[key] for key in ("format", "episode", "frame")}
+    decisions.publish(String(data=json.dumps(answer | {"state": "cruise"})))
+    advice.publish(String(data=json.dumps(answer | {"obstacle_distance_m": 0})))
+
+node.create_subscription(String, "carla/tick", on_tick, 10)
+rclpy.spin(node)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -103,6 +123,24 @@ def test_the_examples_pass_a_case_of_r152(project, repository, monkeypatch):
     assert [run["states"][:3] for run in project.runs(project.folder / "out")] == [
         ["cruise", "warning", "braking"]
     ] * 2
+
+
+def test_the_driver_follows_the_projects_perception_or_else_the_advice_of_a_node(project):
+    suite = project.folder / "suite.yaml"
+    suite.write_text(suite.read_text().replace("driver: true", "driver: true, stop_short_m: 5"))
+
+    def runs(node, *policies):
+        start_node(project, "-c", node)
+        project.main("campaign", "suite.yaml", "--case", "*-20kph*", *policies, *OVER_ROS)
+        project.processes[-1].terminate()
+        project.processes[-1].wait(30)
+        return project.runs((project.folder / "out").rename(project.folder / f"out{len(policies)}"))
+
+    silent_node = ADVISING_NODE.replace("carla/advice", "elsewhere")
+    in_process, unadvised = runs(silent_node, "--policy", "none", "--rig", "aeb")
+    [advised] = runs(ADVISING_NODE)
+    assert not in_process["collision"]
+    assert unadvised["min_gap_m"] == in_process["min_gap_m"] < advised["min_gap_m"]
 
 
 def test_a_bridge_that_joins_during_a_run_is_an_error_and_no_wrong_result(project):

@@ -1,0 +1,58 @@
+"""An executor that hands a message straight to its callback.
+
+rclpy's own makes a task of each message, and then builds its wait set twice more. For the dozen messages of a
+tick, that takes longer than the simulation does.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.subscription import Subscription
+
+_EVENTS_PERIOD_S = 0.25
+
+
+class DirectExecutor(SingleThreadedExecutor):
+    """For nodes with no timers, whose subscriptions have plain functions of one argument.
+
+    It waits and takes as ``rclpy.wait_for_message`` does. Services and QoS events stay with rclpy's executor.
+    """
+
+    _events_due = 0.0
+
+    def can_execute(self, entity: Any) -> bool:
+        return not isinstance(entity, Subscription) and super().can_execute(entity)
+
+    def spin_once(self, timeout_sec: float | None = None) -> None:
+        """Takes one message from each subscription that has any, in the order of their making."""
+        nodes = self.get_nodes()
+        subscriptions = [each for node in nodes for each in node.subscriptions]
+        clients = [each for node in nodes for each in node.clients]
+        services = [each for node in nodes for each in node.services]
+        waiting: Any = rclpy_implementation.WaitSet(
+            len(subscriptions), 0, 0, len(clients), len(services), 0, self.context.handle
+        )
+        for subscription in subscriptions:
+            waiting.add_subscription(subscription.handle)
+        for client in clients:
+            waiting.add_client(client.handle)
+        for service in services:
+            waiting.add_service(service.handle)
+        longest_s = _EVENTS_PERIOD_S if timeout_sec is None else min(timeout_sec, _EVENTS_PERIOD_S)
+        waiting.wait(max(round(longest_s * 1e9), 0))
+
+        ready = waiting.get_ready_entities("subscription")
+        for subscription in subscriptions:
+            if subscription.handle.pointer in ready and (
+                taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            ):
+                subscription.callback(taken[0])  # type: ignore[call-arg]
+        is_called = waiting.get_ready_entities("service") or waiting.get_ready_entities("client")
+        # An event only logs a mismatch, and DDS keeps it until it is taken.
+        if is_called or time.monotonic() >= self._events_due:
+            self._events_due = time.monotonic() + _EVENTS_PERIOD_S
+            super().spin_once(timeout_sec=0)

@@ -46,7 +46,7 @@ setup(
         "matplotlib>=3.5",
         "mcap>=1.2",
         "msgpack>=1.0",
-        "numba>=0.55",
+        "numba>=0.55,!=0.58.0",  # That one lets pip pair it with numpy 1.21, and then refuses to load.
         "numpy>=1.21",
         "pillow>=9.0",
         "pyproj>=3.3",

@@ -226,6 +226,16 @@ def _cell_span(low: float, high: float, cell: float, count: int) -> tuple[int, i
 
 
 @kernel(inner=True)
+def _count_below(ascending: np.ndarray, value: int) -> int:
+    """As ``np.searchsorted``, which takes longer to compile."""
+    low, high = 0, len(ascending)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
+    return low
+
+
+@kernel(inner=True)
 def _first_wall(body: Body, walls: Walls) -> tuple[int, Meeting]:
     """The index of the segment that a body met first in this substep, or -1."""
     left, right = _cell_span(body.low_x - walls.low_x, body.high_x - walls.low_x, walls.cell, walls.columns)
@@ -234,9 +244,8 @@ def _first_wall(body: Body, walls: Walls) -> tuple[int, Meeting]:
     if body.half_opening > 0.0 or not body.solid:  # A gantry spans rails and trees.
         return found, first
     for row in range(near, far):
-        for index in range(
-            walls.starts[row * walls.columns + left], walls.starts[row * walls.columns + right]
-        ):
+        start = row * walls.columns
+        for index in range(_count_below(walls.cells, start + left), _count_below(walls.cells, start + right)):
             wall = walls.segments[index]
             off_x = max(body.low_x - wall.x, wall.x - body.high_x) - wall.half_length * abs(wall.cos_yaw)
             off_y = max(body.low_y - wall.y, wall.y - body.high_y) - wall.half_length * abs(wall.sin_yaw)

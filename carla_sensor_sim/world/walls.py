@@ -22,8 +22,8 @@ WALL = np.dtype([*((name, np.float64) for name in _FIELDS), ("tag", np.int64)])
 class Walls(NamedTuple):
     segments: np.ndarray
     """(N,) `WALL`, in order of the cell that holds each one's middle, row by row."""
-    starts: np.ndarray
-    """(rows * columns + 1,) int64: the first segment of each cell."""
+    cells: np.ndarray
+    """(N,) int64: each segment's cell. A table of all cells would grow with the map's area."""
     low_x: float
     low_y: float
     cell: float
@@ -41,8 +41,7 @@ def find_walls(mesh: TriangleMesh) -> Walls:
     columns, rows = (places.max(axis=0) + 1).tolist()
     cells = (places[:, 1] * columns + places[:, 0])[: len(segments)]
     order = np.argsort(cells, kind="stable")
-    starts = np.searchsorted(cells[order], np.arange(rows * columns + 1))
-    return Walls(segments[order], starts, float(low[0]), float(low[1]), cell, columns, rows)
+    return Walls(segments[order], cells[order], float(low[0]), float(low[1]), cell, columns, rows)
 
 
 def _edges(mesh: TriangleMesh) -> np.ndarray:

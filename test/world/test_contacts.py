@@ -5,11 +5,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.world.control import VehicleControl
 from carla_sensor_sim.world.outlines import distance_between, gap_ahead
 from carla_sensor_sim.world.sweep import Rectangle, meet
+from carla_sensor_sim.world.walls import find_walls
 
 FAST = 130 / 3.6
 WALKER, TT = "walker.pedestrian.0001", "vehicle.audi.tt"
@@ -253,3 +255,11 @@ def test_wild_driving_in_a_walled_yard_stays_inside_it_and_gains_no_speed(build,
             assert abs(z) < 1
             assert actor.get_velocity().length() < 2 * FAST
             assert abs(actor.get_transform().rotation.roll) < 60
+
+
+def test_walls_take_the_same_memory_however_far_apart(build):
+    def size(x):
+        mesh = TriangleMesh.joined([build.wall([(0, 0), (0, 4)]), build.wall([(x, x), (x, x + 4)])])
+        return sum(np.asarray(part).nbytes for part in find_walls(mesh))
+
+    assert size(5000) == size(10)

@@ -14,6 +14,7 @@ from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.crossing import hit_key, key_distance
 from carla_sensor_sim.rays.layer import Layer
+from carla_sensor_sim.rays.tracing import TIE_SLACK
 from carla_sensor_sim.rays.tree import PAST, START, STOP, MeshTree
 from carla_sensor_sim.rays.vectors import (
     Vector,
@@ -27,8 +28,6 @@ from carla_sensor_sim.rays.vectors import (
     minus,
     point_in,
 )
-
-_SLACK = 1.0 + 2e-7  # A little farther may still round to the same float32, and win the tie.
 
 
 def sweep_layer(
@@ -65,7 +64,7 @@ def _sweep(
         origin, direction = point_in(frame, start), direction_in(frame, heading)
         node, end = roots[body], tree.links[roots[body], PAST]
         while node < end:
-            limit = lesser(reach, np.float64(key_distance(key)) * _SLACK)
+            limit = lesser(reach, np.float64(key_distance(key)) * TIE_SLACK)
             if not _nears_box(tree.boxes, node, origin, direction, radius, limit):
                 node = tree.links[node, PAST]
                 continue

@@ -20,7 +20,7 @@ from carla_sensor_sim.rays.vectors import (
     point_in,
 )
 
-_SLACK = 1.0 + 2e-7  # A little farther may still round to the same float32, and win the tie.
+TIE_SLACK = 1.0 + 2e-7  # A little farther may still round to the same float32, and win the tie.
 
 
 def trace(
@@ -62,7 +62,7 @@ def _trace(
         inverse, key, reach = _inverse(direction), keys[ray], reaches[ray]
         node = 0 if reach > 0.0 else len(links)
         while node < len(links):
-            limit = lesser(reach, np.float64(key_distance(key))) * _SLACK
+            limit = lesser(reach, np.float64(key_distance(key))) * TIE_SLACK
             if _entry(boxes, np.int64(node), origin, inverse, limit) == np.inf:
                 node = links[node, PAST]
                 continue
@@ -117,7 +117,7 @@ def _nearest(
                 distance = volume / approach
                 found = hit_key(distance, first_number + tree.numbers[triangle])
                 if found < key:
-                    key, limit = found, lesser(limit, distance * _SLACK)
+                    key, limit = found, lesser(limit, distance * TIE_SLACK)
         while waiting and later_entries[waiting - 1] > limit:
             waiting -= 1
         if not waiting:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import operator
-from collections.abc import Hashable
+from collections import deque
+from collections.abc import Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from numbers import Integral
@@ -74,7 +75,8 @@ class SensorManager:
     def __init__(self, *, v2x_start_ms: int = 0, threads: int = 1) -> None:
         if not isinstance(threads, int | Integral) or threads < 1:
             raise InputError(f"threads must be a whole number of at least 1, not {threads!r}")
-        self._pool = ThreadPoolExecutor(threads, "sensors") if threads > 1 else None
+        self._helpers = operator.index(threads) - 1
+        self._pool = ThreadPoolExecutor(self._helpers, "sensors") if self._helpers else None
         self._v2x_start_ms = operator.index(v2x_start_ms)
         self._listeners: dict[Actor, _Listener] = {}
 
@@ -140,7 +142,7 @@ class SensorManager:
         world.tick()
         for actor, interval in intervals.items():
             self._listeners[actor].count_step(step_ns, interval is not None)
-        measured = _measure_on(self._pool, world, turns) if self._pool else _measure(turns)
+        measured = _measure_on(self._pool, self._helpers, world, turns) if self._pool else _measure(turns)
         return [measurement for turn in turns for measurement in measured[turn]]
 
     def _start(self, world: World, actor: Actor, listener: _Listener) -> None:
@@ -153,18 +155,41 @@ def _measure(turns: list[Turn]) -> dict[Turn, list[SensorMeasurement]]:
 
 
 def _measure_on(
-    pool: ThreadPoolExecutor, world: World, turns: list[Turn]
+    pool: ThreadPoolExecutor, helpers: int, world: World, turns: list[Turn]
 ) -> dict[Turn, list[SensorMeasurement]]:
     jobs: dict[Hashable, list[Turn]] = {}
     for turn in turns:
         jobs.setdefault(turn.sensor.job(turn), []).append(turn)
     measured = _measure(jobs.pop(None, []))
     world.rays.layers()  # Brings the scene up to date, so that the threads only read it.
-    futures = [pool.submit(_measure, job) for job in jobs.values()]
-    wait(futures)  # Even after an error, nothing may go on reading a world that the caller can change.
+
+    def steps(job: list[Turn]) -> Iterator[None]:
+        for turn in job:
+            yield from turn.sensor.groundwork(turn, job)
+            measured[turn] = turn.sensor.measure(turn, job)
+            yield
+
+    waiting = deque(map(steps, jobs.values()))
+    futures = [pool.submit(_take_steps, waiting) for _ in range(min(helpers, len(jobs) - 1))]
+    try:
+        _take_steps(waiting)
+    finally:
+        wait(futures)  # Even after an error, nothing may go on reading a world that the caller can change.
     for future in futures:
-        measured |= future.result()
+        future.result()
     return measured
+
+
+def _take_steps(waiting: deque[Iterator[None]]) -> None:
+    """The jobs advance in turn, so that no thread is left with a whole long one at the end."""
+    while True:
+        try:
+            job = waiting.popleft()
+        except IndexError:
+            return
+        for _ in job:
+            waiting.append(job)
+            break
 
 
 def _require_sensor(type_id: str) -> None:

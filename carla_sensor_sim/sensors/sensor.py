@@ -7,7 +7,7 @@ row in `world.sensor_blueprints`, and the decoder of its bytes is a row in `wire
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 
 from carla_sensor_sim.geometry.transform import Transform
@@ -53,6 +53,10 @@ class Sensor(ABC):
         Any other job may run on another thread meanwhile. None keeps a sensor on the thread that ticks.
         """
         return None
+
+    def groundwork(self, turn: Turn, all_turns: Sequence[Turn]) -> Iterator[None]:
+        """Does a part of the work of `measure` at each step, so that threads can share a tick evenly."""
+        return iter(())
 
     @abstractmethod
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:

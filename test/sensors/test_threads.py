@@ -2,6 +2,7 @@ import pytest
 
 from carla_sensor_sim import InputError, Location, Rotation, SensorManager, Transform, World, load_map
 from carla_sensor_sim.scenario.rig_file import load_rig
+from carla_sensor_sim.sensors.radar import Radar
 
 
 def measurements(road_map, threads):
@@ -23,6 +24,17 @@ def test_any_number_of_threads_gives_the_same_bytes_in_the_same_order():
     assert len({sensor_id for sensor_id, _ in alone}) >= 20
     assert measurements(road_map, 2) == alone
     assert measurements(road_map, 7) == alone
+
+
+def test_a_sensor_that_fails_on_any_thread_fails_the_tick_and_not_the_next(monkeypatch):
+    world, manager = World(load_map("straight")), SensorManager(threads=2)
+    radar = world.get_blueprint_library().find("sensor.other.radar")
+    for _ in range(3):
+        manager.spawn_sensor(world, radar, Transform(Location(z=2)))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Radar, "sense", lambda *_: 1 / 0)
+        manager.tick(world)
+    assert len(manager.tick(world)) == 3
 
 
 @pytest.mark.parametrize("threads", [0, -1, 1.5, "2", None])

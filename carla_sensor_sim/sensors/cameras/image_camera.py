@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -32,10 +32,18 @@ class ImageCamera(Camera):
         self.kind = SensorKind[name.upper()]
         shading = read_description(ShadingDescription, blueprint).shading
         self._painter = _GROUND_TRUTH.get(name.removesuffix("_fisheye"), SHADINGS[shading])
+        self._shows_marks = self._painter not in (ground_truth.paint_depth, ground_truth.paint_normals)
 
     def check_world(self, world: World) -> None:
-        if self._painter not in (ground_truth.paint_depth, ground_truth.paint_normals):
+        if self._shows_marks:
             painted_marks(world)
+
+    def groundwork(self, turn: Turn, all_turns: Sequence[Turn]) -> Iterator[None]:
+        view = self.view(turn, all_turns, turn.actor.get_transform().matrix())
+        yield
+        if self._shows_marks:
+            _ = view.surfaces
+            yield
 
     def measure(self, turn: Turn, all_turns: Sequence[Turn]) -> list[SensorMeasurement]:
         pose = turn.actor.get_transform()

@@ -1,6 +1,7 @@
 """Times each figure beside its baseline, and prints a table.
 
-The exit status is 1 if the two sides of a figure disagree. A missed speed target does not change it.
+The exit status is 1 if the two sides of a figure disagree, and 2 if one could not be measured. A missed
+speed target does not change it.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import json
 import pkgutil
 import platform
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import figures
@@ -22,13 +24,17 @@ from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
 
 FORMAT = 1
+_TROUBLES = (InputError, OSError, ModuleNotFoundError)
 _ROW = "{:<18} {:<34} {:>8} {:>20} {:>14} {:>19} {:>5}  {}"
 _READING_ROW = "{:<18} {:<48} {:>22}  {}"
+_HEADING = _ROW.format("Figure", "Work", "Ours, ms", "Baseline, ms", "Ratio", "Target", "Load", "Differing\n")
+_READING_HEADING = _READING_ROW.format("Reading", "Of", "Value", "Target\n")
 
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help="the figures to run (default: all)")
+    parser.add_argument("--skip", action="append", default=[], metavar="NAME", help="leave this one out")
     parser.add_argument("--map", help="a map's name or path (default: Town03 if it is found, else town)")
     parser.add_argument("--rounds", type=int, default=15, help="timings of each side in each view")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
@@ -37,15 +43,19 @@ def main(arguments: list[str] | None = None) -> int:
         parser.error("--rounds must be at least 1")
     try:
         return _run(options)
-    except (InputError, OSError) as error:
-        print(f"benchmarks: {error}", file=sys.stderr)
-    except ModuleNotFoundError as error:
-        print(f"benchmarks: {error}; install the baselines with: pip install '.[dev]'", file=sys.stderr)
-    return 2
+    except _TROUBLES as error:
+        print(f"benchmarks: {_explained(error)}", file=sys.stderr)
+        return 2
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return f"{error}; install the baselines with: pip install '.[dev,ros,carla]'"
+    return str(error)
 
 
 def _run(options: argparse.Namespace) -> int:
-    chosen = _figures(options.names)
+    chosen = _figures(options.names, options.skip)
     road_map = load_map(options.map) if options.map else _default_map()
     setup = {
         "map": road_map.name,
@@ -55,44 +65,53 @@ def _run(options: argparse.Namespace) -> int:
         "python": platform.python_version(),
         **{name: importlib.metadata.version(name) for name in ("numpy", "numba", "embreex")},
     }
-    print(", ".join(f"{name} {value}" for name, value in setup.items()), end="\n\n")
+    print(", ".join(f"{name} {value}" for name, value in setup.items()), end="\n\n", flush=True)
     results: list[Result] = []
     readings: list[Reading] = []
-    for figure in (entry for entry in chosen if isinstance(entry, Figure)):
-        if not results:
-            print(
-                _ROW.format(
-                    "Figure", "Work", "Ours, ms", "Baseline, ms", "Ratio", "Target", "Load", "Differing"
-                )
-            )
-        results.append(measure(figure, road_map, options.rounds))
-        print(_row(results[-1]), flush=True)
-    for gauge in (entry for entry in chosen if isinstance(entry, Gauge)):
-        if not readings:
-            print("\n" * bool(results) + _READING_ROW.format("Reading", "Of", "Value", "Target"))
-        for reading in gauge.readings(road_map):
-            readings.append(reading)
-            print(_reading_row(reading), flush=True)
-    if options.json:
-        report = {
-            "format": FORMAT,
-            **setup,
-            "figures": list(map(dataclasses.asdict, results)),
-            "readings": list(map(dataclasses.asdict, readings)),
-        }
-        options.json.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
-    return 0 if all(result.agrees for result in results) else 1
+    status = 0
+    for figure in chosen:
+        try:
+            for row in _measured(figure, road_map, options.rounds):
+                if isinstance(row, Result):
+                    print(_HEADING * (not results) + _row(row), flush=True)
+                    results.append(row)
+                    status = max(status, int(not row.agrees))
+                else:
+                    heading = "" if readings else "\n" * bool(results) + _READING_HEADING
+                    print(heading + _reading_row(row), flush=True)
+                    readings.append(row)
+        except _TROUBLES as error:  # The other figures may not need what this one lacks.
+            print(f"benchmarks: {figure.name}: {_explained(error)}", file=sys.stderr)
+            status = 2
+        if options.json:
+            report = {
+                "format": FORMAT,
+                **setup,
+                "figures": list(map(dataclasses.asdict, results)),
+                "readings": list(map(dataclasses.asdict, readings)),
+            }
+            options.json.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    return status
 
 
-def _figures(names: list[str]) -> list[Figure | Gauge]:
+def _measured(figure: Figure | Gauge, road_map: Map, rounds: int) -> Iterator[Result | Reading]:
+    if isinstance(figure, Figure):
+        yield measure(figure, road_map, rounds)
+    else:
+        yield from figure.readings(road_map)
+
+
+def _figures(names: list[str], skipped: list[str]) -> list[Figure | Gauge]:
+    """In the order of the tables."""
     modules = pkgutil.iter_modules(figures.__path__, f"{figures.__name__}.")
     known = {
         figure.name: figure for found in modules for figure in importlib.import_module(found.name).FIGURES
     }
-    for name in names:
+    for name in names + skipped:
         if name not in known:
             raise InputError(f"no figure {quoted(name)}; {suggestion(name, known)}")
-    return [known[name] for name in names or known]
+    chosen = [known[name] for name in names or known if name not in skipped]
+    return sorted(chosen, key=lambda figure: 1 + figure.is_long if isinstance(figure, Gauge) else 0)
 
 
 def _default_map() -> Map:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
+import gc
 import json
 import os
 import re
@@ -80,6 +82,10 @@ def load(path: str) -> tuple[float, float]:
     from carla_sensor_sim.world.world import World
 
     World(load_map("straight"))
+    # A small map would otherwise fit in what the first one has freed, and so seem to take too little.
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Starts the peak anew.
     start, before = time.process_time(), _megabytes("VmRSS")
     World(load_map(path))
     return time.process_time() - start, _megabytes("VmHWM") - before

@@ -72,7 +72,8 @@ class _Scene:
     """A car that circles with a lidar, a camera and an IMU. Each tick waits for all three."""
 
     def __init__(self, carla: Any, world: Any) -> None:
-        self._world, self._frames = world, queue.SimpleQueue()
+        self._world = world
+        self._frames: queue.SimpleQueue[int] = queue.SimpleQueue()
         library = world.get_blueprint_library()
         car = world.spawn_actor(library.find("vehicle.audi.a2"), world.get_map().get_spawn_points()[0])
         car.apply_ackermann_control(carla.VehicleAckermannControl(steer=-0.7, speed=2))

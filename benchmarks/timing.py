@@ -54,6 +54,8 @@ class Gauge:
 
     name: str
     readings: Callable[[Map], Iterable[Reading]]
+    is_long: bool = False
+    """It takes about as long as all the rest, and so goes last."""
 
 
 @dataclass(frozen=True)

@@ -66,5 +66,5 @@ FIGURES = [
     Figure("start-up", "to the first lidar frame", "imports", 1 / 2, _start_up, _children_cpu_time, 5),
     Gauge("first-compile", _first_compile),
     Gauge("memory", _memory),
-    Gauge("long-run", _long_run),
+    Gauge("long-run", _long_run, is_long=True),
 ]

@@ -10,6 +10,7 @@ import numpy as np
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.layer import Layer
 from carla_sensor_sim.rays.lazy import lazy
+from carla_sensor_sim.rays.searching import count_below
 from carla_sensor_sim.rays.vectors import corners, cross, dot, frame_of, minus, point_in
 
 
@@ -28,72 +29,75 @@ class Hits:
     def __len__(self) -> int:
         return len(self._keys)
 
-    @lazy
+    @property
     def actor_id(self) -> np.ndarray:
         """(N,) uint32: 0 for the map."""
-        actor_ids = np.zeros(len(self), np.uint32)
-        for layer, rays, bodies, _ in self._by_layer:
-            actor_ids[rays] = layer.actor_ids[bodies]
-        return actor_ids
+        return self._facts[0]
 
-    @lazy
+    @property
     def tag(self) -> np.ndarray:
         """(N,) uint8: the `CityObjectLabel`."""
-        tags = np.zeros(len(self), np.uint8)
-        for layer, rays, _, triangles in self._by_layer:
-            tags[rays] = layer.pool.mesh.tags[triangles]
-        return tags
+        return self._facts[1]
 
-    @lazy
+    @property
     def material(self) -> np.ndarray:
         """(N,) uint8: the `Material`."""
-        materials = np.zeros(len(self), np.uint8)
-        for layer, rays, _, triangles in self._by_layer:
-            materials[rays] = layer.pool.mesh.materials[triangles]
-        return materials
+        return self._facts[2]
 
-    @lazy
+    @property
     def normal(self) -> np.ndarray:
         """(N, 3) float64: the unit normal in the world's frame, on the side that the ray came from."""
-        normals = np.zeros((len(self), 3))
-        origins = np.broadcast_to(self._origins, normals.shape)
-        for layer, rays, bodies, triangles in self._by_layer:
-            mesh = np.ascontiguousarray(layer.pool.mesh.triangles, np.float64)
-            _fill_normals(mesh, layer.poses, rays, bodies, triangles, origins[rays], normals)
-        return normals
+        return self._facts[3]
 
     @lazy
-    def _by_layer(self) -> list[tuple[Layer, np.ndarray, np.ndarray, np.ndarray]]:
-        """For each layer, the rays that hit it, and for each of those the body and the pool's triangle."""
-        numbers = self._keys & 0xFFFFFFFF
-        found = []
+    def _facts(self) -> tuple[np.ndarray, ...]:
+        count, origins = len(self), np.array(self._origins, np.float64, order="C")
+        facts = (
+            np.zeros(count, np.uint32),
+            np.zeros(count, np.uint8),
+            np.zeros(count, np.uint8),
+            np.zeros((count, 3)),
+        )
         for layer in self._layers:
-            rays = np.flatnonzero((numbers >= layer.first_numbers[0]) & (numbers < layer.first_numbers[-1]))
-            bodies = np.searchsorted(layer.first_numbers, numbers[rays], side="right") - 1
-            triangles = numbers[rays] - layer.first_numbers[bodies] + layer.first_triangles[bodies]
-            found.append((layer, rays, bodies, triangles))
-        return found
+            mesh = layer.pool.mesh
+            surfaces = (
+                np.ascontiguousarray(mesh.triangles, np.float64),
+                np.ascontiguousarray(mesh.tags, np.uint8),
+                np.ascontiguousarray(mesh.materials, np.uint8),
+            )
+            bodies = (layer.first_numbers, layer.first_triangles, layer.actor_ids, layer.poses)
+            _look_up(self._keys, origins, bodies, surfaces, facts)
+        return facts
 
 
 @kernel
-def _fill_normals(
-    mesh: np.ndarray,
-    poses: np.ndarray,
-    rays: np.ndarray,
-    bodies: np.ndarray,
-    triangles: np.ndarray,
+def _look_up(
+    keys: np.ndarray,
     origins: np.ndarray,
-    normals: np.ndarray,
+    bodies: tuple[np.ndarray, ...],
+    surfaces: tuple[np.ndarray, ...],
+    facts: tuple[np.ndarray, ...],
 ) -> None:
-    """The cross product of two edges, pointed at the ray's origin and turned into the world's frame."""
-    for hit in range(len(rays)):
-        pose = poses[bodies[hit]]
-        a, b, c = corners(mesh, triangles[hit])
-        origin = point_in(frame_of(pose), (origins[hit, 0], origins[hit, 1], origins[hit, 2]))
+    """Fills in the rays that hit one layer.
+
+    A normal is the cross product of two edges, pointed at the ray's origin and turned into the world's frame.
+    """
+    first_numbers, first_triangles, body_ids, poses = bodies
+    triangles, triangle_tags, triangle_materials = surfaces
+    actor_ids, tags, materials, normals = facts
+    for ray in range(len(keys)):
+        number = keys[ray] & 0xFFFFFFFF
+        body = count_below(first_numbers, number + 1) - 1
+        if not 0 <= body < len(body_ids):
+            continue
+        triangle = number - first_numbers[body] + first_triangles[body]
+        actor_ids[ray] = body_ids[body]
+        tags[ray], materials[ray] = triangle_tags[triangle], triangle_materials[triangle]
+        pose, row = poses[body], min(ray, len(origins) - 1)
+        a, b, c = corners(triangles, triangle)
+        origin = point_in(frame_of(pose), (origins[row, 0], origins[row, 1], origins[row, 2]))
         normal = cross(minus(b, a), minus(c, a))
         length = math.copysign(math.sqrt(dot(normal, normal)), dot(normal, minus(origin, a)))
         for axis in range(3):
             # Adding zero turns -0.0 into 0.0, which has other bytes.
-            normals[rays[hit], axis] = (
-                dot((pose[axis, 0], pose[axis, 1], pose[axis, 2]), normal) / length + 0.0
-            )
+            normals[ray, axis] = dot((pose[axis, 0], pose[axis, 1], pose[axis, 2]), normal) / length + 0.0

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
+from carla_sensor_sim.rays.searching import count_below
 from carla_sensor_sim.world.bodies import Body
 from carla_sensor_sim.world.sweep import TOUCHING, Meeting, Rectangle, meet, outline, reach, touch_point
 from carla_sensor_sim.world.walls import CLEARANCE, MAX_HALF_LENGTH, Walls
@@ -226,16 +227,6 @@ def _cell_span(low: float, high: float, cell: float, count: int) -> tuple[int, i
 
 
 @kernel(inner=True)
-def _count_below(ascending: np.ndarray, value: int) -> int:
-    """As ``np.searchsorted``, which takes longer to compile."""
-    low, high = 0, len(ascending)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if ascending[middle] < value else (low, middle)
-    return low
-
-
-@kernel(inner=True)
 def _first_wall(body: Body, walls: Walls) -> tuple[int, Meeting]:
     """The index of the segment that a body met first in this substep, or -1."""
     left, right = _cell_span(body.low_x - walls.low_x, body.high_x - walls.low_x, walls.cell, walls.columns)
@@ -245,7 +236,7 @@ def _first_wall(body: Body, walls: Walls) -> tuple[int, Meeting]:
         return found, first
     for row in range(near, far):
         start = row * walls.columns
-        for index in range(_count_below(walls.cells, start + left), _count_below(walls.cells, start + right)):
+        for index in range(count_below(walls.cells, start + left), count_below(walls.cells, start + right)):
             wall = walls.segments[index]
             off_x = max(body.low_x - wall.x, wall.x - body.high_x) - wall.half_length * abs(wall.cos_yaw)
             off_y = max(body.low_y - wall.y, wall.y - body.high_y) - wall.half_length * abs(wall.sin_yaw)

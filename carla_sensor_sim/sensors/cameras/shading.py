@@ -11,7 +11,7 @@ from carla_sensor_sim.geometry.materials import MAX_GAIN
 from carla_sensor_sim.inputs.settings import Settings, setting
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.screen import closeness_of
-from carla_sensor_sim.rays.vectors import Vector, dot, greater, lesser
+from carla_sensor_sim.rays.vectors import Vector, direction_in, dot, frame_of, greater, lesser
 from carla_sensor_sim.sensors.cameras.ground_truth import OPAQUE
 from carla_sensor_sim.sensors.cameras.view import View
 from carla_sensor_sim.wire.palette import PALETTE
@@ -33,9 +33,8 @@ _PLAIN, _WARM, _LIT = range(3)  # No haze can make a plain colour such a light.
 
 def paint_stand_in(view: View, pixels: np.ndarray) -> None:
     surfaces = view.surfaces
-    looks = np.empty((len(surfaces.tags), 6), np.float32)
-    looks[:, :3], looks[:, 3:] = PALETTE[surfaces.tags], view.in_camera_frame(surfaces.normals)
-    _light_from_camera(surfaces.runs, looks, view.rays.directions, pixels)
+    looks = (PALETTE, surfaces.tags, surfaces.facets, surfaces.hits.normal)
+    _light_from_camera(surfaces.runs, looks, view.pose, view.rays.directions, pixels)
 
 
 def paint_natural(view: View, pixels: np.ndarray) -> None:
@@ -67,13 +66,25 @@ def _pixel(red: int, green: int, blue: int) -> np.uint32:
 
 @kernel
 def _light_from_camera(
-    runs: np.ndarray, looks: np.ndarray, directions: np.ndarray, pixels: np.ndarray
+    runs: np.ndarray,
+    looks: tuple[np.ndarray, ...],
+    pose: np.ndarray,
+    directions: np.ndarray,
+    pixels: np.ndarray,
 ) -> None:
-    """A row of `looks` is a colour and a normal in the camera's frame."""
+    """`looks` is each tag's colour, each surface's tag and facet, and each facet's normal in the world."""
+    palette, tags, facets, normals = looks
+    frame = frame_of(pose)
     for run in range(len(runs)):
         start, stop, surface = np.uint64(runs[run, 0]), np.uint64(runs[run, 1]), runs[run, 2]
-        red, green, blue = looks[surface, 0], looks[surface, 1], looks[surface, 2]
-        normal = (looks[surface, 3], looks[surface, 4], looks[surface, 5])
+        tag, facet = tags[surface], facets[surface]
+        red, green, blue = (
+            np.float32(palette[tag, 0]),
+            np.float32(palette[tag, 1]),
+            np.float32(palette[tag, 2]),
+        )
+        x, y, z = direction_in(frame, (normals[facet, 0], normals[facet, 1], normals[facet, 2]))
+        normal = (np.float32(x), np.float32(y), np.float32(z))
         if surface == 0:
             for pixel in range(start, stop):
                 pixels[pixel] = _pixel(_byte(red), _byte(green), _byte(blue))

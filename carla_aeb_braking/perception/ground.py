@@ -15,6 +15,7 @@ _LOWEST_GROWTH = 0.002
 _SECTOR_RAD, _RING_M = math.radians(1.5), 0.5
 # Ground further back says nothing: beyond a ditch, the road must not read as a wall.
 _REACH_RINGS = 21
+_RAMP_STEP_M, _RAMP_STEP_GROWTH, _RAMP_CELLS = 0.15, 0.007, 3
 _STEEPEST_FALL, _DEEPEST_STEP_M = 0.3, 0.3
 
 
@@ -39,12 +40,35 @@ def standing_points(
     lowest[:, 0] = 0.0
     np.minimum.at(lowest.ravel(), cells, sheared)
     surface = np.minimum.accumulate(lowest, axis=1)
-    if (pits := _pits(lowest, surface, shear)).any():
+    if (pits := _pits(lowest, surface, shear + _STEEPEST_FALL + max(-climb, 0.0))).any():
         lowest[pits] = np.inf
         surface = np.minimum.accumulate(lowest, axis=1)
     nearby = ndimage.minimum_filter1d(lowest, _REACH_RINGS, mode="nearest", origin=_REACH_RINGS // 2)
-    rises = sheared - nearby.take(cells) > LOWEST_OBSTACLE_M + _LOWEST_GROWTH * ranges
-    return rises & (sheared - surface.take(cells) < headroom_m)
+    clear = sheared - LOWEST_OBSTACLE_M - _LOWEST_GROWTH * ranges
+    risen = np.flatnonzero(clear > nearby.take(cells))
+    cells, clear = cells.take(risen), clear.take(risen)
+
+    steep = _steep_surface(lowest).take(cells)
+    on_ramp = _are_on_ramps(cells, clear > steep, shape)
+    heights = sheared.take(risen) - np.where(on_ramp, steep, surface.take(cells))
+    standing = np.zeros(len(z), bool)
+    standing[risen] = (heights < headroom_m) & (~on_ramp | (clear > steep))
+    return standing
+
+
+def _steep_surface(lowest: np.ndarray) -> np.ndarray:
+    """The ground if it may climb a little more with each cell that has a return: to about 45%."""
+    ranges = np.arange(lowest.shape[1], dtype=lowest.dtype) * _RING_M
+    lift = (np.isfinite(lowest) * np.maximum(_RAMP_STEP_M, _RAMP_STEP_GROWTH * ranges)).cumsum(axis=1)
+    return np.minimum.accumulate(lowest - lift, axis=1) + lift
+
+
+def _are_on_ramps(cells: np.ndarray, are_steps: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """For each risen point: along its bearing, the rise goes on for several cells before any step."""
+    risen, steps = np.zeros(shape, bool), np.zeros(shape, bool)
+    risen.ravel()[cells] = steps.ravel()[cells[are_steps]] = True
+    smooth = risen & ~np.logical_or.accumulate(steps, axis=1)
+    return (np.count_nonzero(smooth, axis=1) >= _RAMP_CELLS).take(cells // shape[1])
 
 
 def _pits(lowest: np.ndarray, surface: np.ndarray, shear: float) -> np.ndarray:
@@ -52,7 +76,7 @@ def _pits(lowest: np.ndarray, surface: np.ndarray, shear: float) -> np.ndarray:
 
     A wet road or a car's paint mirrors the beam, and the return then seems to come from under the road.
     """
-    # Sheared the other way, the steepest fall is level.
-    heights = lowest + np.arange(lowest.shape[1], dtype=lowest.dtype) * ((shear + _STEEPEST_FALL) * _RING_M)
+    # Sheared back by so much, the steepest fall is level.
+    heights = lowest + np.arange(lowest.shape[1], dtype=lowest.dtype) * (shear * _RING_M)
     ground = np.maximum.accumulate(np.where(lowest == surface, heights, -np.inf), axis=1)
     return heights < ground - _DEEPEST_STEP_M

@@ -20,6 +20,7 @@ _FASTEST_MPS = 35.0
 _SURE_SIGHT_M = 32.0
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
 _ROOF_M, _SHADOW_SLOPE, _SHADOW_EDGE_M = 2.0, 0.32, 1.0
+_RANGE_NOISE_M = 0.08
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class ObjectTracker:
         found, followed = self._pair(outlines, place, step)
 
         hidden = self._established & self._in_shadow(place) & (np.abs(self._velocities) < SLOWEST_MPS)
+        lost_ends = self._lost_ends(objects.outlines[:, found], followed, place, heading)
         scans = self._seen.sum(axis=0)
         coasts = (self._unseen_s + step < np.where(scans > 2, _COAST_S, _FRESH_S / 2)) | hidden
         coasts[followed] = False
@@ -97,12 +99,15 @@ class ObjectTracker:
         self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
         self._tops = np.append(objects.tops, self._tops[coasting])
         self._unseen_s = np.append(np.zeros(count), ((self._unseen_s + step) * ~hidden)[coasting])
-        kept = coasts.take(self._owners)
-        owners = self._owners[kept]
-        moved = self._points[kept] + self._velocities.take(owners) * step
-        self._points = np.append(objects.points * heading + place, moved)
-        self._owners = np.append(objects.owners, count + np.searchsorted(coasting, owners))
-        self._estimate_motion(place, heading, _carried(hidden, source, False))
+        moved = self._points + self._velocities.take(self._owners) * step
+        kept = np.flatnonzero(coasts.take(self._owners) | lost_ends)
+        renumbered = np.zeros(len(coasts) + 1, np.intp)
+        renumbered[source] = np.arange(len(source))
+        self._points = np.append(objects.points * heading + place, moved.take(kept))
+        self._owners = np.append(objects.owners, renumbered.take(self._owners.take(kept)))
+        shortened = np.zeros(len(source), bool)
+        shortened[self._owners[len(objects.owners) :][lost_ends.take(kept)]] = True
+        self._estimate_motion(place, heading, _carried(hidden, source, False), shortened)
 
     def tracks(self, time_s: float, place: complex, heading: complex) -> TrackedObjects:
         """As they are at a time since the last update."""
@@ -119,12 +124,14 @@ class ObjectTracker:
             self._directed,
         )
 
-    def _estimate_motion(self, place: complex, heading: complex, hidden: np.ndarray) -> None:
+    def _estimate_motion(
+        self, place: complex, heading: complex, hidden: np.ndarray, shortened: np.ndarray
+    ) -> None:
         turn, times = heading.conjugate(), self._times - self._times[-1]
         history = History(times, (self._history - place) * turn, self._seen, self._radial, self._newcomers)
         motion = estimate_motion(history, (self._outlines[-1] - place) * turn, 2 * _radii(self._outlines))
         # The shadow eats into a standing thing, whose near edge then seems to draw away.
-        motion.velocities.real *= ~hidden
+        motion.velocities.real *= ~(hidden | (shortened & ~motion.far_end_recedes))
         self._velocities, self._swerves = motion.velocities * heading, motion.swerves * heading
         self._accelerations, self._directed = motion.accelerations, motion.directed
         self._unproven_mps = motion.unproven_mps
@@ -145,6 +152,17 @@ class ObjectTracker:
         """Low things that the car has come too near to see whole, or at all."""
         distances = np.abs(self._outlines[-1] - place)
         return self._tops < np.minimum(_ROOF_M - _SHADOW_SLOPE * (distances - _SHADOW_EDGE_M), _ROOF_M / 2)
+
+    def _lost_ends(
+        self, outlines: np.ndarray, followed: np.ndarray, place: complex, heading: complex
+    ) -> np.ndarray:
+        """(points,) bool: the low near ends of standing things, such as a wheel, that the shadow has taken."""
+        stands = self._established & (np.abs(self._velocities) < SLOWEST_MPS)
+        visible_from = np.full(len(stands), -np.inf)
+        visible_from[followed] = np.where(stands[followed], outlines.real.min(axis=0), -np.inf)
+        local = (self._points - place) * heading.conjugate()
+        near = (local.real > np.abs(local.imag)) & (local.real < _ROOF_M / _SHADOW_SLOPE)
+        return near & (local.real < visible_from.take(self._owners) - _RANGE_NOISE_M)
 
 
 def _radii(outlines: np.ndarray) -> np.ndarray:

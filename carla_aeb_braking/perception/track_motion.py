@@ -24,7 +24,7 @@ _VEHICLE_REACH = 5.0 + 1.6j
 # A few stray returns can line up at any speed, so what outruns a person needs more proof.
 _RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 6
 _DIRECTION_DOUBT = 0.15
-_NEAR, _MIDDLE_X, _RIGHT, _MIDDLE_Y, _LEFT = range(5)
+_NEAR, _MIDDLE_X, _FAR, _RIGHT, _MIDDLE_Y, _LEFT = range(6)
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,12 @@ class Motion:
     """The velocity's direction is measured: no sideways part of it was left out for want of proof."""
     unproven_mps: np.ndarray
     """The sideways speed that was left out."""
+    far_end_recedes: np.ndarray
 
 
 def estimate_motion(history: History, centres: np.ndarray, sizes: np.ndarray) -> Motion:
     x, y = history.outlines.real, history.outlines.imag
-    edges = np.stack((x.min(axis=1), x[:, -1], y.min(axis=1), y[:, -1], y.max(axis=1)), axis=1)
+    edges = np.stack((x.min(axis=1), x[:, -1], x.max(axis=1), y.min(axis=1), y[:, -1], y.max(axis=1)), axis=1)
     noise = 0.02 + 0.0012 * np.abs(centres)
     trend = fit_trend(history.times[:, None, None], edges, history.seen[:, None], noise)
     slopes, errors = trend.slope, trend.slope_error
@@ -95,6 +96,7 @@ def estimate_motion(history: History, centres: np.ndarray, sizes: np.ndarray) ->
         _swerves(trend),
         directed,
         left_out * beyond_noise[_MIDDLE_Y],
+        beyond_noise[_FAR] & (slopes[_FAR] > 0),
     )
 
 

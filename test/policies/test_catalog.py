@@ -7,6 +7,7 @@ import pytest
 from carla_aeb_braking.cli import main
 from carla_aeb_braking.policies import CRUISE, Decision, Policy, Situation, Track
 from carla_aeb_braking.policies.catalog import BUILT_IN, load_policy
+from carla_aeb_braking.policies.contract import Conflict
 from carla_aeb_braking.ros.description import describe_nodes
 from carla_aeb_braking.run_options import LaunchOptions, RunOptions
 from carla_sensor_sim.inputs.errors import InputError
@@ -86,8 +87,12 @@ def test_run_reports_a_policy_that_raises_as_an_error(tmp_path):
 
 def test_numpys_numbers_travel_to_the_other_node_unchanged():
     tenth = np.float32(0.1)
-    situation = Situation(tenth, tenth, tenth, [Track(np.int64(3), tenth, tenth, tenth, tenth)])
+    tracks = [Track(np.int64(3), tenth, tenth, tenth, tenth)]
+    conflicts = [Conflict(np.int64(3), "ahead", tenth, on_course=tenth > 0)]
+    situation = Situation(tenth, tenth, tenth, tracks, conflicts=conflicts)
     assert from_json(Situation, to_json(situation), "") == situation
+    decision = Decision(CRUISE, brake=tenth, target_id=np.int64(3))
+    assert from_json(Decision, to_json(decision), "") == decision
 
 
 @pytest.mark.parametrize("bad", [np.float32("nan"), float("inf"), None, "1"])

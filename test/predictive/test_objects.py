@@ -39,6 +39,18 @@ def test_no_road_is_an_object_and_a_car_on_it_is(height):
     assert centre == pytest.approx(30, abs=0.1)
 
 
+@pytest.mark.parametrize(("grade", "start", "climb"), [(0.35, 8, 0), (0.25, 15, 0), (-0.4, 0, -0.4)])
+def test_the_steepest_street_is_no_object_and_a_car_on_it_is(grade, start, climb):
+    def in_the_lane(*faces):
+        points = MODEL.find(
+            *cloud(*faces, height=lambda x: grade * np.maximum(x - start, 0)), None, climb
+        ).points
+        return points[np.abs(points.imag) < 2].real
+
+    assert len(in_the_lane()) == 0
+    assert in_the_lane(face(20, 0.9, -0.9)).tolist() == pytest.approx([20] * 19)
+
+
 @pytest.mark.parametrize("depth", [0.8, 2.6])
 def test_returns_that_a_wet_road_mirrors_neither_hide_a_car_nor_make_a_ghost(depth):
     mirrored = face(19, 1, -1, -depth, 0.1 - depth)

@@ -1,6 +1,7 @@
 """The policy with its own rig, on a spread of the suites' cases and on scenes that no suite has."""
 
 import functools
+import random
 from dataclasses import replace
 
 import pytest
@@ -68,9 +69,10 @@ def test_a_suite_case_passes_with_no_contact(name):
         (100, SceneActor("car", gap_m=100)),
         (-8, SceneActor("child", "walker.pedestrian.0048", ahead_m=-9)),
         (50, SceneActor("motorcycle", "vehicle.yamaha.yzf", gap_m=35, right_m=0.5)),
+        (10, SceneActor("motorcycle", "vehicle.yamaha.yzf", gap_m=8)),
         (15, SceneActor("box", "static.prop.box01", gap_m=10)),
     ],
-    ids=["100 km/h", "reversing", "motorcycle", "under the bonnet's shadow"],
+    ids=["100 km/h", "reversing", "motorcycle", "a wheel in the shadow", "under the bonnet's shadow"],
 )
 def test_it_stops_short_and_holds_the_car_there(speed_kph, actor):
     rows = rows_of(on_the_track(speed_kph, actor, duration_s=8.0))
@@ -112,6 +114,19 @@ def test_the_ideal_policy_cannot_see_through_a_lorry_or_brake_for_someone_who_st
         for actors in ([child], [child, bus, van], [waiting])
     ]
     assert verdicts == [True, False, False]
+
+
+@pytest.mark.parametrize(("name", "seed", "leg", "duration_s"), [("town", 1, 2, 8.5), ("town", 1, 5, 9.5)])
+def test_it_does_not_brake_for_traffic_on_the_road_that_it_turns_into(
+    repository, monkeypatch, name, seed, leg, duration_s
+):
+    monkeypatch.syspath_prepend(repository)
+    from benchmarks import nuisance_drive
+
+    scene = nuisance_drive.make_leg(cached_map(name), random.Random(f"{seed}/{name}/{leg}"))
+    rows = rows_of(replace(scene, map=name, duration_s=duration_s))
+    assert min(row.truth.clearance_m for row in rows) < 3
+    assert not any(row.demand_mps2 for row in rows)
 
 
 def test_the_long_drive_tells_the_two_policies_apart(repository, monkeypatch):

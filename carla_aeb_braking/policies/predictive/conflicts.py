@@ -18,7 +18,6 @@ from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
 _MOVING_MPS = 0.45
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
-# Unless the car itself turns, a vehicle that heads obliquely towards it is rounding a corner.
 _ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.008, 1.5
 _MOST_IN_PATH = 8
 # A turn may end anywhere. At 4 m/s2 sideways, the car stops well within this much of one.
@@ -32,8 +31,7 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
     crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), _MOVING_MPS)
     crosses &= tracks.directed
     is_vehicle = (np.abs(motion) > RUNNING_MPS) | (np.abs(tracks.outlines[0] - tracks.outlines[4]) > _CAR_M)
-    if abs(path.curvature) < _TURNING_CURVATURE:
-        crosses &= ~(is_vehicle & (motion.real < -_ROUNDING_TANGENT * np.abs(motion.imag)))
+    crosses &= ~(is_vehicle & _is_rounding_a_corner(tracks.velocities, path))
 
     def conflicts(bend: Bend | None) -> list[Conflict]:
         beside = offsets - bend.shift(gaps) if bend else offsets
@@ -55,6 +53,12 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
         c if c.gap_m * abs(path.curvature) < _SURE_TURN_RAD else replace(c, on_course=False) for c in found
     ]
     return sorted(found, key=lambda conflict: conflict.gap_m)
+
+
+def _is_rounding_a_corner(velocities: np.ndarray, path: Path) -> np.ndarray:
+    """Traffic that heads obliquely towards the car, unless the car is turning across its line."""
+    turns_across = (abs(path.curvature) > _TURNING_CURVATURE) & (velocities.imag * path.curvature > 0)
+    return (velocities.real < -_ROUNDING_TANGENT * np.abs(velocities.imag)) & ~turns_across
 
 
 def _in_path(

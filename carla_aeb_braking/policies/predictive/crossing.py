@@ -32,13 +32,11 @@ def crossing_conflicts(
     if len(chosen) == 0:
         return
     outlines, velocities = tracks.outlines[:-1, chosen], tracks.velocities[chosen]
-    # A vehicle shows which way a road runs, and a car that turns into that road straightens up there.
-    turns = np.where(is_vehicle[chosen], path.turn_to_line_up(velocities), math.pi)
-    nearest, meeting = _sweep(outlines + velocities * _TIMES, velocities, path, turns, bend)
+    nearest, meeting = _sweep(outlines + velocities * _TIMES, velocities, path, bend)
     meets = meeting < np.where(is_vehicle[chosen], nearest + _LONGEST_CROSSING_M, np.inf)
     if (meets & (tracks.swerves[chosen] != 0)).any():
         swerving = _swerving(outlines, velocities, tracks.swerves[chosen])
-        meets &= np.isfinite(_sweep(swerving, velocities, path, turns, bend)[1])
+        meets &= np.isfinite(_sweep(swerving, velocities, path, bend)[1])
     for column in np.flatnonzero((nearest > 0) & np.isfinite(nearest)):
         yield Conflict(tracks.ids[chosen[column]], "crossing", nearest[column], on_course=bool(meets[column]))
 
@@ -53,10 +51,10 @@ def _swerving(outlines: np.ndarray, velocities: np.ndarray, swerves: np.ndarray)
 
 
 def _sweep(
-    outlines: np.ndarray, velocities: np.ndarray, path: Path, turns: np.ndarray, bend: Bend | None
+    outlines: np.ndarray, velocities: np.ndarray, path: Path, bend: Bend | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each track: the nearest gap at which it is ever in the path, and the gap at which they meet."""
-    gaps, offsets = path.locate_straightening(outlines, turns)
+    gaps, offsets = path.locate(outlines)
     if bend:
         offsets = offsets - bend.shift(gaps)
     near, far = gaps.min(axis=1), gaps.max(axis=1)

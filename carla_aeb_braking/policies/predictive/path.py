@@ -47,21 +47,6 @@ class Path:
         along = np.angle(from_centre) / self.curvature
         return along - self.nose_m, (1 - np.abs(from_centre)) / self.curvature
 
-    def turn_to_line_up(self, velocities: np.ndarray) -> np.ndarray:
-        """How far the car has to go on turning until it is parallel to each, either way round."""
-        return (np.angle(velocities) - self.slip) * math.copysign(1.0, self.curvature) % math.pi
-
-    def locate_straightening(self, places: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """As `locate`, if the car goes straight on once it has turned by each of ``turns``."""
-        gaps, offsets = self.locate(places)
-        if abs(self.curvature) < _STRAIGHT:
-            return gaps, offsets
-        ends = turns / abs(self.curvature) - self.nose_m
-        around = np.exp(1j * self.curvature * (gaps - ends))
-        from_end = (around * (1 - self.curvature * offsets) - 1) / (1j * self.curvature)
-        beyond = gaps > ends
-        return np.where(beyond, ends + from_end.real, gaps), np.where(beyond, from_end.imag, offsets)
-
     def directions(self, gaps: np.ndarray) -> np.ndarray:
         return np.exp(1j * (self.slip + self.curvature * (gaps + self.nose_m)))
 

@@ -22,7 +22,7 @@ from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.world import World
 
 _TIMES = 10
-_CAR_SPACING_M = 8.0
+_CAR_SPACING_M = 6.0
 _LOAD_ROUNDS = 2
 
 

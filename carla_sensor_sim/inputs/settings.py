@@ -96,7 +96,7 @@ def check_format(document: Value, kind: str, newest: int) -> Value:
 
 def read_settings(kind: type[Read], value: Value) -> Read:
     """Reads a dataclass, ``tuple[X, ...]``, ``dict[str, X]``, ``X | None``, a scalar or a raw `Value`."""
-    return typing.cast(Read, _reader(kind)(value))
+    return _reader(kind)(value)  # type: ignore[arg-type]
 
 
 @functools.cache

@@ -33,8 +33,9 @@ class DirectExecutor(SingleThreadedExecutor):
         subscriptions = [each for node in nodes for each in node.subscriptions]
         clients = [each for node in nodes for each in node.clients]
         services = [each for node in nodes for each in node.services]
+        context: Any = self.context.handle
         waiting: Any = rclpy_implementation.WaitSet(
-            len(subscriptions), 0, 0, len(clients), len(services), 0, self.context.handle
+            len(subscriptions), 0, 0, len(clients), len(services), 0, context
         )
         for subscription in subscriptions:
             waiting.add_subscription(subscription.handle)

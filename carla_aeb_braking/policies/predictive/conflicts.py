@@ -88,6 +88,8 @@ def _in_path(
         )
         time = time_to_collision(conflict, path.speed)
         whole = np.flatnonzero(tracks.owners == track)
+        if kind == "oncoming":  # Its tail follows where its nose has gone.
+            whole = whole[gaps[whole] < gaps[whole].min() + _CAR_M]
         then, at = offsets[whole], gaps[whole]
         if kind != "standing" and abs(drift) >= _MOVING_MPS:
             then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]

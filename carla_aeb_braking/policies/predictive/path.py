@@ -63,7 +63,9 @@ class Path:
         # Steering turns the car about its axle, so at low speed it swings the nose before it has gone far.
         lever = max(self.nose_m - self.speed * _TREND_AHEAD_S / 2, 0.0)
         spread, half_width = gaps * (gaps / 2 + lever), self.half_width_m - _WANDER * gaps
-        swing = self.curvature * self.nose_m**2 / 2  # The nose runs wide of the axle.
+        # The nose's outer corner runs wide of the axle.
+        outer = 1 + abs(self.curvature) * self.half_width_m
+        swing = self.curvature * self.nose_m**2 / (outer + math.hypot(outer, self.curvature * self.nose_m))
         left = half_width + max(-swing, 0.0) - (self.curvature - min(likely)) * spread
         right = -half_width - max(swing, 0.0) + (max(likely) - self.curvature) * spread
         return right, left

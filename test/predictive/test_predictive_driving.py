@@ -90,6 +90,14 @@ def test_it_brakes_for_crossing_traffic_only_on_a_collision_course(right_m, brak
     assert any(row.demand_mps2 for row in rows) == brakes
 
 
+def test_it_stops_for_a_car_just_inside_a_bend():
+    # The bend, of 100 m radius, starts at s = 150.
+    ego = Ego(at=LanePosition(2, -1, 135), speed_kph=50, driver=True)
+    car = SceneActor("car", at=LanePosition(2, -1, 173))
+    last = rows_of(Scene(map="curves", duration_s=4.0, ego=ego, actors=(car,)))[-1].truth
+    assert last.clearance_m > 0.5 and last.speed_mps == pytest.approx(0, abs=0.01)
+
+
 def test_it_lets_the_car_go_once_the_lead_has_left():
     leaves = Event(Trigger(time_s=3.5), SpeedChange(30, 3))
     rows = rows_of(on_the_track(20, SceneActor("car", gap_m=12, events=(leaves,)), duration_s=7.0))

@@ -20,6 +20,8 @@ _STRAIGHT = 1e-6
 _TREND_SMOOTHING_S, _TREND_AHEAD_S = 0.1, 0.6
 # A bend may end, so no more of it than this is relied on.
 _LASTING_SHARE = 0.7
+# Steering that has only just begun may be a wiggle, which is no reason to brake for a graze.
+_SETTLING_S, _GRAZE_M = 0.5, 0.5
 _WANDER = 0.006
 _NARROWEST_M = 0.1
 
@@ -37,6 +39,8 @@ class Path:
     nose_m: float
     """From the axle to the leading bumper."""
     half_width_m: float
+    unsettled_curvature: float = 0.0
+    """The part that is new."""
 
     def locate(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each place's gap along the arc from the leading bumper, and its offset to the left."""
@@ -68,13 +72,14 @@ class Path:
         swing = self.curvature * self.nose_m**2 / (outer + math.hypot(outer, self.curvature * self.nose_m))
         left = half_width + max(-swing, 0.0) - (self.curvature - min(likely)) * spread
         right = -half_width - max(swing, 0.0) + (max(likely) - self.curvature) * spread
-        return right, left
+        graze = np.clip(self.unsettled_curvature * spread, -_GRAZE_M, _GRAZE_M)
+        return right - np.minimum(graze, 0.0), left - np.maximum(graze, 0.0)
 
 
 class PathEstimator:
     def __init__(self, side_margin_m: float) -> None:
         self._side_margin_m = side_margin_m
-        self._curvature = self._smoothed = 0.0
+        self._curvature = self._smoothed = self._settled = 0.0
         self._time_s: float | None = None
 
     def update(self, time_s: float, ego: EgoVehicle, odometry: Odometry, direction: float) -> Path:
@@ -84,11 +89,15 @@ class PathEstimator:
         if speed > _STEERABLE_MPS:
             self._curvature = max(-_TIGHTEST, min(_TIGHTEST, yaw_rate / speed))
             slip = cmath.phase(complex(speed, direction * (odometry.linear_velocity[1] + yaw_rate * axle)))
-        step = 0.0 if self._time_s is None else max(time_s - self._time_s, 0.0)
-        share = 1.0 if self._time_s is None else step / (step + _TREND_SMOOTHING_S)
-        self._smoothed += share * (self._curvature - self._smoothed)
+        step = math.inf if self._time_s is None else max(time_s - self._time_s, 0.0)
+        self._smoothed = self._followed(self._smoothed, step, _TREND_SMOOTHING_S)
+        self._settled = self._followed(self._settled, step, _SETTLING_S)
         self._time_s = time_s
         coming = self._curvature + (self._curvature - self._smoothed) * _TREND_AHEAD_S / _TREND_SMOOTHING_S
         nose = (ego.front_m if direction > 0 else ego.rear_m) - direction * axle
         half_width = ego.width_m / 2 + self._side_margin_m
-        return Path(speed, direction * axle, slip, self._curvature, coming, nose, half_width)
+        unsettled = self._curvature - self._settled
+        return Path(speed, direction * axle, slip, self._curvature, coming, nose, half_width, unsettled)
+
+    def _followed(self, follower: float, step_s: float, lag_s: float) -> float:
+        return self._curvature + (follower - self._curvature) * lag_s / (step_s + lag_s)

@@ -57,12 +57,10 @@ def distribution(name, values):
     return f'<{tag} parameterName="{name}">{values}</{tag}>'
 
 
-def variation(more=""):
+def variation(more):
     """Of 5,000 runs."""
     steps = '<DistributionRange stepWidth="1"><Range lowerLimit="1" upperLimit="5000"/></DistributionRange>'
-    inner = (
-        f'<ScenarioFile filepath="big.xosc"/><Deterministic>{distribution("a", steps)}{more}</Deterministic>'
-    )
+    inner = f'<ScenarioFile filepath="varied.xosc"/><Deterministic>{distribution("a", steps)}{more}</Deterministic>'
     return xosc(f"<ParameterValueDistribution>{inner}</ParameterValueDistribution>")
 
 
@@ -73,7 +71,7 @@ def suite(template, repeats):
 
 LONG = "x" * 100_000
 DECLARED = '<ParameterDeclaration name="a" parameterType="double" value="1"/>'
-BIG_SCENARIO = xosc(f"<ParameterDeclarations>{DECLARED}</ParameterDeclarations><Storyboard/>" + "<a/>" * 5000)
+SCENARIO = xosc(f"<ParameterDeclarations>{DECLARED}</ParameterDeclarations><Storyboard/>")
 ONE_VALUE = '<DistributionSet><Element value="1"/></DistributionSet>'
 RAIL = '<object type="barrier"><repeat length="10"/></object>'
 # The name of a file starts with its reader.
@@ -118,20 +116,19 @@ FILES = {
         "nested deeper than the limit of 32",
     ),
     "suite-ranges.yaml": (lambda: suite("{from: 1, to: 9999, step: 1}", 12), "more values than the limit"),
-    "suite-elements.xosc": (lambda: xosc("<a/>" * 500_000), "more elements than the limit of 500000"),
-    "suite-attributes.xosc": (lambda: xosc(f"<a{' b=' * 2_600_000}/>"), "more attributes than the limit"),
+    "suite-elements.xosc": (lambda: xosc("<a/>" * 1_000_000), "more elements than the limit of 1000000"),
+    "suite-attributes.xosc": (lambda: xosc(f"<a{' b=' * 5_100_000}/>"), "more attributes than the limit"),
     "suite-values.xosc": (
         lambda: variation(numbered(distribution("p#", ONE_VALUE), 2000)),
         "more values than the limit of 1000000",
     ),
-    "suite-runs.xosc": (variation, "5000 such runs have more than the limit of 20000000 elements"),
 }
 
 
 @pytest.fixture(scope="module")
 def outcomes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("limits")
-    (folder / "big.xosc").write_text(BIG_SCENARIO)
+    (folder / "varied.xosc").write_text(SCENARIO)
     for name, (text, _) in FILES.items():
         (folder / name).write_text(text())
     command = [sys.executable, "-c", READ_ALL, *(folder / name for name in FILES)]

@@ -13,7 +13,7 @@ from carla_sensor_sim.scenario.openscenario.parameters import Assignment, bare_n
 from carla_sensor_sim.scenario.scene import is_openscenario
 
 MAX_BYTES = 16 * MEBIBYTE
-MAX_FILE_ELEMENTS = 500_000
+MAX_FILE_ELEMENTS = 1_000_000
 NEWEST_MINOR_VERSION = 3
 _KINDS = (
     "Vehicle",

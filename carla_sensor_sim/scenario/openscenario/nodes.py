@@ -18,7 +18,6 @@ from carla_sensor_sim.scenario.conditions import RULES, Comparison
 from carla_sensor_sim.scenario.openscenario.parameters import Assignment, Scope, bare_name, typed
 
 MAX_ELEMENTS = 100_000
-MAX_ELEMENTS_OF_ALL_RUNS = 20_000_000
 MAX_DEPTH = 80
 LARGEST = 1e7
 """Of any number: ample for metres on a map of a country."""
@@ -29,9 +28,7 @@ _REQUIRED: Any = object()
 class Tally:
     """What one run's reading has come across."""
 
-    runs: int = 1
-    """Of its variation file, each of which is read in full."""
-    elements: int = 1
+    elements: int = 0
     warnings: dict[str, str] = field(default_factory=dict)
     """The first for each kind of element."""
 
@@ -42,19 +39,14 @@ class Node:
         element: XmlElement,
         outer: Node | None = None,
         assigned: Mapping[str, Assignment] | None = None,
-        runs: int = 1,
     ) -> None:
         self.element, self.tag = element, element.tag
-        self.tally: Tally = outer.tally if outer else Tally(runs)
+        self.tally: Tally = outer.tally if outer else Tally()
         self._depth: int = outer._depth + 1 if outer else 0
-        self.tally.elements += len(element.children)
+        self.tally.elements += 1
         if self.tally.elements > MAX_ELEMENTS:
             raise self.error(
                 f"with its catalog entries, a run has more than the limit of {MAX_ELEMENTS} elements"
-            )
-        if self.tally.elements * self.tally.runs > MAX_ELEMENTS_OF_ALL_RUNS:
-            raise self.error(
-                f"{self.tally.runs} such runs have more than the limit of {MAX_ELEMENTS_OF_ALL_RUNS} elements"
             )
         if self._depth > MAX_DEPTH:
             raise self.error(f"with its catalog entries, a run nests deeper than the limit of {MAX_DEPTH}")

@@ -29,13 +29,9 @@ _PRIORITIES = {"override": "override", "overwrite": "override", "skip": "skip", 
 
 
 def read_scenario(
-    document: XmlElement,
-    assigned: Mapping[str, Assignment],
-    ego: str | None,
-    documents: Documents,
-    runs: int = 1,
+    document: XmlElement, assigned: Mapping[str, Assignment], ego: str | None, documents: Documents
 ) -> StoryScene:
-    root = Node(document, assigned=assigned, runs=runs)
+    root = Node(document, assigned=assigned)
     header = root.one_of("FileHeader")
     header.skip_all()
     description = " ".join(header.element.string("description", "").split())

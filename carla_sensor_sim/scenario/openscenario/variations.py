@@ -35,8 +35,6 @@ class Variant:
     document: XmlElement
     assigned: dict[str, Assignment]
     documents: Documents
-    runs: int = 1
-    """How many its file has."""
 
     @property
     def values(self) -> dict[str, Scalar]:
@@ -49,7 +47,7 @@ class Variant:
 
     def scene(self, ego: str | None = None) -> StoryScene:
         try:
-            return read_scenario(self.document, self.assigned, ego, self.documents, self.runs)
+            return read_scenario(self.document, self.assigned, ego, self.documents)
         except InputError as error:
             raise InputError(f"{error} (in case {self.name})") if self.assigned else error from None
 
@@ -73,7 +71,7 @@ def variants_of(path: Path, documents: Documents | None = None) -> list[Variant]
     ]
     names = _names(stem, combinations)
     return [
-        Variant(name, scenario, assigned, documents, len(combinations))
+        Variant(name, scenario, assigned, documents)
         for name, assigned in zip(names, combinations, strict=True)
     ]
 

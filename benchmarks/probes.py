@@ -60,13 +60,14 @@ def long_run(ticks: str) -> tuple[float, float]:
     The AEB perceives but is disarmed, since it would stop for good at the first guard rail.
     """
     from carla_aeb_braking.evaluation.closed_loop import play
-    from carla_aeb_braking.policies.parameters import AebParameters
-    from carla_sensor_sim.scenario.scene import load_scene
-    from carla_sensor_sim.scenario.stage import Stage, map_for
+    from carla_aeb_braking.evaluation.run_files import RunRecord
+    from carla_aeb_braking.run_options import RunOptions
 
-    scene = load_scene(str(Path(__file__).with_name("laps.yaml")))
-    scene = replace(scene, duration_s=int(ticks) * scene.step_s)
-    for row in play(Stage(scene, map_for(scene)), AebParameters(start_armed=False)):
+    options = RunOptions(scenario=str(Path(__file__).with_name("laps.yaml")))
+    options = replace(options, duration=int(ticks) * options.scene().step_s)
+    record = RunRecord(options)
+    for row in play(options.stage_maker()(), replace(record.parameters, start_armed=False)):
+        record.add(row)
         if row.truth.frame == _SETTLING_TICKS:
             settled = _megabytes("VmRSS")
         if row.truth.frame % _SETTLING_TICKS == 0:

@@ -67,7 +67,7 @@ def execute(arguments: argparse.Namespace) -> int:
             with NodeProcesses(options, str(folder / SCREENSHOT_NAME)) as nodes:
                 for line in nodes.trace_lines():
                     row = from_json(TraceRow, line, "the simulation's trace")
-                    if record.samples and row.truth.time_s <= record.samples[-1].t:
+                    if record.last_time_s is not None and row.truth.time_s <= record.last_time_s:
                         record = RunRecord(options, record.server)
                     record.add(row)
                     progress.show(row, record.parameters.valid_max)
@@ -80,7 +80,7 @@ def execute(arguments: argparse.Namespace) -> int:
             record.summary.faults.append(str(death))
             kept = record
         record = kept or record
-        if not record.samples:
+        if record.last_time_s is None:
             return INTERRUPTED if interrupted else EXIT_STATUS["error"]
         record.write(folder)
     print(f"{record.summary.sentence()}. Plot: {arguments.out / PLOT_NAME}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import tempfile
+import weakref
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -47,11 +48,15 @@ class RunRecord:
         self.parameters, self.policy = options.parameters(), options.policy
         self.server = server
         self.summary = Summary()
-        self.samples: list[Sample] = []
+        self.last_time_s: float | None = None
+        # On disk, so that a long run's memory stays flat.
+        self._samples = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115
+        weakref.finalize(self, self._samples.close)
 
     def add(self, row: TraceRow) -> None:
         self.summary.add(row)
-        self.samples.append(Sample.of(row))
+        self._samples.write(json.dumps(Sample.of(row)) + "\n")
+        self.last_time_s = row.truth.time_s
 
     def write(self, folder: Path, csv_name: str = CSV_NAME, plot_name: str = PLOT_NAME) -> None:
         scene, town = self.scene, self.choice.town or self.scene.map
@@ -75,11 +80,13 @@ class RunRecord:
             "settings": settings,
         }
         (folder / SUMMARY_NAME).write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
-        write_csv(self.samples, folder / csv_name)
+        self._samples.seek(0)
+        samples = [Sample(*json.loads(line)) for line in self._samples]
+        write_csv(samples, folder / csv_name)
         title = scene.title or Path(self.choice.scenario).stem
         heading = f"{title} ({Path(town).stem}, {vehicle})"
         write_plot(
-            self.samples,
+            samples,
             self.parameters.thresholds(),
             f"{heading}\n{self.summary.sentence()}",
             folder / plot_name,

@@ -156,7 +156,7 @@ class ObjectTracker:
     def _lost_ends(
         self, outlines: np.ndarray, followed: np.ndarray, place: complex, heading: complex
     ) -> np.ndarray:
-        """(points,) bool: the low near ends of standing things, such as a wheel, that the shadow has taken."""
+        """(points,) bool: what the shadow has taken of standing things, such as a rear wheel."""
         stands = self._established & (np.abs(self._velocities) < SLOWEST_MPS)
         visible_from = np.full(len(stands), -np.inf)
         visible_from[followed] = np.where(stands[followed], outlines.real.min(axis=0), -np.inf)

@@ -20,9 +20,9 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
     return data
 
 
-def built_in_or_file(name_or_path: str | Path, folder: Path, kind: str) -> Path:
-    """The YAML file of that name in ``folder``, or else the user's own file."""
-    built_in = {path.stem: path for path in folder.glob("*.yaml")}
+def built_in_or_file(name_or_path: str | Path, folder: Path, kind: str, *more_folders: Path) -> Path:
+    """The YAML file of that name in one of the folders, or else the user's own file."""
+    built_in = {path.stem: path for each in (folder, *more_folders) for path in each.glob("*.yaml")}
     path = built_in.get(str(name_or_path), Path(name_or_path))
     if not path.suffix and not path.exists():
         raise InputError(f"{path}: neither a file nor a built-in {kind}; {suggestion(path.name, built_in)}")

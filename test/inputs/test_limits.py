@@ -60,7 +60,8 @@ def distribution(name, values):
 def variation(more):
     """Of 5,000 runs."""
     steps = '<DistributionRange stepWidth="1"><Range lowerLimit="1" upperLimit="5000"/></DistributionRange>'
-    inner = f'<ScenarioFile filepath="varied.xosc"/><Deterministic>{distribution("a", steps)}{more}</Deterministic>'
+    varied = distribution("a", steps) + more
+    inner = f'<ScenarioFile filepath="varied.xosc"/><Deterministic>{varied}</Deterministic>'
     return xosc(f"<ParameterValueDistribution>{inner}</ParameterValueDistribution>")
 
 

@@ -15,6 +15,7 @@ from carla_aeb_braking.evaluation.suites.scenario_files import load_scenario_fil
 from carla_aeb_braking.evaluation.suites.sweeps import MAX_CASES, swept_values
 from carla_sensor_sim.inputs.errors import InputError, suggestion
 from carla_sensor_sim.inputs.expressions import NAME, Scalar, spelled
+from carla_sensor_sim.inputs.files import built_in_or_file
 from carla_sensor_sim.inputs.names import safe_name
 from carla_sensor_sim.inputs.settings import (
     SettingError,
@@ -69,7 +70,7 @@ def load_suite(name_or_path: str | Path, ego: str | None = None) -> Suite:
 
     A scene is a suite of one case, whose criterion is no contact.
     """
-    path = _find(name_or_path)
+    path = built_in_or_file(name_or_path, BUILT_IN_SCENES, "suite", BUILT_IN_SUITES)
     if is_openscenario(path) or path.is_dir():
         return load_scenario_files(path, ego)
     document, name = read_yaml(path), safe_name(path.stem)
@@ -86,16 +87,6 @@ def load_suite(name_or_path: str | Path, ego: str | None = None) -> Suite:
             if cases.setdefault(case.name.lower(), case) is not case:
                 raise family.place.error(f"two cases would have the name '{case.name}'")
     return Suite(name, suite.title or name, tuple(cases.values()))
-
-
-def _find(name_or_path: str | Path) -> Path:
-    built_in = {
-        path.stem: path for folder in (BUILT_IN_SCENES, BUILT_IN_SUITES) for path in folder.glob("*.yaml")
-    }
-    path = built_in.get(str(name_or_path), Path(name_or_path))
-    if not path.suffix and not path.exists():
-        raise InputError(f"{path}: neither a file nor a built-in suite; {suggestion(path.name, built_in)}")
-    return path
 
 
 def _sweeps(suite: SuiteFile) -> Iterator[dict[str, list[Scalar]]]:

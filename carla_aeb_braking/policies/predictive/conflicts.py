@@ -18,7 +18,8 @@ from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
 _MOVING_MPS = 0.45
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
-_ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.008, 1.5
+_ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.012, 1.5
+_JOINING_TANGENT, _JOINING_CURVATURE = math.tan(math.radians(8.0)), 0.005
 _MOST_IN_PATH = 8
 # A turn may end anywhere. At 4 m/s2 sideways, the car stops well within this much of one.
 _SURE_TURN_RAD = math.radians(32.0)
@@ -58,7 +59,10 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
 def _is_rounding_a_corner(velocities: np.ndarray, path: Path) -> np.ndarray:
     """Traffic that heads obliquely towards the car, unless the car is turning across its line."""
     turns_across = (abs(path.curvature) > _TURNING_CURVATURE) & (velocities.imag * path.curvature > 0)
-    return (velocities.real < -_ROUNDING_TANGENT * np.abs(velocities.imag)) & ~turns_across
+    # Once the car starts to steer for the road that it comes from, less of an angle is enough.
+    joins = path.coming_curvature * np.sign(velocities.imag) < -_JOINING_CURVATURE
+    tangents = np.where(joins, _JOINING_TANGENT, _ROUNDING_TANGENT)
+    return (velocities.real < -tangents * np.abs(velocities.imag)) & ~turns_across
 
 
 def _in_path(
@@ -94,5 +98,6 @@ def _in_path(
         if kind != "standing" and abs(drift) >= _MOVING_MPS:
             then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]
         sure_right, sure_left = path.sure_edges(at)
-        blocks = (then > sure_right).any() and (then < sure_left).any()
+        dodge = path.dodge_m(conflict.gap_m) if kind == "standing" else 0.0
+        blocks = (then > sure_right + dodge).any() and (then < sure_left - dodge).any()
         yield replace(conflict, on_course=math.isfinite(time) and bool(blocks))

@@ -23,6 +23,7 @@ _LASTING_SHARE = 0.7
 # Steering that has only just begun may be a wiggle, which is no reason to brake for a graze.
 _SETTLING_S, _GRAZE_M = 0.5, 0.5
 _WANDER = 0.006
+_DODGE_MPS2, _WIDEST_DODGE_M = 0.5, 0.3
 _NARROWEST_M = 0.1
 
 
@@ -74,6 +75,11 @@ class Path:
         right = -half_width - max(swing, 0.0) + (max(likely) - self.curvature) * spread
         graze = np.clip(self.unsettled_curvature * spread, -_GRAZE_M, _GRAZE_M)
         return right - np.minimum(graze, 0.0), left - np.maximum(graze, 0.0)
+
+    def dodge_m(self, gap_m: float) -> float:
+        """How much further than the car wanders a touch of the wheel takes it, before it has gone so far."""
+        time = gap_m / max(self.speed, _STEERABLE_MPS)
+        return max(min(_DODGE_MPS2 * time**2 / 2, _WIDEST_DODGE_M) - _WANDER * gap_m, 0.0)
 
 
 class PathEstimator:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from carla_aeb_braking.policies import AebParameters, Situation
+from carla_aeb_braking.policies import AebParameters, Conflict, Situation
 from carla_aeb_braking.policies.arbiter import PlannerCommand
 from carla_aeb_braking.policies.bridge import Bridge
 from carla_aeb_braking.policies.catalog import load_policy
@@ -180,3 +180,13 @@ class TestPredictive(SafetyContract):
         commands = [bench.step(FAR_AWAY, speed) for _ in range(8)]
         assert not commands[4].faults
         assert commands[-1].faults == (("the lidar is frozen",) if frozen else ())
+
+    @pytest.mark.parametrize(("ticks", "state"), [(6, "cruise"), (8, "braking")])
+    def test_a_head_on_course_must_last_before_it_counts(self, ticks, state):
+        supervisor = Supervisor(load_policy(self.name), AebParameters())
+        head_on = (Conflict(1, "oncoming", 20.0, -15.0),)
+        for frame in range(1, ticks + 1):
+            supervisor.decide(
+                Situation(20, 15, 30, episode=1, frame=frame, time_s=frame * STEP, conflicts=head_on)
+            )
+        assert supervisor.decision.state == state

@@ -32,3 +32,12 @@ def test_in_a_turn_the_outer_edge_is_the_circle_of_the_noses_corner(radius):
 def test_a_graze_counts_only_once_the_steering_has_settled(lasted_s, grazes):
     path = path_after([0.0] + [0.01] * round(lasted_s / 0.05), 13.0)
     assert (path.sure_edges(np.array([12.0]))[1][0] > 0.6) == grazes
+
+
+@pytest.mark.parametrize(("slowing_mps2", "dodge_m"), [(0.9, 0.3), (1.1, 0.9)])
+def test_a_driver_who_is_slowing_is_trusted_to_steer_round_more(slowing_mps2, dodge_m):
+    paths = PathEstimator(side_margin_m=0.0)
+    for time in np.arange(0, 1, 0.05):
+        odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (15 - slowing_mps2 * time, 0, 0), (0, 0, 0))
+        path = paths.update(time, EGO, odometry, 1.0)
+    assert path.sure_edges(np.array([25.0]))[1][0] - path.dodge_m(25.0) == pytest.approx(1 - dodge_m)

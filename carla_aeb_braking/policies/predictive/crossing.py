@@ -20,7 +20,7 @@ _VELOCITY_AGE_S = 0.25
 # What enters the path this soon after the bumper has passed hits the wing.
 _WING_S = 0.2
 # A crossing target's box is longer than what is seen of it: feet, wheels.
-_UNSEEN_ENDS_M, _UNSEEN_ENDS_S = 0.15, 0.06
+_UNSEEN_ENDS_M, _UNSEEN_ENDS_S, _CYCLING_MPS = 0.15, 0.06, 6.0
 # A vehicle that runs further than this along the path is oncoming, and may yet be passed.
 _LONGEST_CROSSING_M = 3.5
 
@@ -62,7 +62,9 @@ def _sweep(
     # A walker can stop within a step, so counts only if they would be well inside the path.
     across = np.gradient(offsets[:, 0], _STEP_S, axis=0)
     is_fast, leftward = np.abs(velocities) > RUNNING_MPS, across > 0
-    ends = _UNSEEN_ENDS_M + _UNSEEN_ENDS_S * np.minimum(np.abs(across), np.abs(velocities))
+    ends = _UNSEEN_ENDS_M + _UNSEEN_ENDS_S * np.minimum(np.abs(across), np.abs(velocities)).clip(
+        0, _CYCLING_MPS
+    )
     leftmost = offsets.max(axis=1) + ends * (is_fast | ~leftward)
     rightmost = offsets.min(axis=1) - ends * (is_fast | leftward)
     inside = (leftmost > right) & (rightmost < left)

@@ -20,7 +20,8 @@ _SAME_TARGET_M = 2.0
 _CLOSE_UP_M, _OPENING_MPS, _EASING_MPS3 = 4.5, 2.0, 1.0
 # Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
 _CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
-_HEAD_ON_TTC_S = 1.0
+# A true head-on course is seen long before. Stray returns that line up, or a car in a bend, pass quickly.
+_HEAD_ON_TTC_S, _HEAD_ON_CONFIRMATION_S = 1.0, 0.29
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ class Decider:
         ):
             for conflict in conflicts:
                 since = self._on_course_since.get(conflict.track_id, math.inf)
-                if now - since >= lasted_s and self._is_due(conflict, speed, lead_s):
+                least_s = max(lasted_s, _HEAD_ON_CONFIRMATION_S * (conflict.speed_mps < 0))
+                if now - since >= least_s and self._is_due(conflict, speed, lead_s):
                     self._needed_s = now
                     if state == WARNING or last.state == CRUISE:  # The warning always comes first.
                         return Verdict(WARNING, 0.0, self._describe(conflict, speed), conflict.track_id)

@@ -24,6 +24,8 @@ _LASTING_SHARE = 0.7
 _SETTLING_S, _GRAZE_M = 0.5, 0.5
 _WANDER = 0.006
 _DODGE_MPS2, _WIDEST_DODGE_M = 0.5, 0.3
+# A driver who brakes is awake, and as a rule is slowing for a bend that the car has yet to feel.
+_SLOWING_MPS2, _ALERT_DODGE_MPS2, _WIDEST_ALERT_DODGE_M = 1.0, 2.0, 0.9
 _NARROWEST_M = 0.1
 
 
@@ -42,6 +44,7 @@ class Path:
     half_width_m: float
     unsettled_curvature: float = 0.0
     """The part that is new."""
+    is_slowing: bool = False
 
     def locate(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each place's gap along the arc from the leading bumper, and its offset to the left."""
@@ -79,13 +82,16 @@ class Path:
     def dodge_m(self, gap_m: float) -> float:
         """How much further than the car wanders a touch of the wheel takes it, before it has gone so far."""
         time = gap_m / max(self.speed, _STEERABLE_MPS)
-        return max(min(_DODGE_MPS2 * time**2 / 2, _WIDEST_DODGE_M) - _WANDER * gap_m, 0.0)
+        sideways, widest = (
+            (_ALERT_DODGE_MPS2, _WIDEST_ALERT_DODGE_M) if self.is_slowing else (_DODGE_MPS2, _WIDEST_DODGE_M)
+        )
+        return max(min(sideways * time**2 / 2, widest) - _WANDER * gap_m, 0.0)
 
 
 class PathEstimator:
     def __init__(self, side_margin_m: float) -> None:
         self._side_margin_m = side_margin_m
-        self._curvature = self._smoothed = self._settled = 0.0
+        self._curvature = self._smoothed = self._settled = self._smoothed_speed = 0.0
         self._time_s: float | None = None
 
     def update(self, time_s: float, ego: EgoVehicle, odometry: Odometry, direction: float) -> Path:
@@ -96,14 +102,19 @@ class PathEstimator:
             self._curvature = max(-_TIGHTEST, min(_TIGHTEST, yaw_rate / speed))
             slip = cmath.phase(complex(speed, direction * (odometry.linear_velocity[1] + yaw_rate * axle)))
         step = math.inf if self._time_s is None else max(time_s - self._time_s, 0.0)
-        self._smoothed = self._followed(self._smoothed, step, _TREND_SMOOTHING_S)
-        self._settled = self._followed(self._settled, step, _SETTLING_S)
+        self._smoothed = _followed(self._smoothed, self._curvature, step, _TREND_SMOOTHING_S)
+        self._settled = _followed(self._settled, self._curvature, step, _SETTLING_S)
+        self._smoothed_speed = _followed(self._smoothed_speed, speed, step, _TREND_SMOOTHING_S)
         self._time_s = time_s
         coming = self._curvature + (self._curvature - self._smoothed) * _TREND_AHEAD_S / _TREND_SMOOTHING_S
         nose = (ego.front_m if direction > 0 else ego.rear_m) - direction * axle
         half_width = ego.width_m / 2 + self._side_margin_m
         unsettled = self._curvature - self._settled
-        return Path(speed, direction * axle, slip, self._curvature, coming, nose, half_width, unsettled)
+        slows = self._smoothed_speed - speed > _SLOWING_MPS2 * _TREND_SMOOTHING_S
+        return Path(
+            speed, direction * axle, slip, self._curvature, coming, nose, half_width, unsettled, slows
+        )
 
-    def _followed(self, follower: float, step_s: float, lag_s: float) -> float:
-        return self._curvature + (follower - self._curvature) * lag_s / (step_s + lag_s)
+
+def _followed(follower: float, value: float, step_s: float, lag_s: float) -> float:
+    return value + (follower - value) * lag_s / (step_s + lag_s)

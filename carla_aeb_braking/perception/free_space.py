@@ -16,7 +16,7 @@ _BEARINGS = math.ceil(math.tau / _BEARING_RAD) + 1
 _YOUNGEST_S, _OLDEST_S = 0.24, 0.56
 _CLEARANCE_M = 0.5
 # A turn brings new things in at the sides of the field of view.
-_WIDEST_RAD = math.radians(78.0)
+WIDEST_RAD = math.radians(78.0)
 
 
 class FreeSpace:
@@ -44,7 +44,7 @@ def _bearings(points: np.ndarray) -> np.ndarray:
 
 def _free_ranges(points: np.ndarray) -> np.ndarray:
     """For each bearing, the range of the nearest point on it or next to it."""
-    nearest, behind = np.full(_BEARINGS + 2, np.inf), round((math.pi - _WIDEST_RAD) / _BEARING_RAD)
+    nearest, behind = np.full(_BEARINGS + 2, np.inf), round((math.pi - WIDEST_RAD) / _BEARING_RAD)
     np.minimum.at(nearest, _bearings(points) + 1, np.abs(points))
     nearest[:behind] = nearest[-behind:] = 0.0
     return np.minimum(np.minimum(nearest[:-2], nearest[2:]), nearest[1:-1])

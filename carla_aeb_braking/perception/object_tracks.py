@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from carla_aeb_braking.perception.carla_tracking import associate
-from carla_aeb_braking.perception.free_space import FreeSpace
+from carla_aeb_braking.perception.free_space import WIDEST_RAD, FreeSpace
 from carla_aeb_braking.perception.objects import CORNERS, Objects
 from carla_aeb_braking.perception.track_motion import PROVING_RETURNS, SLOWEST_MPS, History, estimate_motion
 
@@ -52,6 +52,7 @@ class ObjectTracker:
         # The rest is in the map's frame, with a track on the last axis.
         self._history = np.zeros((_HISTORY, CORNERS + 1, 0), complex)
         self._seen = np.zeros((_HISTORY, 0), bool)
+        self._cut_off = np.zeros((_HISTORY, 0), bool)
         self._radial = np.zeros((_HISTORY, 0))
         self._newcomers = np.zeros((_HISTORY, 0))
         self._outlines = np.zeros((CORNERS + 1, 0), complex)
@@ -91,6 +92,8 @@ class ObjectTracker:
         self._seen = _shifted(self._seen, source, np.ones(count, bool), False)
         self._established = _carried(self._established, source, False)
         self._established |= self._seen.sum(axis=0) >= _CONFIRMING_SCANS
+        cut_off = np.abs(np.angle(objects.outlines)).max(axis=0) > WIDEST_RAD
+        self._cut_off = _shifted(self._cut_off, source, cut_off, False)
         self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
         new = self._free_space.newcomers(objects.points, time_s, place, heading) * objects.returns
         solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
@@ -133,8 +136,9 @@ class ObjectTracker:
         # The shadow eats into a standing thing, whose near edge then seems to draw away.
         motion.velocities.real *= ~(hidden | (shortened & ~motion.far_end_recedes))
         self._velocities, self._swerves = motion.velocities * heading, motion.swerves * heading
-        self._accelerations, self._directed = motion.accelerations, motion.directed
-        self._unproven_mps = motion.unproven_mps
+        self._accelerations, self._unproven_mps = motion.accelerations, motion.unproven_mps
+        # What the edge of the field of view cuts through seems to keep up with the car.
+        self._directed = motion.directed & ~self._cut_off.any(axis=0)
 
     def _pair(self, outlines: np.ndarray, place: complex, step: float) -> tuple[np.ndarray, np.ndarray]:
         new, old = outlines[-1], self._outlines[-1]

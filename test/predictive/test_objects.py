@@ -116,3 +116,12 @@ def test_doppler_shows_braking_that_the_range_does_not_yet():
 
     assert follow(lead)[1] == 0
     assert follow(lead, doppler=lambda time: 12 - 6 * max(time - 0.75, 0))[1] < -4
+
+
+@pytest.mark.parametrize(("x", "directed"), [(1.0, False), (3.0, True)])
+def test_what_the_field_of_view_cuts_off_has_no_sure_direction(x, directed):
+    tracker = ObjectTracker()
+    for time in np.arange(0, 1, 0.05):
+        walker = face(x, 6.4 - 2 * time, 6 - 2 * time)
+        tracker.update(MODEL.find(*cloud(walker)), time, 0j, 1 + 0j)
+    assert tracker.tracks(time, 0j, 1 + 0j).directed.tolist() == [directed]

@@ -40,4 +40,4 @@ def test_a_driver_who_is_slowing_is_trusted_to_steer_round_more(slowing_mps2, do
     for time in np.arange(0, 1, 0.05):
         odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (15 - slowing_mps2 * time, 0, 0), (0, 0, 0))
         path = paths.update(time, EGO, odometry, 1.0)
-    assert path.sure_edges(np.array([25.0]))[1][0] - path.dodge_m(25.0) == pytest.approx(1 - dodge_m)
+    assert path.dodging_edges(np.array([25.0]), is_flank=False)[1][0] == pytest.approx(1 - dodge_m)

@@ -90,11 +90,17 @@ def test_it_brakes_for_crossing_traffic_only_on_a_collision_course(right_m, brak
     assert any(row.demand_mps2 for row in rows) == brakes
 
 
-def test_it_stops_for_a_car_just_inside_a_bend():
-    # The bend, of 100 m radius, starts at s = 150.
-    ego = Ego(at=LanePosition(2, -1, 135), speed_kph=50, driver=True)
-    car = SceneActor("car", at=LanePosition(2, -1, 173))
-    last = rows_of(Scene(map="curves", duration_s=4.0, ego=ego, actors=(car,)))[-1].truth
+# The bends, of 100 and 250 m radius, start at s = 150.
+@pytest.mark.parametrize(
+    ("speed_kph", "road", "start_s", "actor"),
+    [
+        (50, 2, 135, SceneActor("car", at=LanePosition(2, -1, 173))),
+        (80, 1, 190, SceneActor("person", "walker.pedestrian.0015", at=LanePosition(1, -1, 268))),
+    ],
+)
+def test_it_stops_for_what_stands_in_a_bend(speed_kph, road, start_s, actor):
+    ego = Ego(at=LanePosition(road, -1, start_s), speed_kph=speed_kph, driver=True)
+    last = rows_of(Scene(map="curves", duration_s=5.5, ego=ego, actors=(actor,)))[-1].truth
     assert last.clearance_m > 0.5 and last.speed_mps == pytest.approx(0, abs=0.01)
 
 

@@ -97,7 +97,9 @@ def _in_path(
         then, at = offsets[whole], gaps[whole]
         if kind != "standing" and abs(drift) >= _MOVING_MPS:
             then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]
-        sure_right, sure_left = path.sure_edges(at)
-        dodge = path.dodge_m(conflict.gap_m) if kind == "standing" else 0.0
-        blocks = (then > sure_right + dodge).any() and (then < sure_left - dodge).any()
+        is_flank = conflict.gap_m > gaps[whole].min() + _CAR_M
+        sure_right, sure_left = (
+            path.dodging_edges(at, is_flank) if kind == "standing" else path.sure_edges(at)
+        )
+        blocks = (then > sure_right).any() and (then < sure_left).any()
         yield replace(conflict, on_course=math.isfinite(time) and bool(blocks))

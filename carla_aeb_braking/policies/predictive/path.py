@@ -71,21 +71,28 @@ class Path:
         # Steering turns the car about its axle, so at low speed it swings the nose before it has gone far.
         lever = max(self.nose_m - self.speed * _TREND_AHEAD_S / 2, 0.0)
         spread, half_width = gaps * (gaps / 2 + lever), self.half_width_m - _WANDER * gaps
-        # The nose's outer corner runs wide of the axle.
-        outer = 1 + abs(self.curvature) * self.half_width_m
-        swing = self.curvature * self.nose_m**2 / (outer + math.hypot(outer, self.curvature * self.nose_m))
-        left = half_width + max(-swing, 0.0) - (self.curvature - min(likely)) * spread
-        right = -half_width - max(swing, 0.0) + (max(likely) - self.curvature) * spread
+        left = half_width + self._swing_m(-1.0) - (self.curvature - min(likely)) * spread
+        right = -half_width - self._swing_m(1.0) + (max(likely) - self.curvature) * spread
         graze = np.clip(self.unsettled_curvature * spread, -_GRAZE_M, _GRAZE_M)
         return right - np.minimum(graze, 0.0), left - np.maximum(graze, 0.0)
 
-    def dodge_m(self, gap_m: float) -> float:
-        """How much further than the car wanders a touch of the wheel takes it, before it has gone so far."""
-        time = gap_m / max(self.speed, _STEERABLE_MPS)
-        sideways, widest = (
-            (_ALERT_DODGE_MPS2, _WIDEST_ALERT_DODGE_M) if self.is_slowing else (_DODGE_MPS2, _WIDEST_DODGE_M)
-        )
-        return max(min(sideways * time**2 / 2, widest) - _WANDER * gap_m, 0.0)
+    def dodging_edges(self, gaps: np.ndarray, is_flank: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The sure edges for what stands, less what a touch of the wheel clears before the car is there."""
+        right, left = self.sure_edges(gaps)
+        gaps = np.maximum(gaps, 0.0)
+        reach = (gaps / max(self.speed, _STEERABLE_MPS)) ** 2 / 2
+        # New steering towards the flank of something whose near end is clear is likely to be taken back.
+        if self.is_slowing or (is_flank and abs(self.unsettled_curvature) * self.speed**2 > _DODGE_MPS2):
+            dodge = np.minimum(_ALERT_DODGE_MPS2 * reach, _WIDEST_ALERT_DODGE_M) - _WANDER * gaps
+            return right + np.maximum(dodge, 0.0), left - np.maximum(dodge, 0.0)
+        half = self.half_width_m - np.minimum(_DODGE_MPS2 * reach, _WIDEST_DODGE_M)
+        return np.maximum(right, -half - self._swing_m(1.0)), np.minimum(left, half + self._swing_m(-1.0))
+
+    def _swing_m(self, turn: float) -> float:
+        """How far the nose's outer corner runs wide of the axle, if the car turns left (1) or right (-1)."""
+        curvature = max(turn * self.curvature, 0.0)
+        outer = 1 + curvature * self.half_width_m
+        return curvature * self.nose_m**2 / (outer + math.hypot(outer, curvature * self.nose_m))
 
 
 class PathEstimator:

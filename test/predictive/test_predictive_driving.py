@@ -21,8 +21,8 @@ RIG = load_rig("predictive")
 cached_map, cached_suite = functools.cache(load_map), functools.cache(load_suite)
 
 
-def rows_of(scene):
-    return list(play(Stage(scene, cached_map(scene.map), 0, RIG), AebParameters(), PredictivePolicy))
+def rows_of(scene, seed=0):
+    return list(play(Stage(scene, cached_map(scene.map), seed, RIG), AebParameters(), PredictivePolicy))
 
 
 def on_the_track(speed_kph, *actors, duration_s=5.0, **ego):
@@ -102,6 +102,11 @@ def test_it_stops_for_what_stands_in_a_bend(speed_kph, road, start_s, actor):
     ego = Ego(at=LanePosition(road, -1, start_s), speed_kph=speed_kph, driver=True)
     last = rows_of(Scene(map="curves", duration_s=5.5, ego=ego, actors=(actor,)))[-1].truth
     assert last.clearance_m > 0.5 and last.speed_mps == pytest.approx(0, abs=0.01)
+
+
+def test_a_stray_return_from_a_leads_roof_is_not_braked_for():
+    case = next(case for case in cached_suite("nuisance").cases if case.name == "cut_in-80kph")
+    assert not any(row.demand_mps2 for row in rows_of(replace(case.scene, duration_s=3.0), seed=403))
 
 
 def test_it_lets_the_car_go_once_the_lead_has_left():

@@ -21,6 +21,7 @@ _CROSSING_TANGENT = math.tan(math.radians(30.0))
 _ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.012, 1.5
 _JOINING_TANGENT, _JOINING_CURVATURE = math.tan(math.radians(8.0)), 0.005
 _MOST_IN_PATH = 8
+_ROOF_REACH_M, _ROOF_OVERHANG_M = 5.0, 0.2
 # A turn may end anywhere. At 4 m/s2 sideways, the car stops well within this much of one.
 _SURE_TURN_RAD = math.radians(32.0)
 
@@ -79,8 +80,11 @@ def _in_path(
     inside = np.flatnonzero(inside & (gaps * abs(path.curvature) < FARTHEST_TURN_RAD))
     inside = inside[gaps[inside].argsort(kind="stable")]
     owners = tracks.owners[inside]
+    on_a_lead = np.zeros(len(gaps), bool)
     for first in np.sort(np.unique(owners, return_index=True)[1])[:_MOST_IN_PATH]:
         track, own = owners[first], inside[owners == owners[first]]
+        if on_a_lead[own].all():  # A lead's roof gives loose returns, whose speed is anything.
+            continue
         speed, drift = motion[track].real, motion[track].imag
         kind = "standing" if abs(speed) < _MOVING_MPS else "ahead" if speed > 0 else "oncoming"
         conflict = Conflict(
@@ -95,6 +99,9 @@ def _in_path(
         if kind == "oncoming":  # Its tail follows where its nose has gone.
             whole = whole[gaps[whole] < gaps[whole].min() + _CAR_M]
         then, at = offsets[whole], gaps[whole]
+        if kind == "ahead" and np.ptp(then) > _CAR_M - _ROOF_OVERHANG_M:
+            behind_it = (offsets > then.min() - _ROOF_OVERHANG_M) & (offsets < then.max() + _ROOF_OVERHANG_M)
+            on_a_lead |= behind_it & (gaps < at.min() + _ROOF_REACH_M)
         if kind != "standing" and abs(drift) >= _MOVING_MPS:
             then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]
         is_flank = conflict.gap_m > gaps[whole].min() + _CAR_M

@@ -57,7 +57,7 @@ def standing_points(
 
 
 def _steep_surface(lowest: np.ndarray) -> np.ndarray:
-    """The ground if it may climb a little more with each cell that has a return: to about 45%."""
+    """The ground if it may climb a little more with each cell that has a return."""
     ranges = np.arange(lowest.shape[1], dtype=lowest.dtype) * _RING_M
     lift = (np.isfinite(lowest) * np.maximum(_RAMP_STEP_M, _RAMP_STEP_GROWTH * ranges)).cumsum(axis=1)
     return np.minimum.accumulate(lowest - lift, axis=1) + lift

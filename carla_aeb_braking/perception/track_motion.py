@@ -12,7 +12,7 @@ import numpy as np
 
 from carla_aeb_braking.perception.trends import Trend, fit_trend
 
-SLOWEST_MPS = 0.45
+SLOWEST_MPS, RUNNING_MPS = 0.45, 3.5
 PROVING_RETURNS = 5
 _PROVING_SCANS, _DOPPLER_SCANS = 2, 6
 _PERSON_M, _LONGEST_VEHICLE_M = 1.2, 14.0
@@ -22,7 +22,7 @@ _DISAGREEING_MPS = 3.0
 _JUMPING_M = 0.25
 _VEHICLE_REACH = 5.0 + 1.6j
 # A few stray returns can line up at any speed, so what outruns a person needs more proof.
-_RUNNING_MPS, _FAST_RETURNS, _FAST_SCANS = 3.5, 12, 6
+_FAST_RETURNS, _FAST_SCANS = 12, 6
 _DIRECTION_DOUBT = 0.15
 _NEAR, _MIDDLE_X, _FAR, _RIGHT, _MIDDLE_Y, _LEFT = range(6)
 
@@ -70,7 +70,7 @@ def estimate_motion(history: History, centres: np.ndarray, sizes: np.ndarray) ->
     both_edges &= slopes[_RIGHT] * slopes[_LEFT] > 0
     sideways = slopes[_MIDDLE_Y] * (beyond_noise[_MIDDLE_Y] & (both_edges | (sizes < _PERSON_M)))
     well_proven = (proof >= _FAST_RETURNS) & (history.seen.sum(axis=0) >= _FAST_SCANS)
-    sideways *= proven & (well_proven | (np.abs(sideways) < _RUNNING_MPS))
+    sideways *= proven & (well_proven | (np.abs(sideways) < RUNNING_MPS))
 
     ahead, acceleration = _along_by_lidar(trend, beyond_noise[_NEAR], proven)
     is_structure = sizes > _LONGEST_VEHICLE_M
@@ -84,7 +84,7 @@ def estimate_motion(history: History, centres: np.ndarray, sizes: np.ndarray) ->
     believed &= ~_is_part_of_traffic(centres, sizes, ahead + 1j * sideways * believed)
     sideways *= believed
     # An oncoming vehicle is known to move, and a small error in its direction goes a long way.
-    oncoming = proven & (ahead < -_RUNNING_MPS) & (sizes > _PERSON_M) & (sideways == 0)
+    oncoming = proven & (ahead < -RUNNING_MPS) & (sizes > _PERSON_M) & (sideways == 0)
     sideways = np.where(oncoming, np.sort(slopes[_RIGHT:], axis=0)[1], sideways)
 
     left_out = np.abs(slopes[_MIDDLE_Y] - sideways)
@@ -132,7 +132,7 @@ def _swerves(trend: Trend) -> np.ndarray:
 
 def _is_part_of_traffic(centres: np.ndarray, sizes: np.ndarray, velocities: np.ndarray) -> np.ndarray:
     """The roof and flank of a passing vehicle give loose returns that wander."""
-    vehicles = (sizes > _PERSON_M) & (np.abs(velocities) > _RUNNING_MPS)
+    vehicles = (sizes > _PERSON_M) & (np.abs(velocities) > RUNNING_MPS)
     apart = (centres[:, None] - centres[vehicles]) * np.exp(-1j * np.angle(velocities[vehicles]))
     within = (np.abs(apart.real) < _VEHICLE_REACH.real) & (np.abs(apart.imag) < _VEHICLE_REACH.imag)
     return (sizes < _PERSON_M) & within.any(axis=1)

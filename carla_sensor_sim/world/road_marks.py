@@ -91,22 +91,6 @@ def is_bare(marks: RoadMarks, x: float, y: float, other_x: float, other_y: float
     return True
 
 
-def paint_colours(road_map: Map, points: np.ndarray) -> np.ndarray:
-    """(N,) int8: `paint_at` for each of (N, 3) points."""
-    points = np.array(points, np.float64, order="C")
-    if points.ndim != 2 or points.shape[1] != 3:
-        raise InputError(f"points: expected shape (N, 3), got {points.shape}")
-    colours = np.empty(len(points), np.int8)
-    _fill_colours(road_marks(road_map), points, colours)
-    return colours
-
-
-@kernel
-def _fill_colours(marks: RoadMarks, points: np.ndarray, colours: np.ndarray) -> None:
-    for index in range(len(points)):
-        colours[index] = paint_at(marks, points[index, 0], points[index, 1], points[index, 2])
-
-
 @kernel(inner=True)
 def _cell(coordinate: float) -> int:
     # With the offset, cutting off the fraction rounds down on both sides of the origin.

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from carla_aeb_braking.perception.object_tracks import TrackedObjects
+from carla_aeb_braking.perception.track_motion import RUNNING_MPS, SLOWEST_MPS
 from carla_aeb_braking.policies.contract import Conflict
-from carla_aeb_braking.policies.predictive.crossing import HORIZON_S, RUNNING_MPS, crossing_conflicts
+from carla_aeb_braking.policies.predictive.crossing import HORIZON_S, crossing_conflicts
 from carla_aeb_braking.policies.predictive.kinematics import time_to_collision
 from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, Path
 from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
 
-_MOVING_MPS = 0.45
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
 _ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.012, 1.5
@@ -30,7 +30,7 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
     """Nearest first."""
     gaps, offsets = path.locate(tracks.points)
     motion = tracks.velocities * path.directions(path.locate(tracks.outlines[-1])[0]).conjugate()
-    crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), _MOVING_MPS)
+    crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), SLOWEST_MPS)
     crosses &= tracks.directed
     is_vehicle = (np.abs(motion) > RUNNING_MPS) | (np.abs(tracks.outlines[0] - tracks.outlines[4]) > _CAR_M)
     crosses &= ~(is_vehicle & _is_rounding_a_corner(tracks.velocities, path))
@@ -38,7 +38,7 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
     def conflicts(bend: Bend | None) -> list[Conflict]:
         beside = offsets - bend.shift(gaps) if bend else offsets
         return [
-            *_in_path(tracks, path, tracks.confirmed & ~crosses, motion, gaps, beside, bend),
+            *_in_path(tracks, path, tracks.confirmed & ~crosses, motion, gaps, beside),
             *crossing_conflicts(tracks, path, np.flatnonzero(tracks.confirmed & crosses), is_vehicle, bend),
         ]
 
@@ -73,7 +73,6 @@ def _in_path(
     motion: np.ndarray,
     gaps: np.ndarray,
     offsets: np.ndarray,
-    bend: Bend | None,
 ) -> Iterator[Conflict]:
     right, left = path.edges(gaps)
     inside = (offsets > right) & (offsets < left) & (gaps > 0) & chosen.take(tracks.owners)
@@ -86,7 +85,7 @@ def _in_path(
         if on_a_lead[own].all():  # A lead's roof gives loose returns, whose speed is anything.
             continue
         speed, drift = motion[track].real, motion[track].imag
-        kind = "standing" if abs(speed) < _MOVING_MPS else "ahead" if speed > 0 else "oncoming"
+        kind = "standing" if abs(speed) < SLOWEST_MPS else "ahead" if speed > 0 else "oncoming"
         conflict = Conflict(
             tracks.ids[track],
             kind,
@@ -102,7 +101,7 @@ def _in_path(
         if kind == "ahead" and np.ptp(then) > _CAR_M - _ROOF_OVERHANG_M:
             behind_it = (offsets > then.min() - _ROOF_OVERHANG_M) & (offsets < then.max() + _ROOF_OVERHANG_M)
             on_a_lead |= behind_it & (gaps < at.min() + _ROOF_REACH_M)
-        if kind != "standing" and abs(drift) >= _MOVING_MPS:
+        if kind != "standing" and abs(drift) >= SLOWEST_MPS:
             then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]
         is_flank = conflict.gap_m > gaps[whole].min() + _CAR_M
         sure_right, sure_left = (

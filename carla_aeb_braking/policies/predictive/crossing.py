@@ -8,12 +8,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from carla_aeb_braking.perception.object_tracks import TrackedObjects
+from carla_aeb_braking.perception.track_motion import RUNNING_MPS
 from carla_aeb_braking.policies.contract import Conflict
-from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, Path
+from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, Path, kept_open
 from carla_aeb_braking.policies.predictive.roadside import Bend
 
 HORIZON_S = 4.0
-RUNNING_MPS = 3.5
 _STEP_S = 0.05
 _TIMES = np.arange(0.0, HORIZON_S, _STEP_S)[:, None, None]
 _VELOCITY_AGE_S = 0.25
@@ -58,7 +58,8 @@ def _sweep(
     if bend:
         offsets = offsets - bend.shift(gaps)
     near, far = gaps.min(axis=1), gaps.max(axis=1)
-    right, left = path.edges(near)
+    sure_right, sure_left = path.sure_edges(near)
+    right, left = kept_open(sure_right, sure_left)
     # A walker can stop within a step, so counts only if they would be well inside the path.
     across = np.gradient(offsets[:, 0], _STEP_S, axis=0)
     is_fast, leftward = np.abs(velocities) > RUNNING_MPS, across > 0
@@ -71,7 +72,6 @@ def _sweep(
     inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < FARTHEST_TURN_RAD)
     travel, wing = path.speed * _TIMES[:, 0], path.speed * np.where(is_fast, _WING_S, _STEP_S)
     meets = inside & (near <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
-    sure_right, sure_left = path.sure_edges(near)
     meets &= (leftmost > sure_right) & (rightmost < sure_left)
     meeting = np.where(meets, np.maximum(near, travel - wing), np.inf).min(axis=0)
     # The nose of a car that crosses at a slant is out of the path again before its tail is.

@@ -59,10 +59,8 @@ class Path:
         return np.exp(1j * (self.slip + self.curvature * (gaps + self.nose_m)))
 
     def edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The right and left offsets between which things are in the path. It never closes up."""
-        right, left = self.sure_edges(gaps)
-        middle = (left + right) / 2
-        return np.minimum(right, middle - _NARROWEST_M), np.maximum(left, middle + _NARROWEST_M)
+        """The right and left offsets between which things are in the path."""
+        return kept_open(*self.sure_edges(gaps))
 
     def sure_edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The car's right side on its leftmost likely arc, and the other way round. Far off they cross."""
@@ -93,6 +91,12 @@ class Path:
         curvature = max(turn * self.curvature, 0.0)
         outer = 1 + curvature * self.half_width_m
         return curvature * self.nose_m**2 / (outer + math.hypot(outer, curvature * self.nose_m))
+
+
+def kept_open(right: np.ndarray, left: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Edges that never close up, so that what is dead ahead is in the path however far off."""
+    middle = (left + right) / 2
+    return np.minimum(right, middle - _NARROWEST_M), np.maximum(left, middle + _NARROWEST_M)
 
 
 class PathEstimator:

@@ -9,12 +9,18 @@ import numpy as np
 import pytest
 
 from carla_sensor_sim import CityObjectLabel, InputError, Location, Rotation, SensorKind, Transform
+from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.sensors.registry import SENSOR_TYPES
 from carla_sensor_sim.wire.palette import PALETTE
 from carla_sensor_sim.wire.pictures import depth_in_metres
-from carla_sensor_sim.world.road_marks import NO_PAINT, paint_colours
+from carla_sensor_sim.world.road_marks import NO_PAINT, paint_at, road_marks
 
 CAMERAS = [name.removeprefix("sensor.") for name in SENSOR_TYPES if ".camera." in name]
+
+
+@kernel
+def are_painted(marks, points):
+    return np.array([paint_at(marks, point[0], point[1], point[2]) != NO_PAINT for point in points])
 
 
 def colours(measurement):
@@ -75,7 +81,7 @@ def test_pictures_of_the_town_hold_what_traced_rays_and_the_map_say(town, shoot)
     hits = town.rays.cast(origin, directions, 1000.0)
     distances = np.minimum(hits.distance, 1e4)
     tags = np.where(np.isfinite(hits.distance), hits.tag, CityObjectLabel.Sky)
-    is_painted = paint_colours(town.get_map(), origin + directions * distances[:, None]) != NO_PAINT
+    is_painted = are_painted(road_marks(town.get_map()), origin + directions * distances[:, None])
     tags[is_painted & (tags == CityObjectLabel.Roads)] = CityObjectLabel.RoadLines
     assert {1, 2, 3, 11, 14, 24} <= set(tags.tolist()) and car.id in hits.actor_id
 

@@ -18,6 +18,7 @@ _WIDEST_GATE_M = 4.0
 _FASTEST_MPS = 35.0
 # Further off a rail fits between two lasers, so its first returns are no proof.
 _SURE_SIGHT_M = 32.0
+_FLAT_M, _SHORTEST_ARC_M = 0.2, 1.0
 # The lowest beam, and the bonnet, hide what is under this line from the roof.
 _ROOF_M, _SHADOW_SLOPE, _SHADOW_EDGE_M = 2.0, 0.32, 1.0
 _RANGE_NOISE_M = 0.08
@@ -96,8 +97,7 @@ class ObjectTracker:
         self._cut_off = _shifted(self._cut_off, source, cut_off, False)
         self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
         new = self._free_space.newcomers(objects.points, time_s, place, heading) * objects.returns
-        solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
-        proof = np.bincount(objects.owners, new) * (solid | (np.abs(objects.outlines[-1]) < _SURE_SIGHT_M))
+        proof = np.bincount(objects.owners, new) * _can_prove_motion(objects)
         self._newcomers = _shifted(self._newcomers, source, proof, 0.0)
         self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
         self._tops = np.append(objects.tops, self._tops[coasting])
@@ -167,6 +167,13 @@ class ObjectTracker:
         local = (self._points - place) * heading.conjugate()
         near = (local.real > np.abs(local.imag)) & (local.real < _ROOF_M / _SHADOW_SLOPE)
         return near & (local.real < visible_from.take(self._owners) - _RANGE_NOISE_M)
+
+
+def _can_prove_motion(objects: Objects) -> np.ndarray:
+    solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
+    # One laser draws an arc on a bank or a platform, and the arc slides as the car moves.
+    arc = (objects.tops - objects.bottoms < _FLAT_M) & (2 * _radii(objects.outlines) > _SHORTEST_ARC_M)
+    return np.where(np.abs(objects.outlines[-1]) < _SURE_SIGHT_M, ~arc, solid)
 
 
 def _radii(outlines: np.ndarray) -> np.ndarray:

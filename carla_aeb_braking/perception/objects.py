@@ -43,6 +43,8 @@ class Objects:
     """(CORNERS + 1, M) complex: the outermost point in each of eight directions, then the mean."""
     tops: np.ndarray
     """(M,): the highest z."""
+    bottoms: np.ndarray
+    """(M,): the lowest z that counts as standing."""
     radial_speeds: np.ndarray
     """(M,): over the ground and away from the car, by Doppler. NaN with no radar return."""
 
@@ -91,24 +93,31 @@ class StandingObjectModel(PerceptionModel):
         rows = np.column_stack((x.take(kept), y.take(kept), z.take(kept), kept))
         rows = _thinned(remove_own_returns(rows, *self._body, margin_m=_OWN_BODY_MARGIN_M), first_radar)
         speeds = np.append(np.nan, radial).take(np.maximum(rows[:, 3].astype(np.intp) - first_radar + 1, 0))
-        return _clustered(rows[:, 0] + 1j * rows[:, 1], rows[:, 2], rows[:, 4], speeds)
+        return _clustered(rows[:, 0] + 1j * rows[:, 1], rows[:, 2], rows[:, 4], rows[:, 5], speeds)
 
 
 def _thinned(rows: np.ndarray, first_radar: int) -> np.ndarray:
-    """The first lidar return of each small square, which is its highest, and every radar return.
+    """One lidar return for each small square, at the height of its highest, and every radar return.
 
-    Each gains a last column: the returns that it stands for.
+    Each gains two columns: the lowest z of the returns that it stands for, and their number.
     """
-    x, y, _, index = rows.T
+    x, y, z, index = rows.T
     squares = np.floor(x / _THINNING_M) * 4096 + np.floor(y / _THINNING_M)
     keys = np.where(index < first_radar, squares, 1e9 + index).astype(np.int64)
-    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
-    return np.column_stack((rows.take(first, axis=0), counts))
+    order = keys.argsort(kind="stable")
+    _, starts, counts = np.unique(keys.take(order), return_index=True, return_counts=True)
+    heights, kept = z.take(order), rows.take(order.take(starts), axis=0)
+    kept[:, 2] = np.maximum.reduceat(heights, starts)
+    return np.column_stack((kept, np.minimum.reduceat(heights, starts), counts))
 
 
-def _clustered(points: np.ndarray, z: np.ndarray, returns: np.ndarray, radial: np.ndarray) -> Objects:
+def _clustered(
+    points: np.ndarray, z: np.ndarray, lowest: np.ndarray, returns: np.ndarray, radial: np.ndarray
+) -> Objects:
     if len(points) == 0:
-        return Objects(points, np.zeros(0, np.intp), returns, np.zeros((CORNERS + 1, 0), complex), z, radial)
+        return Objects(
+            points, np.zeros(0, np.intp), returns, np.zeros((CORNERS + 1, 0), complex), z, z, radial
+        )
     rings = np.log1p(np.abs(points) * (_RANGE_CELL_GROWTH / _RANGE_CELL_M)) / _RANGE_CELL_GROWTH
     clusters = Clusters(rings.astype(np.intp), np.floor(np.angle(points) / _BEARING_CELL_RAD).astype(np.intp))
     order = clusters.labels.argsort(kind="stable")
@@ -122,4 +131,5 @@ def _clustered(points: np.ndarray, z: np.ndarray, returns: np.ndarray, radial: n
     with np.errstate(invalid="ignore"):
         sums, counts = (np.bincount(owners[heard], part, len(starts)) for part in (radial[heard], None))
         tops = np.maximum.reduceat(z.take(order), starts)
-        return Objects(points, owners, returns.take(order), outlines, tops, sums / counts)
+        bottoms = np.minimum.reduceat(lowest.take(order), starts)
+        return Objects(points, owners, returns.take(order), outlines, tops, bottoms, sums / counts)

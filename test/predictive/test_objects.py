@@ -100,6 +100,12 @@ def test_a_walker_has_their_velocity_over_the_ground():
     assert velocity == pytest.approx(1.4j, abs=0.1)
 
 
+@pytest.mark.parametrize(("width", "top", "speed"), [(2.0, 0.7, 0), (2.0, 1.5, 3), (0.3, 0.7, 3)])
+def test_a_wide_flat_arc_that_slides_stands_and_what_is_tall_or_narrow_moves(width, top, speed):
+    velocity, _ = follow(lambda time: face(25, width - 6 + 3 * time, -6 + 3 * time, 0.6, top))
+    assert velocity == pytest.approx(speed * 1j, abs=0.1)
+
+
 def test_a_parked_car_that_comes_into_sight_stands():
     assert follow(lambda time: face(25, -2, -2.6 - 1.5 * time)) == (0, 0)
 

@@ -173,7 +173,7 @@ def _can_prove_motion(objects: Objects) -> np.ndarray:
     solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
     # One laser draws an arc on a bank or a platform, and the arc slides as the car moves.
     arc = (objects.tops - objects.bottoms < _FLAT_M) & (2 * _radii(objects.outlines) > _SHORTEST_ARC_M)
-    return np.where(np.abs(objects.outlines[-1]) < _SURE_SIGHT_M, ~arc, solid)
+    return ~arc & (solid | (np.abs(objects.outlines[-1]) < _SURE_SIGHT_M))
 
 
 def _radii(outlines: np.ndarray) -> np.ndarray:

@@ -68,7 +68,10 @@ def estimate_motion(history: History, centres: np.ndarray, sizes: np.ndarray) ->
     # One edge alone moves when a standing thing comes into sight, or goes out of it.
     both_edges = (np.abs(slopes) > np.maximum(errors, SLOWEST_MPS))[[_RIGHT, _LEFT]].all(axis=0)
     both_edges &= slopes[_RIGHT] * slopes[_LEFT] > 0
-    sideways = slopes[_MIDDLE_Y] * (beyond_noise[_MIDDLE_Y] & (both_edges | (sizes < _PERSON_M)))
+    # A wide thing of which only a corner is left in sight has not become a person.
+    wide_scans = np.count_nonzero(history.seen & (edges[:, _LEFT] - edges[:, _RIGHT] > _PERSON_M), axis=0)
+    is_small = (sizes < _PERSON_M) & (2 * wide_scans < history.seen.sum(axis=0))
+    sideways = slopes[_MIDDLE_Y] * (beyond_noise[_MIDDLE_Y] & (both_edges | is_small))
     well_proven = (proof >= _FAST_RETURNS) & (history.seen.sum(axis=0) >= _FAST_SCANS)
     sideways *= proven & (well_proven | (np.abs(sideways) < RUNNING_MPS))
 

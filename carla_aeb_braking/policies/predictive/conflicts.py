@@ -20,6 +20,7 @@ from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
 _ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.012, 1.5
 _JOINING_TANGENT, _JOINING_CURVATURE = math.tan(math.radians(8.0)), 0.005
+_SHORTEST_CAR_M, _CORNERING_MPS = 2.6, 6.5
 _MOST_IN_PATH = 8
 _ROOF_REACH_M, _ROOF_OVERHANG_M = 5.0, 0.2
 # A turn may end anywhere. At 4 m/s2 sideways, the car stops well within this much of one.
@@ -33,7 +34,7 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
     crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), SLOWEST_MPS)
     crosses &= tracks.directed
     is_vehicle = (np.abs(motion) > RUNNING_MPS) | (np.abs(tracks.outlines[0] - tracks.outlines[4]) > _CAR_M)
-    crosses &= ~(is_vehicle & _is_rounding_a_corner(tracks.velocities, path))
+    crosses &= ~(is_vehicle & _is_rounding_a_corner(tracks, path))
 
     def conflicts(bend: Bend | None) -> list[Conflict]:
         beside = offsets - bend.shift(gaps) if bend else offsets
@@ -57,12 +58,16 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
     return sorted(found, key=lambda conflict: conflict.gap_m)
 
 
-def _is_rounding_a_corner(velocities: np.ndarray, path: Path) -> np.ndarray:
+def _is_rounding_a_corner(tracks: TrackedObjects, path: Path) -> np.ndarray:
     """Traffic that heads obliquely towards the car, unless the car is turning across its line."""
+    velocities = tracks.velocities
     turns_across = (abs(path.curvature) > _TURNING_CURVATURE) & (velocities.imag * path.curvature > 0)
     # Once the car starts to steer for the road that it comes from, less of an angle is enough.
     joins = path.coming_curvature * np.sign(velocities.imag) < -_JOINING_CURVATURE
     tangents = np.where(joins, _JOINING_TANGENT, _ROUNDING_TANGENT)
+    # A car that is slow enough for the same corner shows no angle at all until it is in it.
+    is_car = np.abs(tracks.outlines[:4] - tracks.outlines[4:8]).max(axis=0) > _SHORTEST_CAR_M
+    tangents[joins & is_car & (np.abs(velocities) < _CORNERING_MPS)] = -_JOINING_TANGENT
     return (velocities.real < -tangents * np.abs(velocities.imag)) & ~turns_across
 
 
@@ -103,7 +108,7 @@ def _in_path(
             on_a_lead |= behind_it & (gaps < at.min() + _ROOF_REACH_M)
         if kind != "standing" and abs(drift) >= SLOWEST_MPS:
             then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]
-        is_flank = conflict.gap_m > gaps[whole].min() + _CAR_M
+        is_flank = gaps[whole].min() < max(conflict.gap_m - _CAR_M, 0.0)
         sure_right, sure_left = (
             path.dodging_edges(at, is_flank) if kind == "standing" else path.sure_edges(at)
         )

@@ -71,9 +71,21 @@ def _sweep(
     inside = (leftmost > right) & (rightmost < left)
     inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < FARTHEST_TURN_RAD)
     travel, wing = path.speed * _TIMES[:, 0], path.speed * np.where(is_fast, _WING_S, _STEP_S)
-    meets = inside & (near <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
+    entry = _nearest_between(gaps, offsets, (right - ends)[:, None], (left + ends)[:, None])
+    meets = inside & (entry <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
     meets &= (leftmost > sure_right) & (rightmost < sure_left)
     meeting = np.where(meets, np.maximum(near, travel - wing), np.inf).min(axis=0)
     # The nose of a car that crosses at a slant is out of the path again before its tail is.
     within = inside[:, None] & (offsets > (right - ends)[:, None]) & (offsets < (left + ends)[:, None])
     return np.where(within, gaps, np.inf).min(axis=(0, 1)), meeting
+
+
+def _nearest_between(
+    gaps: np.ndarray, offsets: np.ndarray, right: np.ndarray, left: np.ndarray
+) -> np.ndarray:
+    """(times, tracks): the least gap of the part of each outline that lies between two offsets."""
+    run, rise = (np.roll(values, 1, axis=1) - values for values in (offsets, gaps))
+    clipped = np.clip(np.stack((offsets, offsets + run)), right, left)
+    shares = (clipped - offsets) / np.where(run == 0, 1.0, run)
+    touches = (np.maximum(offsets, offsets + run) >= right) & (np.minimum(offsets, offsets + run) <= left)
+    return np.where(touches, gaps + shares * rise, np.inf).min(axis=(0, 2))

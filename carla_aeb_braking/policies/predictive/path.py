@@ -26,6 +26,8 @@ _WANDER = 0.006
 _DODGE_MPS2, _WIDEST_DODGE_M = 0.5, 0.3
 # A driver who brakes is awake, and as a rule is slowing for a bend that the car has yet to feel.
 _SLOWING_MPS2, _ALERT_DODGE_MPS2, _WIDEST_ALERT_DODGE_M = 1.0, 2.0, 0.9
+_ALERT_S = 0.75
+_FLANK_DODGES_M = (0.2, 2.0)
 _NARROWEST_M = 0.1
 
 
@@ -45,6 +47,7 @@ class Path:
     unsettled_curvature: float = 0.0
     """The part that is new."""
     is_slowing: bool = False
+    """Or was a moment ago: a driver lets go of the brake before turning in."""
 
     def locate(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each place's gap along the arc from the leading bumper, and its offset to the left."""
@@ -65,7 +68,10 @@ class Path:
     def sure_edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The car's right side on its leftmost likely arc, and the other way round. Far off they cross."""
         gaps = np.maximum(gaps, 0.0)
-        likely = (self.curvature, _LASTING_SHARE * self.curvature, self.coming_curvature)
+        # A wheel that has begun to come back does so faster and faster, until it is straight.
+        unwound = 2 * self.coming_curvature - self.curvature
+        eased = np.clip(unwound, *sorted((0.0, _LASTING_SHARE * self.curvature)))
+        likely = (self.curvature, eased, self.coming_curvature)
         # Steering turns the car about its axle, so at low speed it swings the nose before it has gone far.
         lever = max(self.nose_m - self.speed * _TREND_AHEAD_S / 2, 0.0)
         spread, half_width = gaps * (gaps / 2 + lever), self.half_width_m - _WANDER * gaps
@@ -79,9 +85,11 @@ class Path:
         right, left = self.sure_edges(gaps)
         gaps = np.maximum(gaps, 0.0)
         reach = (gaps / max(self.speed, _STEERABLE_MPS)) ** 2 / 2
-        # New steering towards the flank of something whose near end is clear is likely to be taken back.
-        if self.is_slowing or (is_flank and abs(self.unsettled_curvature) * self.speed**2 > _DODGE_MPS2):
-            dodge = np.minimum(_ALERT_DODGE_MPS2 * reach, _WIDEST_ALERT_DODGE_M) - _WANDER * gaps
+        steers = max(abs(self.curvature), abs(self.unsettled_curvature)) * self.speed**2 > _DODGE_MPS2
+        if self.is_slowing or (is_flank and steers):
+            # The flank of something whose near end is clear lines a bend, which this driver is following.
+            limits = _FLANK_DODGES_M if is_flank else (0.0, _WIDEST_ALERT_DODGE_M)
+            dodge = np.clip(_ALERT_DODGE_MPS2 * reach, *limits) - _WANDER * gaps
             return right + np.maximum(dodge, 0.0), left - np.maximum(dodge, 0.0)
         half = self.half_width_m - np.minimum(_DODGE_MPS2 * reach, _WIDEST_DODGE_M)
         return np.maximum(right, -half - self._swing_m(1.0)), np.minimum(left, half + self._swing_m(-1.0))
@@ -104,6 +112,7 @@ class PathEstimator:
         self._side_margin_m = side_margin_m
         self._curvature = self._smoothed = self._settled = self._smoothed_speed = 0.0
         self._time_s: float | None = None
+        self._slowed_s = -math.inf
 
     def update(self, time_s: float, ego: EgoVehicle, odometry: Odometry, direction: float) -> Path:
         """``direction`` is 1, or -1 in reverse."""
@@ -121,7 +130,9 @@ class PathEstimator:
         nose = (ego.front_m if direction > 0 else ego.rear_m) - direction * axle
         half_width = ego.width_m / 2 + self._side_margin_m
         unsettled = self._curvature - self._settled
-        slows = self._smoothed_speed - speed > _SLOWING_MPS2 * _TREND_SMOOTHING_S
+        if self._smoothed_speed - speed > _SLOWING_MPS2 * _TREND_SMOOTHING_S:
+            self._slowed_s = time_s
+        slows = time_s - self._slowed_s < _ALERT_S
         return Path(
             speed, direction * axle, slip, self._curvature, coming, nose, half_width, unsettled, slows
         )

@@ -13,12 +13,12 @@ from carla_aeb_braking.perception.track_motion import RUNNING_MPS, SLOWEST_MPS
 from carla_aeb_braking.policies.contract import Conflict
 from carla_aeb_braking.policies.predictive.crossing import HORIZON_S, crossing_conflicts
 from carla_aeb_braking.policies.predictive.kinematics import time_to_collision
-from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, Path
+from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, TURNING_CURVATURE, Path
 from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
 
 # Traffic within this angle of the path is following the road, and will go on bending with it.
 _CROSSING_TANGENT = math.tan(math.radians(30.0))
-_ROUNDING_TANGENT, _TURNING_CURVATURE, _CAR_M = math.tan(math.radians(18.0)), 0.012, 1.5
+_ROUNDING_TANGENT, _CAR_M = math.tan(math.radians(18.0)), 1.5
 _JOINING_TANGENT, _JOINING_CURVATURE = math.tan(math.radians(8.0)), 0.005
 _SHORTEST_CAR_M, _CORNERING_MPS = 2.6, 6.5
 _MOST_IN_PATH = 8
@@ -61,7 +61,7 @@ def find_conflicts(tracks: TrackedObjects, path: Path) -> list[Conflict]:
 def _is_rounding_a_corner(tracks: TrackedObjects, path: Path) -> np.ndarray:
     """Traffic that heads obliquely towards the car, unless the car is turning across its line."""
     velocities = tracks.velocities
-    turns_across = (abs(path.curvature) > _TURNING_CURVATURE) & (velocities.imag * path.curvature > 0)
+    turns_across = (abs(path.curvature) > TURNING_CURVATURE) & (velocities.imag * path.curvature > 0)
     # Once the car starts to steer for the road that it comes from, less of an angle is enough.
     joins = path.coming_curvature * np.sign(velocities.imag) < -_JOINING_CURVATURE
     tangents = np.where(joins, _JOINING_TANGENT, _ROUNDING_TANGENT)

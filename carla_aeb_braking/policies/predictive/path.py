@@ -12,6 +12,8 @@ from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
 
 FARTHEST_TURN_RAD = math.radians(100.0)
+# Tighter than this is a corner, and not a bend in the road.
+TURNING_CURVATURE = 0.012
 # The rear axle, behind the middle, as a share of the car's length.
 _AXLE_SHARE = 0.3
 _STEERABLE_MPS = 0.5
@@ -68,9 +70,10 @@ class Path:
     def sure_edges(self, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The car's right side on its leftmost likely arc, and the other way round. Far off they cross."""
         gaps = np.maximum(gaps, 0.0)
-        # A wheel that has begun to come back does so faster and faster, until it is straight.
-        unwound = 2 * self.coming_curvature - self.curvature
-        eased = np.clip(unwound, *sorted((0.0, _LASTING_SHARE * self.curvature)))
+        eased = _LASTING_SHARE * self.curvature
+        if abs(self.curvature) > TURNING_CURVATURE:
+            # Out of a corner, a wheel that has begun to come back does so ever faster, until it is straight.
+            eased = np.clip(2 * self.coming_curvature - self.curvature, *sorted((0.0, eased)))
         likely = (self.curvature, eased, self.coming_curvature)
         # Steering turns the car about its axle, so at low speed it swings the nose before it has gone far.
         lever = max(self.nose_m - self.speed * _TREND_AHEAD_S / 2, 0.0)

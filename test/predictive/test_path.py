@@ -41,3 +41,12 @@ def test_a_driver_who_is_slowing_is_trusted_to_steer_round_more(slowing_mps2, do
         odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (15 - slowing_mps2 * time, 0, 0), (0, 0, 0))
         path = paths.update(time, EGO, odometry, 1.0)
     assert path.dodging_edges(np.array([25.0]), is_flank=False)[1][0] == pytest.approx(1 - dodge_m)
+
+
+@pytest.mark.parametrize(("since_s", "is_slowing"), [(0.5, True), (1.2, False)])
+def test_a_driver_counts_as_slowing_for_a_moment_after_letting_go_of_the_brake(since_s, is_slowing):
+    paths = PathEstimator(side_margin_m=0.0)
+    for time in np.arange(0, 1 + since_s, 0.05):
+        odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (15 - 2 * min(time, 1), 0, 0), (0, 0, 0))
+        path = paths.update(time, EGO, odometry, 1.0)
+    assert path.is_slowing == is_slowing

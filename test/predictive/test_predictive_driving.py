@@ -104,6 +104,12 @@ def test_it_stops_for_what_stands_in_a_bend(speed_kph, road, start_s, actor):
     assert last.clearance_m > 0.5 and last.speed_mps == pytest.approx(0, abs=0.01)
 
 
+def test_a_bus_that_stands_aslant_in_the_lane_is_not_taken_for_a_bend():
+    bus = SceneActor("bus", "vehicle.mitsubishi.fusorosa", at=LanePosition(1, -1, 110), heading_deg=-20)
+    last = rows_of(on_the_track(50, bus))[-1].truth
+    assert last.clearance_m > 0.5 and last.speed_mps == pytest.approx(0, abs=0.01)
+
+
 def test_a_stray_return_from_a_leads_roof_is_not_braked_for():
     case = next(case for case in cached_suite("nuisance").cases if case.name == "cut_in-80kph")
     assert not any(row.demand_mps2 for row in rows_of(replace(case.scene, duration_s=3.0), seed=403))
@@ -135,15 +141,23 @@ def test_the_ideal_policy_cannot_see_through_a_lorry_or_brake_for_someone_who_st
     assert verdicts == [True, False, False]
 
 
-@pytest.mark.parametrize(("name", "seed", "leg", "duration_s"), [("town", 1, 2, 8.5), ("town", 1, 5, 9.5)])
-def test_it_does_not_brake_for_traffic_on_the_road_that_it_turns_into(
-    repository, monkeypatch, name, seed, leg, duration_s
-):
+@pytest.mark.parametrize(
+    ("name", "seed", "leg", "duration_s"),
+    [
+        pytest.param("town", 1, 2, 8.5, id="traffic on the road that it turns into"),
+        pytest.param("town", 1, 5, 9.5, id="more such traffic"),
+        pytest.param("town", 605, 7, 13.0, id="a slow car that rounds the same corner"),
+        pytest.param("town", 610, 1, 7.0, id="a car that crosses at a slant"),
+        pytest.param("town", 605, 1, 21.0, id="the flank of a van in a bend"),
+        pytest.param("straight", 601, 2, 13.0, id="the last corner of a parked car"),
+    ],
+)
+def test_it_does_not_brake_for_what_it_passes_closely(repository, monkeypatch, name, seed, leg, duration_s):
     monkeypatch.syspath_prepend(repository)
     from benchmarks import nuisance_drive
 
     scene = nuisance_drive.make_leg(cached_map(name), random.Random(f"{seed}/{name}/{leg}"))
-    rows = rows_of(replace(scene, map=name, duration_s=duration_s))
+    rows = rows_of(replace(scene, map=name, duration_s=duration_s), seed + leg)
     assert min(row.truth.clearance_m for row in rows) < 3
     assert not any(row.demand_mps2 for row in rows)
 

@@ -17,6 +17,7 @@ _BEND_STARTS = np.array([0.0, 0.12, 0.24, 0.36, 0.48, 0.6])
 _SHIFTS_M = np.arange(-14.0, 14.1, 0.5)
 _LEAST_LINE_M = 10
 _LEAST_GAIN = 1.15
+_BUS_M = 12.5
 
 
 @dataclass(frozen=True)
@@ -60,5 +61,9 @@ def bend_ahead(gaps: np.ndarray, offsets: np.ndarray, speed: float) -> Bend | No
     scores = (lines * lines).sum(axis=1)
     best = int(scores.argmax())
     if lines[best].max() < _LEAST_LINE_M or scores[best] < _LEAST_GAIN * scores[sizes == 0].max():
+        return None
+    # A bus that stands aslant in the lane lines up too, and is no roadside.
+    band = lines[best].argmax() + 1 + width * best
+    if np.ptp(gaps[(bands[best] == band) | (bands[best] == band + 1)]) < _BUS_M:
         return None
     return Bend(float(starts[best]), float(sizes[best]), int(powers[best]))

@@ -73,7 +73,8 @@ class Path:
         eased = _LASTING_SHARE * self.curvature
         if abs(self.curvature) > TURNING_CURVATURE:
             # Out of a corner, a wheel that has begun to come back does so ever faster, until it is straight.
-            eased = np.clip(2 * self.coming_curvature - self.curvature, *sorted((0.0, eased)))
+            unwound = 2 * self.coming_curvature - self.curvature
+            eased = max(min(eased, 0.0), min(max(eased, 0.0), unwound))
         likely = (self.curvature, eased, self.coming_curvature)
         # Steering turns the car about its axle, so at low speed it swings the nose before it has gone far.
         lever = max(self.nose_m - self.speed * _TREND_AHEAD_S / 2, 0.0)

@@ -26,9 +26,17 @@ def bare_laps(sizes: Sequence[int], lines_every: int) -> Iterator[Iterator[str]]
             processes.append(
                 stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
             )
-            stack.callback(processes[-1].terminate)
+            stack.callback(_stop, processes[-1])
         assert processes[0].stdout
         yield processes[0].stdout
+
+
+def _stop(process: subprocess.Popen[str]) -> None:
+    process.terminate()
+    # rclpy.spin can sleep through a SIGTERM.
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(5)
+    process.kill()
 
 
 def _relay(role: str, namespace: str, lines_every: int, sizes: list[int]) -> None:

@@ -54,5 +54,7 @@ class AebNode(Node):
 if __name__ == "__main__":
     rclpy.init()
     with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(AebNode())
+        node = AebNode()
+        while rclpy.ok():  # With a timeout, since rclpy.spin can sleep through a SIGTERM.
+            rclpy.spin_once(node, timeout_sec=0.1)
     rclpy.try_shutdown()

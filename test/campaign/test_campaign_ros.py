@@ -17,7 +17,8 @@ rclpy.init()
 for node in (bridge_node.NODE(), controller_node.NODE()):
     threading.Thread(target=node.spin_until, args=[threading.Event()]).start()
 """
-# It brakes from the fifth tick after each reset, and dies in its third run.
+# These nodes wait with a timeout, since rclpy.spin can sleep through a SIGTERM.
+# This one brakes from the fifth tick after each reset, and dies in its third run.
 BARE_NODE = """
 import os, rclpy
 from std_msgs.msg import Float32, Float32MultiArray
@@ -43,7 +44,8 @@ def on_distance(message):
 
 node.create_service(Trigger, "aeb/reset", on_reset)
 node.create_subscription(Float32, "aeb/obstacle_distance", on_distance, 10)
-rclpy.spin(node)
+while rclpy.ok():
+    rclpy.spin_once(node, timeout_sec=0.1)
 """
 GROWING_NODE = """
 import json, time, rclpy
@@ -63,7 +65,8 @@ def on_tick(message):
     decisions.publish(String(data=json.dumps(decision)))
 
 node.create_subscription(String, "carla/tick", on_tick, 10)
-rclpy.spin(node)
+while rclpy.ok():
+    rclpy.spin_once(node, timeout_sec=0.1)
 """
 # It never brakes, and tells the driver that there is no room.
 ADVISING_NODE = """
@@ -83,7 +86,8 @@ def on_tick(message):
     advice.publish(String(data=json.dumps(answer | {"obstacle_distance_m": 0})))
 
 node.create_subscription(String, "carla/tick", on_tick, 10)
-rclpy.spin(node)
+while rclpy.ok():
+    rclpy.spin_once(node, timeout_sec=0.1)
 """
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from carla_aeb_braking.perception.carla_tracking import associate
 from carla_aeb_braking.perception.free_space import WIDEST_RAD, FreeSpace
-from carla_aeb_braking.perception.objects import CORNERS, Objects
+from carla_aeb_braking.perception.objects import CORNERS, Objects, outline_radii
 from carla_aeb_braking.perception.track_motion import PROVING_RETURNS, SLOWEST_MPS, History, estimate_motion
 
 _HISTORY = 14
@@ -132,7 +132,9 @@ class ObjectTracker:
     ) -> None:
         turn, times = heading.conjugate(), self._times - self._times[-1]
         history = History(times, (self._history - place) * turn, self._seen, self._radial, self._newcomers)
-        motion = estimate_motion(history, (self._outlines[-1] - place) * turn, 2 * _radii(self._outlines))
+        motion = estimate_motion(
+            history, (self._outlines[-1] - place) * turn, 2 * outline_radii(self._outlines)
+        )
         # The shadow eats into a standing thing, whose near edge then seems to draw away.
         motion.velocities.real *= ~(hidden | (shortened & ~motion.far_end_recedes))
         self._velocities, self._swerves = motion.velocities * heading, motion.swerves * heading
@@ -144,7 +146,7 @@ class ObjectTracker:
         new, old = outlines[-1], self._outlines[-1]
         detected, predicted = (np.column_stack((centres.real, centres.imag)) for centres in (new, old))
         found, followed = associate(detected, predicted, _WIDEST_GATE_M)
-        radii = np.maximum(_radii(outlines)[found], _radii(self._outlines)[followed])
+        radii = np.maximum(outline_radii(outlines)[found], outline_radii(self._outlines)[followed])
         unsure = np.where(
             self._seen.sum(axis=0)[followed] < _CONFIRMING_SCANS, _FASTEST_MPS, self._unproven_mps[followed]
         )
@@ -172,13 +174,8 @@ class ObjectTracker:
 def _can_prove_motion(objects: Objects) -> np.ndarray:
     solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
     # One laser draws an arc on a bank or a platform, and the arc slides as the car moves.
-    arc = (objects.tops - objects.bottoms < _FLAT_M) & (2 * _radii(objects.outlines) > _SHORTEST_ARC_M)
+    arc = (objects.tops - objects.bottoms < _FLAT_M) & (2 * outline_radii(objects.outlines) > _SHORTEST_ARC_M)
     return ~arc & (solid | (np.abs(objects.outlines[-1]) < _SURE_SIGHT_M))
-
-
-def _radii(outlines: np.ndarray) -> np.ndarray:
-    half = CORNERS // 2
-    return np.abs(outlines[:half] - outlines[half:CORNERS]).max(axis=0) / 2
 
 
 def _carried(values: np.ndarray, source: np.ndarray, blank: float) -> np.ndarray:

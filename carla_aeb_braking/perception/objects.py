@@ -133,3 +133,9 @@ def _clustered(
         tops = np.maximum.reduceat(z.take(order), starts)
         bottoms = np.minimum.reduceat(lowest.take(order), starts)
         return Objects(points, owners, returns.take(order), outlines, tops, bottoms, sums / counts)
+
+
+def outline_radii(outlines: np.ndarray) -> np.ndarray:
+    """Half of the longest way across each outline."""
+    half = CORNERS // 2
+    return np.abs(outlines[:half] - outlines[half:CORNERS]).max(axis=0) / 2

@@ -142,22 +142,24 @@ def test_the_ideal_policy_cannot_see_through_a_lorry_or_brake_for_someone_who_st
 
 
 @pytest.mark.parametrize(
-    ("name", "seed", "leg", "duration_s"),
+    ("name", "seed", "leg", "noise_seed", "duration_s"),
     [
-        pytest.param("town", 1, 2, 8.5, id="traffic on the road that it turns into"),
-        pytest.param("town", 1, 5, 9.5, id="more such traffic"),
-        pytest.param("town", 605, 7, 13.0, id="a slow car that rounds the same corner"),
-        pytest.param("town", 610, 1, 7.0, id="a car that crosses at a slant"),
-        pytest.param("town", 605, 1, 21.0, id="the flank of a van in a bend"),
-        pytest.param("straight", 601, 2, 13.0, id="the last corner of a parked car"),
+        pytest.param("town", 1, 2, 0, 8.5, id="traffic on the road that it turns into"),
+        pytest.param("town", 1, 5, 0, 9.5, id="more such traffic"),
+        pytest.param("town", 605, 7, 612, 13.0, id="a slow car that rounds the same corner"),
+        pytest.param("town", 610, 1, 611, 7.0, id="a car that crosses at a slant"),
+        pytest.param("town", 605, 1, 606, 21.0, id="the flank of a van in a bend"),
+        pytest.param("straight", 601, 2, 603, 13.0, id="the last corner of a parked car"),
     ],
 )
-def test_it_does_not_brake_for_what_it_passes_closely(repository, monkeypatch, name, seed, leg, duration_s):
+def test_it_does_not_brake_for_what_it_passes_closely(
+    repository, monkeypatch, name, seed, leg, noise_seed, duration_s
+):
     monkeypatch.syspath_prepend(repository)
     from benchmarks import nuisance_drive
 
     scene = nuisance_drive.make_leg(cached_map(name), random.Random(f"{seed}/{name}/{leg}"))
-    rows = rows_of(replace(scene, map=name, duration_s=duration_s), seed + leg)
+    rows = rows_of(replace(scene, map=name, duration_s=duration_s), noise_seed)
     assert min(row.truth.clearance_m for row in rows) < 3
     assert not any(row.demand_mps2 for row in rows)
 

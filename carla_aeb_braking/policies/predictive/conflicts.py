@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from carla_aeb_braking.perception.object_tracks import TrackedObjects
+from carla_aeb_braking.perception.objects import outline_radii
 from carla_aeb_braking.perception.track_motion import RUNNING_MPS, SLOWEST_MPS
 from carla_aeb_braking.policies.contract import Conflict
 from carla_aeb_braking.policies.predictive.crossing import HORIZON_S, crossing_conflicts
@@ -66,7 +67,7 @@ def _is_rounding_a_corner(tracks: TrackedObjects, path: Path) -> np.ndarray:
     joins = path.coming_curvature * np.sign(velocities.imag) < -_JOINING_CURVATURE
     tangents = np.where(joins, _JOINING_TANGENT, _ROUNDING_TANGENT)
     # A car that is slow enough for the same corner shows no angle at all until it is in it.
-    is_car = np.abs(tracks.outlines[:4] - tracks.outlines[4:8]).max(axis=0) > _SHORTEST_CAR_M
+    is_car = 2 * outline_radii(tracks.outlines) > _SHORTEST_CAR_M
     tangents[joins & is_car & (np.abs(velocities) < _CORNERING_MPS)] = -_JOINING_TANGENT
     return (velocities.real < -tangents * np.abs(velocities.imag)) & ~turns_across
 

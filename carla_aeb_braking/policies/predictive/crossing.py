@@ -71,12 +71,13 @@ def _sweep(
     inside = (leftmost > right) & (rightmost < left)
     inside &= (far > 0) & (near > -path.nose_m) & (near * abs(path.curvature) < FARTHEST_TURN_RAD)
     travel, wing = path.speed * _TIMES[:, 0], path.speed * np.where(is_fast, _WING_S, _STEP_S)
-    entry = _nearest_between(gaps, offsets, (right - ends)[:, None], (left + ends)[:, None])
+    wide_right, wide_left = (right - ends)[:, None], (left + ends)[:, None]
+    entry = _nearest_between(gaps, offsets, wide_right, wide_left)
     meets = inside & (entry <= travel) & (far >= travel - wing - np.abs(velocities) * _STEP_S)
     meets &= (leftmost > sure_right) & (rightmost < sure_left)
     meeting = np.where(meets, np.maximum(near, travel - wing), np.inf).min(axis=0)
     # The nose of a car that crosses at a slant is out of the path again before its tail is.
-    within = inside[:, None] & (offsets > (right - ends)[:, None]) & (offsets < (left + ends)[:, None])
+    within = inside[:, None] & (offsets > wide_right) & (offsets < wide_left)
     return np.where(within, gaps, np.inf).min(axis=(0, 1)), meeting
 
 

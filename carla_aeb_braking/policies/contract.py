@@ -46,11 +46,17 @@ class Track(TypedSettings):
     vy_mps: float
     """Its velocity to the left."""
     length_m: float = 0.0
-    """Along x, of the part that is seen."""
+    """Of its box, along its heading."""
     width_m: float = 0.0
-    """Along y, of the part that is seen."""
+    """Of its box, across its heading."""
     ax_mps2: float = 0.0
     """Its acceleration forward."""
+    heading_rad: float = 0.0
+    """Of its box, anticlockwise from the ego's."""
+    kind: str = "unknown"
+    """vehicle, cyclist, pedestrian or unknown."""
+    existence: float = 1.0
+    """The probability that it is real."""
 
 
 @dataclass(frozen=True)

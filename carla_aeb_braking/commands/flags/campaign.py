@@ -1,0 +1,63 @@
+"""The flags of ``carla-aeb campaign``."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from carla_aeb_braking.commands.flags.shared import (
+    add_playing_flags,
+)
+from carla_aeb_braking.evaluation import output_files
+from carla_sensor_sim.command_line.flags import (
+    EGO_SPEED_HELP,
+)
+from carla_sensor_sim.command_line.output import claimed
+
+SUMMARY = "put policies through test suites, and write a report"
+OUT = Path("artifacts/campaign")
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "suites",
+        nargs="+",
+        metavar="SUITE",
+        help="r152, fmvss127, ncap, nuisance, everyday, a suite file, a scene, an .xosc file or a folder",
+    )
+    add("--ego", metavar="NAME", help="the ego of .xosc files (default: Ego or hero)")
+    add("--ego-speed", metavar="KPH", help=f"{EGO_SPEED_HELP}; a suite file sets its own, and refuses this")
+    add(
+        "--policy",
+        action="append",
+        help="a built-in name (default: predictive), package.module:Class, or ros for your node; "
+        "repeat it to compare policies",
+    )
+    add(
+        "--case",
+        action="append",
+        metavar="NAME",
+        help="play only this case, family, or pattern such as '*-50kph' or 'r152/*_car'; repeatable",
+    )
+    add(
+        "--seeds",
+        metavar="N",
+        help="play each case with this many seeds, counting up from --seed (default: 1)",
+    )
+    add("--seed", metavar="N", help="the first seed of the run-in and the sensors' noise (default: 0)")
+    add(
+        "--twins",
+        action="store_true",
+        help="also play every case without its target, as the built-in suites do, and fail a reaction there",
+    )
+    add("--list", action="store_true", help="name the planned runs, and play none")
+    add_playing_flags(parser, "campaign", "runs")
+
+
+def claim(arguments: argparse.Namespace) -> AbstractContextManager[None]:
+    if arguments.list:
+        return contextlib.nullcontext()
+    return claimed(arguments.out, output_files.CAMPAIGN, arguments.resume or arguments.overwrite)

@@ -58,7 +58,6 @@ def refusal(write):
         ('Ref="CutIn"', 'Ref="Cutting"', "Cutting", "no event 'Cutting'"),
         ('<Private entityRef="Van"', '<Private entityRef="Vann"', "Vann", "no entity 'Vann'"),
         ('revMinor="1"', 'revMinor="9"', "revMinor", "reads versions 1.0 to 1.3, not 1.9"),
-        ("Ego", "Mine", "<Entities", "name the ego with --ego"),
         (
             "<OpenSCENARIO>",
             '<!DOCTYPE a [<!ENTITY b "c">]>\n<OpenSCENARIO>',

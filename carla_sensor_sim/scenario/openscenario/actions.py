@@ -21,9 +21,9 @@ from carla_sensor_sim.scenario.engine.positions import Route
 from carla_sensor_sim.scenario.openscenario.conditions import read_measure
 from carla_sensor_sim.scenario.openscenario.context import Context
 from carla_sensor_sim.scenario.openscenario.entities import read_controller, read_limits
-from carla_sensor_sim.scenario.openscenario.environments import read_environment
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.positions import read_position, read_route, read_trajectory
+from carla_sensor_sim.scenario.openscenario.world.readers import GLOBAL_ACTIONS, PRIVATE_ACTIONS
 from carla_sensor_sim.scenario.scene import KPH, MAX_SPEED_KPH
 from carla_sensor_sim.traffic.transitions import SHAPES, STEP, Dynamics
 
@@ -37,16 +37,22 @@ _GROUPS = {
 _CONTROLLERS = ("ControllerAction", "ActivateControllerAction")
 
 
-def read_private_action(holder: Node, actors: Sequence[str], context: Context) -> Action:
-    node = holder.one_of("TeleportAction", "SynchronizeAction", *_GROUPS, "AppearanceAction", *_CONTROLLERS)
-    if node.tag == "AppearanceAction":
-        node.one_of("LightStateAction", "AnimationAction").ignore("no sensor here sees lamps or gestures")
-        return Nothing()
+def read_action(holder: Node, actors: Sequence[str], context: Context) -> Action:
+    """Of a ``<PrivateAction>`` or a ``<GlobalAction>``."""
+    with holder.noting_lacks():
+        return _global(holder, context) if holder.tag == "GlobalAction" else _private(holder, actors, context)
+    return Nothing()
+
+
+def _private(holder: Node, actors: Sequence[str], context: Context) -> Action:
+    node = holder.one_of("TeleportAction", "SynchronizeAction", *_GROUPS, *PRIVATE_ACTIONS, *_CONTROLLERS)
+    if node.tag in PRIVATE_ACTIONS:
+        return PRIVATE_ACTIONS[node.tag](node, actors, context)
     if node.tag in _CONTROLLERS:
         for override in node.children("OverrideControllerValueAction"):
             for part in override.any_of(*(element.tag for element in override.element.children)):
                 if part.flag("active"):
-                    raise part.error("an active override is not supported")
+                    raise part.unsupported("an active override is not supported")
         for actor in actors:
             read_controller(node, actor, context)
         return Nothing()
@@ -55,10 +61,10 @@ def read_private_action(holder: Node, actors: Sequence[str], context: Context) -
     return _PRIVATE[node.tag](node, context)
 
 
-def read_global_action(holder: Node, context: Context) -> Action:
-    node = holder.one_of("EnvironmentAction", "EntityAction", "VariableAction", "ParameterAction")
-    if node.tag == "EnvironmentAction":
-        return read_environment(context.catalogs.inline_or_entry(node, "Environment"), context)
+def _global(holder: Node, context: Context) -> Action:
+    node = holder.one_of(*GLOBAL_ACTIONS, "EntityAction", "VariableAction", "ParameterAction")
+    if node.tag in GLOBAL_ACTIONS:
+        return GLOBAL_ACTIONS[node.tag](node, context)
     if node.tag == "EntityAction":
         change = node.one_of("AddEntityAction", "DeleteEntityAction")
         entity = context.entity(node)

@@ -32,6 +32,7 @@ from carla_sensor_sim.scenario.openscenario.entities import ENTITY_TYPES
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import bare_name
 from carla_sensor_sim.scenario.openscenario.positions import read_position
+from carla_sensor_sim.scenario.openscenario.world.readers import VALUE_CONDITIONS
 from carla_sensor_sim.scenario.scene import Scene
 
 _PARAMETER_TEST = "ByValueCondition/ParameterCondition"
@@ -105,7 +106,12 @@ def read_measure(node: Node, direction: str | None = None) -> Measure:
 
 
 def _condition(node: Node, context: Context) -> Condition:
-    node.skip("name")
+    with node.noting_lacks():
+        return _supported_condition(node, context)
+    return Condition(Time(Comparison("lessThan", 0.0)))
+
+
+def _supported_condition(node: Node, context: Context) -> Condition:
     delay, edge = node.number("delay", 0.0, low=0), node.choice("conditionEdge", _EDGES, "none")
     by = node.one_of("ByValueCondition", "ByEntityCondition")
     test = _by_value(by, context) if by.tag == "ByValueCondition" else _by_entity(by, context)
@@ -120,7 +126,10 @@ def _by_value(holder: Node, context: Context) -> ValueTest:
         "StoryboardElementStateCondition",
         "ParameterCondition",
         "VariableCondition",
+        *VALUE_CONDITIONS,
     )
+    if node.tag in VALUE_CONDITIONS:
+        return VALUE_CONDITIONS[node.tag](node, context)
     if node.tag == "SimulationTimeCondition":
         return Time(_time_comparison(node))
     if node.tag == "StoryboardElementStateCondition":

@@ -51,21 +51,27 @@ def read_entities(node: Node, context: Context, ego: str | None) -> tuple[Entity
 
 
 def read_controller(node: Node, entity: str, context: Context) -> None:
-    if entity != context.ego:
-        raise node.error(f"is not supported for {quoted(entity)}: all but the ego follow their actions alone")
-    context.ego_has_controller = True
-    node.ignore("the test driver and the policy drive the ego")
+    node.skip_all()
+    if entity == context.ego:
+        context.ego_has_controller = True
+        node.ignore("the test driver and the policy drive the ego")
+    else:
+        cause = f"ignored: {quoted(entity)} follows its actions, as with the default controller"
+        node.tally.warnings.setdefault(f"controller of {entity}", str(node.error(cause)))
 
 
 def _ego(node: Node, context: Context, chosen: str | None) -> str:
     names = context.entity_types
     if chosen is None:
         usual = [name for wanted in EGO_NAMES for name in names if name.lower() == wanted]
+        vehicles = [name for name, kind in names.items() if kind == "vehicle"]
+        if not (usual or vehicles):
+            raise node.error("has no vehicle to be the ego")
+        chosen = (usual or vehicles)[0]
         if not usual:
-            raise node.error(
-                f"no entity is named Ego or hero, so name the ego with --ego; {suggestion('', names)}"
+            node.warn(
+                f"none is named Ego or hero, so the first vehicle, {quoted(chosen)}, is the ego; see --ego"
             )
-        chosen = usual[0]
     if chosen not in names:
         raise node.error(f"no entity {quoted(chosen)} to be the ego; {suggestion(chosen, names)}")
     if names[chosen] != "vehicle":
@@ -88,7 +94,11 @@ def _entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
     limits = PerformanceLimits()
     if performance := body.child("Performance"):
         limits = read_limits(performance)
-    body.skip("mass", "model3d", "role", "Axles", "TrailerHitch", "TrailerCoupler", "Properties")
+    body.skip("mass", "model3d", "role", "Axles", "TrailerHitch", "TrailerCoupler")
+    for trailer in body.children("Trailer"):
+        with trailer.noting_lacks():
+            if trailer.element.children:
+                raise trailer.unsupported("is not supported")
     return EntityDefinition(name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place)
 
 

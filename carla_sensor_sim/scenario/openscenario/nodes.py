@@ -1,12 +1,13 @@
 """An element as one run reads it: with its parameters put in, and with a record of what has been read.
 
-Whatever is left unread at the end is refused, so nothing can be ignored by oversight.
+What is left unread at the end is refused if it could change the motion, and is otherwise named in a warning.
 """
 
 from __future__ import annotations
 
+import contextlib
 import difflib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,7 +23,23 @@ MAX_ELEMENTS = 100_000
 MAX_DEPTH = 80
 LARGEST = 1e7
 """Of any number: ample for metres on a map of a country."""
+MAX_LACKS_NAMED = 30
 _REQUIRED: Any = object()
+_NOTES = frozenset(
+    ("name", "description", "comment", "Properties", "UserData", "Description", "Comment", "License")
+)
+"""Attributes and children that only describe, wherever they are."""
+_DESCRIPTIONS = frozenset(
+    (
+        *("OpenSCENARIO", "OpenScenario", "CatalogLocations", "RoadNetwork", "ScenarioObject", "Vehicle"),
+        *("Pedestrian", "MiscObject", "BoundingBox", "Performance", "Environment", "Weather"),
+    )
+)
+"""Elements in which a child that the standard does not know cannot be an action, a trigger or a place."""
+
+
+class UnsupportedError(InputError):
+    """A file asks for what cannot be played. Reading goes on, so that one message names all of it."""
 
 
 @dataclass
@@ -32,6 +49,16 @@ class Tally:
     elements: int = 0
     warnings: dict[str, str] = field(default_factory=dict)
     """The first for each kind of element."""
+    lacks: dict[str, str] = field(default_factory=dict)
+    """The first message for each thing that is not supported."""
+
+    def note_lack(self, error: InputError) -> None:
+        self.lacks.setdefault(str(error).partition(": <")[2], str(error))
+
+    def refusal(self) -> InputError:
+        lacks = list(self.lacks.values())
+        more = [f"and {len(lacks) - MAX_LACKS_NAMED} more"] if len(lacks) > MAX_LACKS_NAMED else []
+        return InputError("\n  ".join([*lacks[:MAX_LACKS_NAMED], *more]))
 
 
 class Node:
@@ -70,6 +97,18 @@ class Node:
 
     def error(self, cause: str) -> InputError:
         return self.element.error(cause)
+
+    def unsupported(self, cause: str) -> UnsupportedError:
+        return UnsupportedError(str(self.error(cause)))
+
+    @contextlib.contextmanager
+    def noting_lacks(self) -> Iterator[None]:
+        """Leaves the block at what is not supported in this element. `refuse_unread` refuses it later."""
+        try:
+            yield
+        except UnsupportedError as error:
+            self.tally.note_lack(error)
+            self.skip_all()
 
     def warn(self, cause: str) -> None:
         """Only of the first element of its kind."""
@@ -130,7 +169,7 @@ class Node:
     def choice(self, name: str, choices: Collection[str], default: str = _REQUIRED) -> str:
         value = self.text(name, default).strip()
         if self.has(name) and value not in choices:
-            raise self.error(f"{name}: {quoted(value)} is not supported; {suggestion(value, choices)}")
+            raise self.unsupported(f"{name}: {quoted(value)} is not supported; {suggestion(value, choices)}")
         return value
 
     def comparison(self, kind: str = "double") -> Comparison:
@@ -159,7 +198,7 @@ class Node:
             raise found[1].error(f"<{self.tag}> already has a <{found[0].tag}>, and takes only one")
         if found:
             return found[0]
-        others = [element for element in self.element.children if element not in self._read]
+        others = [each for each in self.element.children if each not in self._read and each.tag not in _NOTES]
         for element in others:
             if len(tags) > 1 or len(others) == 1 or difflib.get_close_matches(element.tag, tags):
                 raise self._refusal(element, tags)
@@ -173,17 +212,36 @@ class Node:
         return self._read[element]
 
     def refuse_unread(self) -> None:
+        """Raises one error that names all that the file lacks."""
+        self._check_unread()
+        if self.tally.lacks:
+            raise self.tally.refusal()
+
+    def _check_unread(self) -> None:
         if self._is_skipped:
             return
         for name in self.element.attributes:
-            if name not in self._asked and "}" not in name:  # Those of a schema have a namespace.
-                known = {asked for asked in self._asked if asked[0].islower()}
-                raise self.error(f"attribute {quoted(name)} is not supported; {suggestion(name, known)}")
+            if name not in self._asked and name not in _NOTES and "}" not in name:  # A schema's have a }.
+                absent = self._asked - self.element.attributes.keys()
+                if meant := _nearly(name, [asked for asked in absent if asked[0].islower()], 0.8):
+                    cause = f"attribute {quoted(name)} is not supported; did you mean '{meant}'?"
+                    self.tally.note_lack(self.error(cause))
+                else:
+                    self._warn_of_unknown(self.element, f"attribute {quoted(name)} is ignored", name)
+        tags = [asked for asked in self._asked if asked[0].isupper()]
         for element in self.element.children:
-            if element not in self._read:
-                raise self._refusal(element, [asked for asked in self._asked if asked[0].isupper()])
+            if element in self._read or element.tag in _NOTES:
+                continue
+            if self.tag in _DESCRIPTIONS and not (element.tag in tags or _nearly(element.tag, tags)):
+                self._warn_of_unknown(element, "ignored", element.tag)
+            else:
+                self.tally.note_lack(self._refusal(element, tags))
         for node in self._read.values():
-            node.refuse_unread()
+            node._check_unread()
+
+    def _warn_of_unknown(self, element: XmlElement, outcome: str, name: str) -> None:
+        warning = element.error(f"{outcome}: it has no meaning in <{self.tag}>")
+        self.tally.warnings.setdefault(f"{self.tag} {name}", str(warning))
 
     def _node(self, element: XmlElement) -> Node:
         if element not in self._read:
@@ -193,14 +251,17 @@ class Node:
     def _refusal(self, element: XmlElement, tags: Collection[str]) -> InputError:
         if element.tag in tags:
             return element.error(f"<{self.tag}> takes only one")
-        meant = meant_by(element.tag, difflib.get_close_matches(element.tag, sorted(tags), cutoff=0.88))
-        hint = f"; did you mean <{meant}>?" if meant else ""
-        return element.error(f"is not supported in <{self.tag}>{hint}")
+        hint = f"; did you mean <{meant}>?" if (meant := _nearly(element.tag, tags)) else ""
+        return UnsupportedError(str(element.error(f"is not supported in <{self.tag}>{hint}")))
 
     def _refuse_misspelt(self, name: str, unread: Collection[str]) -> None:
         for near in difflib.get_close_matches(name, sorted(unread), cutoff=0.8):
             if meant_by(near, [name]):
                 raise self.error(f"attribute '{name}' is missing; is {quoted(near)} meant for it?")
+
+
+def _nearly(name: str, known: Collection[str], cutoff: float = 0.88) -> str | None:
+    return meant_by(name, difflib.get_close_matches(name, sorted(known), cutoff=cutoff))
 
 
 def _check_declaration(declaration: Node) -> None:

@@ -13,7 +13,7 @@ from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
 from carla_sensor_sim.scenario.engine.conditions import Touches
 from carla_sensor_sim.scenario.engine.storyboard import StoryboardElement
 from carla_sensor_sim.scenario.engine.triggers import OfEntities
-from carla_sensor_sim.scenario.openscenario.actions import read_global_action, read_private_action
+from carla_sensor_sim.scenario.openscenario.actions import read_action
 from carla_sensor_sim.scenario.openscenario.conditions import read_trigger
 from carla_sensor_sim.scenario.openscenario.context import Context, Stored
 from carla_sensor_sim.scenario.openscenario.documents import Catalogs, Documents, path_in
@@ -33,6 +33,16 @@ def read_scenario(
     document: XmlElement, assigned: Mapping[str, Assignment], ego: str | None, documents: Documents
 ) -> StoryScene:
     root = Node(document, assigned=assigned)
+    try:
+        return _scene(root, ego, documents)
+    except InputError as error:
+        if not root.tally.lacks or str(error) == str(root.tally.refusal()):
+            raise
+        root.tally.note_lack(error)
+        raise root.tally.refusal() from None
+
+
+def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
     header = root.one_of("FileHeader")
     header.skip_all()
     description = " ".join(header.element.string("description", "").split())
@@ -94,11 +104,11 @@ def _road_file(network: Node) -> Node:
 def _init(actions: Node, context: Context) -> Iterator[StoryboardElement]:
     for node in actions.any_of("GlobalAction", "Private"):
         if node.tag == "GlobalAction":
-            yield StoryboardElement("action", action=read_global_action(node, context), place=node.place)
+            yield StoryboardElement("action", action=read_action(node, (), context), place=node.place)
             continue
         actors = (context.entity(node),)
         for private in node.children("PrivateAction"):
-            action = read_private_action(private, actors, context)
+            action = read_action(private, actors, context)
             yield StoryboardElement("action", action=action, actors=actors, place=private.place)
 
 
@@ -167,14 +177,14 @@ def _event(node: Node, group: StoryboardElement, context: Context) -> Storyboard
 def _action(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
     inner = node.one_of("PrivateAction", "GlobalAction")
     if inner.tag == "GlobalAction":
-        action = read_global_action(inner, context)
+        action = read_action(inner, (), context)
     else:
         possible = list(context.entity_types) if group.adds_triggering else group.actors
         if not possible:
             raise inner.error(
                 f"has nobody to act on: the <ManeuverGroup> of line {group.place.line} has no actors"
             )
-        action = read_private_action(inner, possible, context)
+        action = read_action(inner, possible, context)
     return StoryboardElement("action", node.text("name", ""), action=action, place=node.place)
 
 

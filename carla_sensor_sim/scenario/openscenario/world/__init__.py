@@ -1,0 +1,1 @@
+"""Readers of what surrounds the entities' motion: weather, signals, traffic and appearance."""

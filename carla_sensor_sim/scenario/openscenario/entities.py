@@ -97,7 +97,8 @@ def _entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
     body.skip("mass", "model3d", "role", "Axles", "TrailerHitch", "TrailerCoupler")
     for trailer in body.children("Trailer"):
         with trailer.noting_lacks():
-            if trailer.element.children:
+            trailer.skip_all()
+            if any(inner.children or inner.attributes for inner in trailer.element.children):
                 raise trailer.unsupported("is not supported")
     return EntityDefinition(name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place)
 

@@ -98,7 +98,9 @@ def _entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
     for trailer in body.children("Trailer"):
         with trailer.noting_lacks():
             trailer.skip_all()
-            if any(inner.children or inner.attributes for inner in trailer.element.children):
+            if trailer.children("Trailer") or any(
+                ref.text("entityRef") for ref in trailer.children("TrailerRef")
+            ):
                 raise trailer.unsupported("is not supported")
     return EntityDefinition(name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, TypeVar
 
+from carla_aeb_braking.evaluation.observed_row import ObservedRow
 from carla_aeb_braking.policies.catalog import describe_error, load_policy
 from carla_aeb_braking.policies.configuration import policy_for
 from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
@@ -51,7 +52,8 @@ def play(
             outcome = stack.step(*observed)
         if recorder:
             recorder.add_outcome(episode, *outcome)
-        yield episode.answer(outcome.command, perception.step(*observed).report if perception else None)
+        row = episode.answer(outcome.command, perception.step(*observed).report if perception else None)
+        yield ObservedRow.of(row, step.measurements, outcome.situation.tracks, outcome.decision.target_id)
 
 
 def checked(policy_type: type[Policy]) -> type[Policy]:

@@ -11,9 +11,21 @@ from carla_aeb_braking.evaluation.history import History
 from carla_aeb_braking.perception.health.faults import is_sensor_fault
 from carla_sensor_sim.scenario.scene import KPH
 from carla_sensor_sim.scenario.trace import TraceRow
+from carla_sensor_sim.world.physics.presets import GRAVITY
 
 LONGEST_HOLD_S = 2.0
 """A run fails if it ends after the ego has been kept standing this long with nothing in its way."""
+BRAKING_DEMAND_G = 0.25
+BRAKING_LOSS_KPH = 5.0
+
+
+def demands_braking(row: TraceRow) -> bool:
+    return row.demand_mps2 > BRAKING_DEMAND_G * GRAVITY
+
+
+def is_braking(row: TraceRow) -> bool:
+    """As the criteria count it: by what the car is made to do, whatever the policy calls its state."""
+    return demands_braking(row) or row.truth.speed_lost_mps > BRAKING_LOSS_KPH * KPH
 
 
 class Verdict(str, enum.Enum):
@@ -43,6 +55,7 @@ class Summary:
     min_gap_m: float | None = None
     warning_time_s: float | None = None
     brake_time_s: float | None = None
+    """When the state `braking` began. In a run that never has it, when the policy first braked in another."""
     states: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     duration_s: float = 0.0
@@ -85,7 +98,9 @@ class Summary:
             self.impact_speed_kph = truth.impact_speed_mps / KPH
         if state == WARNING and self.warning_time_s is None:
             self.warning_time_s = truth.time_s
-        if state == BRAKING and self.brake_time_s is None:
+        if state == BRAKING and BRAKING not in self.states:
+            self.brake_time_s = truth.time_s
+        elif self.brake_time_s is None and not self.collision and is_braking(row):
             self.brake_time_s = truth.time_s
         if state and self.states[-1:] != [state]:
             self.states.append(state)

@@ -82,7 +82,8 @@ class ResultList:
     def __iter__(self) -> Iterator[RunResult]:
         return map(self._load, self._numbers)
 
-    def write(self, folder: Path, release: str) -> None:
+    def write(self, folder: Path, release: str, **page: Any) -> None:
+        """``page`` is for `write_report`."""
         counts = {verdict: self.verdicts[verdict] for verdict in Verdict}
         # The encoder asks for each run only as it comes to it.
         runs = [functools.partial(self._load, number) for number in self._numbers]
@@ -90,7 +91,7 @@ class ResultList:
         write_json(document, folder / JSON_NAME, lambda load: load().entry())
         self._write_csv(folder / CSV_NAME)
         self._write_junit(folder / JUNIT_NAME)
-        write_page(self, folder / REPORT_NAME)
+        write_page(self, folder / REPORT_NAME, **page)
 
     def _write_csv(self, path: Path) -> None:
         measures, values = sorted(self._measures - set(_CSV_COLUMNS)), sorted(self._values - {"speed_kph"})

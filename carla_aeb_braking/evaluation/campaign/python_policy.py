@@ -53,14 +53,18 @@ class PythonPolicy(SystemUnderTest):
 
         is_built_in = self.name in BUILT_IN
         reading = contextlib.nullcontext() if is_built_in else file_watch().watching()
-        with self._fresh_modules() as folder, reading:
+        with task.recording(stage) as recorder, self._fresh_modules() as folder, reading:
             try:
                 policy_type = load_policy(self.name, folder)
             except InputError as error:
                 raise PolicyError(str(error)) from None
             # A built-in policy may take a while to compile its kernels.
             yield from play(
-                stage, task.parameters, policy_type, contextlib.nullcontext if is_built_in else watch
+                stage,
+                task.parameters,
+                policy_type,
+                contextlib.nullcontext if is_built_in else watch,
+                recorder,
             )
 
     @contextlib.contextmanager

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import hashlib
 import pickle
 import zlib
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from carla_aeb_braking.evaluation.campaign.twins import TwinRun
 from carla_aeb_braking.evaluation.result import RunResult
@@ -19,6 +21,9 @@ from carla_sensor_sim.rig.mounts import Rig
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.scenario.trace import TraceRow
+
+if TYPE_CHECKING:
+    from carla_aeb_braking.evaluation.replay.recorder import RunRecorder
 
 Watch = Callable[[], AbstractContextManager[object]]
 """Code that stays inside it for longer than the task's timeout has hung."""
@@ -35,7 +40,7 @@ class SystemUnderTest(abc.ABC):
 
     @abc.abstractmethod
     def play(self, stage: Stage, task: Task, watch: Watch) -> Generator[TraceRow, None, None]:
-        """Raises `PolicyError`."""
+        """Inside the task's `recording`. Raises `PolicyError`."""
 
 
 @dataclass(frozen=True)
@@ -72,3 +77,12 @@ class Task:
     passes_needed: int = 1
     player: Callable[[Task, Any], RunResult] | None = None
     """Plays it in place of the campaign's judge, given the worker's `Deadline`."""
+    bag: Path | None = None
+    """Where to record it, in place of an earlier bag. Its `repeats` are not recorded."""
+
+    def recording(self, stage: Stage) -> AbstractContextManager[RunRecorder | None]:
+        if self.bag is None:
+            return contextlib.nullcontext()
+        from carla_aeb_braking.evaluation.replay.recorder import RunRecorder  # Only a bag needs its library.
+
+        return contextlib.closing(RunRecorder(self.bag, stage, overwrite=True))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from carla_sensor_sim.inputs.distributions import Distribution
 from carla_sensor_sim.inputs.expressions import Scalar
 from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
+from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.scene import Scene
 
 
@@ -92,3 +94,7 @@ class Case:
     """A suite or a protocol has laid out its scene and criteria for this speed of the ego."""
     drawn: dict[str, Scalar] = field(default_factory=dict, hash=False)
     """The parameters that the seed chose."""
+    drawn_from: dict[str, Distribution] = field(default_factory=dict, compare=False)
+    """What it chose each of them from."""
+    written: Value = field(default=Value(None, ""), compare=False, repr=False)
+    """Its scene as a suite file would write it, with no parameter left in it."""

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, replace
 
+from carla_sensor_sim.inputs.distributions import Choice, Distribution, Uniform
 from carla_sensor_sim.inputs.errors import suggestion
 from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar, literal, resolve, spelled
 from carla_sensor_sim.inputs.parameters import MAX_CASES, Resolver, plain_number, stepped
@@ -57,6 +58,10 @@ class CaseParameters(Resolver):
         super().__init__(swept)
         self._declared, self._lot, self._ego_size = declared, lot, ego_size
         self.drawn: dict[str, Scalar] = {}
+        self.drawn_from: dict[str, Distribution] = {}
+
+    def declares(self, name: str) -> bool:
+        return name in self._declared or name in self._known or name in EGO_SIZES
 
     def substituted(self, value: Value) -> Value:
         """Whatever holds no parameter is shared with the file's tree, not copied."""
@@ -101,9 +106,10 @@ class CaseParameters(Resolver):
         share = int.from_bytes(digest[:6], "big") / 2**48
         if isinstance(choices.data, dict) and "step" not in choices.data:
             first, last = _range_numbers(choices, _RANGE_KEYS[:2])
+            self.drawn_from[name] = Uniform(*sorted((first, last)))
             return (1 - share) * first + share * last
-        values = swept_values(choices)
-        return values[int(share * len(values))]
+        self.drawn_from[name] = Choice(tuple(swept_values(choices)))
+        return self.drawn_from[name].quantile(share)
 
     def _row(self, value: Value) -> Value:
         table = read_settings(Table, value)

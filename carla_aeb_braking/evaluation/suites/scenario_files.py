@@ -10,8 +10,9 @@ from pathlib import Path
 from carla_aeb_braking.evaluation.suites.cases import Case, Criteria
 from carla_aeb_braking.evaluation.suites.suite import Family, Suite, under
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.inputs.expressions import Scalar
+from carla_sensor_sim.inputs.expressions import Scalar, spelled
 from carla_sensor_sim.inputs.parameters import MAX_CASES, ParameterSpace, safe_name
+from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.config import Conditions
 from carla_sensor_sim.scenario.openscenario.documents import Documents, is_scenario_file
 from carla_sensor_sim.scenario.openscenario.variations import Variant, Variation, read_variation
@@ -39,7 +40,7 @@ def load_scenario_files(path: Path, ego: str | None) -> Suite:
     cases: dict[str, Case] = {}
     families, family_by_case = [], {}
     for file, folders, variation in listed:
-        families.append(_family(name, folders, variation, ego))
+        families.append(scenario_family(name, folders, file, variation, ego))
         for case in (_case(name, folders, variation.stem, variant, ego) for variant in variation.variants()):
             # Some file systems do not tell capitals apart.
             if cases.setdefault(case.name.lower(), case) is not case:
@@ -48,7 +49,9 @@ def load_scenario_files(path: Path, ego: str | None) -> Suite:
     return Suite(name, name, tuple(cases.values()), tuple(families), family_by_case)
 
 
-def _family(suite: str, folders: tuple[str, ...], variation: Variation, ego: str | None) -> Family:
+def scenario_family(
+    suite: str, folders: tuple[str, ...], file: Path, variation: Variation, ego: str | None
+) -> Family:
     stem = variation.stem
     space = ParameterSpace(
         [{name: given.value for name, given in step.items()} for step in axis]
@@ -56,7 +59,10 @@ def _family(suite: str, folders: tuple[str, ...], variation: Variation, ego: str
     )
 
     def case(values: Mapping[str, Scalar], seed: int = 0, conditions: Conditions | None = None) -> Case:
-        return under(conditions, _case(suite, folders, stem, variation.at(values), ego))
+        texts = {name: spelled(value) for name, value in values.items()}
+        written = Value.of({"openscenario": file.name, "ego": ego, "values": texts}, str(file))
+        made = _case(suite, folders, stem, variation.at(values), ego)
+        return under(conditions, replace(made, written=written))
 
     return Family(stem, space, case, is_fixed=True)
 

@@ -7,6 +7,7 @@ from dataclasses import MISSING, dataclass, field, replace
 from typing import Protocol
 
 from carla_aeb_braking.evaluation.suites.cases import Case
+from carla_sensor_sim.inputs.distributions import Distribution
 from carla_sensor_sim.inputs.expressions import Scalar
 from carla_sensor_sim.inputs.parameters import ParameterSpace
 from carla_sensor_sim.inputs.settings import Settings, setting
@@ -51,6 +52,10 @@ class Family:
     repeats: Repeats | None = None
     is_fixed: bool = False
     """Its layout depends neither on the seed nor on the vehicle."""
+    seed: int = 0
+    """Is added to a campaign's."""
+    distributions: Mapping[str, Distribution] = field(default_factory=dict)
+    """Those that the file's values were sampled from."""
 
 
 @dataclass(frozen=True)

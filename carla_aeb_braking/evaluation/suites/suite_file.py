@@ -12,6 +12,7 @@ from pathlib import Path
 from carla_aeb_braking.evaluation.suites.cases import Case, Criteria
 from carla_aeb_braking.evaluation.suites.parameters import EGO_SIZES, CaseParameters, swept_values
 from carla_aeb_braking.evaluation.suites.scenario_files import load_scenario_files
+from carla_aeb_braking.evaluation.suites.scenario_reference import REFERENCE_KEY, ScenarioReference
 from carla_aeb_braking.evaluation.suites.suite import Family, Repeats, Suite, under
 from carla_sensor_sim.inputs.errors import InputError, suggestion
 from carla_sensor_sim.inputs.expressions import NAME, Scalar, spelled
@@ -28,6 +29,7 @@ from carla_sensor_sim.inputs.settings import (
 from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
 from carla_sensor_sim.scenario.config import Conditions, load_scene
 from carla_sensor_sim.scenario.engine.spawning import ego_body
+from carla_sensor_sim.scenario.openscenario.documents import Documents
 from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES, Scene, is_openscenario
 from carla_sensor_sim.world.physics.presets import PRESETS
 from carla_sensor_sim.world.physics.vehicle_classes import dynamics_of
@@ -51,7 +53,9 @@ class FamilyEntry(Settings):
         "and `_.-`.",
     )
     scene: Value = setting(
-        MISSING, "A scene, without its `format`. Name its `target` if that comes from the side."
+        MISSING,
+        "A scene, without its `format`. Name its `target` if that comes from the side. With the key "
+        "`openscenario`, it names an OpenSCENARIO file instead.",
     )
     title: str = setting("", "One line for people to read.")
     sweep: Value = setting(
@@ -67,6 +71,12 @@ class FamilyEntry(Settings):
     )
     repeats: Repeats | None = setting(
         None, "Runs each case several times, as a regulation may ask. Default: once.", filled=True
+    )
+    seed: int = setting(
+        0,
+        "Is added to the campaign's seed, so that a case which a search found keeps its sensors' noise.",
+        low=0,
+        high=2**32 - 1,
     )
     place: Value = origin()
 
@@ -108,14 +118,25 @@ def load_suite(name_or_path: str | Path, ego: str | None = None) -> Suite:
     if not document.entries().keys() & {"families", "parameters", "templates"}:
         return _scene_suite(name, load_scene(path))
     suite = read_settings(SuiteFile, check_format(document, "suite", SUITE_FORMAT))
+    documents = Documents()
     families = [
-        Family(entry.name, space, functools.partial(_case, name, suite, entry), entry.repeats)
+        Family(
+            entry.name,
+            space,
+            functools.partial(_case, name, suite, entry, documents),
+            entry.repeats,
+            seed=entry.seed,
+        )
         for entry, space in zip(suite.families, _spaces(suite), strict=True)
     ]
     cases: dict[str, Case] = {}
     family_by_case = {}
     for entry, family in zip(suite.families, families, strict=True):
         for case in map(family.case, family.space):
+            if len(case.name) > MAX_NAME_CHARACTERS:
+                raise entry.place.error(
+                    f"a case's name is longer than the limit of {MAX_NAME_CHARACTERS} characters"
+                )
             # Some file systems do not tell capitals apart.
             if cases.setdefault(case.name.lower(), case) is not case:
                 raise entry.place.error(f"two cases would have the name '{case.name}'")
@@ -186,7 +207,9 @@ def _declared(suite: SuiteFile, family: FamilyEntry) -> dict[str, Value]:
 
 
 def _scene_suite(name: str, scene: Scene) -> Suite:
-    only = Case(name, name, name, scene.ego.speed_kph, {}, scene, Criteria(braking="any"))
+    only = Case(
+        name, name, name, scene.ego.speed_kph, {}, scene, Criteria(braking="any"), written=scene.place
+    )
 
     def case(values: Mapping[str, Scalar], seed: int = 0, conditions: Conditions | None = None) -> Case:
         for key in values:
@@ -201,6 +224,7 @@ def _case(
     suite_name: str,
     suite: SuiteFile,
     family: FamilyEntry,
+    documents: Documents,
     values: Mapping[str, Scalar],
     seed: int = 0,
     conditions: Conditions | None = None,
@@ -211,25 +235,38 @@ def _case(
     for name in sorted(values.keys() - names):
         raise family.place.error(f"no parameter '{name}'; {suggestion(name, names)}")
     name = _case_name(family, values)
-    if len(name) > MAX_NAME_CHARACTERS:
-        raise family.place.error(
-            f"a case's name is longer than the limit of {MAX_NAME_CHARACTERS} characters"
-        )
     # Each case draws for itself, or a policy could be timed for the seed. Setting one parameter by hand
     # leaves the other draws as they were.
     lot = f"{seed}/{_case_name(family, {key: values[key] for key in swept if key in values})}"
     parameters = CaseParameters(declared, values, lot, functools.partial(_ego_size, family.scene, conditions))
     try:
-        scene = read_settings(Scene, parameters.substituted(family.scene))
+        written = _written(family.scene, parameters)
+        reference = read_settings(ScenarioReference, written) if REFERENCE_KEY in written.entries() else None
+        scene = reference.scene(documents) if reference else read_settings(Scene, written)
         criteria = read_settings(Criteria, parameters.substituted(family.criteria))
     except InputError as error:
         with_seed = f", with seed {seed}" if parameters.drawn else ""
         raise InputError(f"{error} (in case {name}{with_seed})") from None
     scene = replace(scene, title=scene.title or family.title or family.name)
-    case = Case(
-        suite_name, name, family.name, scene.ego.speed_kph, values, scene, criteria, has_test_speed=True
-    )
-    return under(conditions, replace(case, drawn=parameters.drawn))
+    speed_kph = abs(scene.ego.speed_kph) if reference else scene.ego.speed_kph
+    case = Case(suite_name, name, family.name, speed_kph, values, scene, criteria, has_test_speed=True)
+    case = replace(case, drawn=parameters.drawn, drawn_from=parameters.drawn_from, written=written)
+    return under(conditions, case)
+
+
+def _written(scene: Value, parameters: CaseParameters) -> Value:
+    """The ``values`` for an OpenSCENARIO file may be expressions of that file's own parameters."""
+    entries = scene.entries() if isinstance(scene.data, dict) else {}
+    if REFERENCE_KEY not in entries or "values" not in entries:
+        return parameters.substituted(scene)
+    values = {
+        name: parameters.substituted(value)
+        if all(map(parameters.declares, _REFERENCE.findall(value.text())))
+        else value
+        for name, value in entries["values"].entries().items()
+    }
+    rest = parameters.substituted(replace(scene, data=entries | {"values": _NOTHING}))
+    return replace(rest, data=rest.data | {"values": replace(entries["values"], data=values)})
 
 
 def _case_name(family: FamilyEntry, values: Mapping[str, Scalar]) -> str:

@@ -7,15 +7,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from carla_aeb_braking.evaluation.suites.cases import Case
-from carla_aeb_braking.evaluation.summary import Summary, Verdict
+from carla_aeb_braking.evaluation.summary import (
+    BRAKING_LOSS_KPH,
+    Summary,
+    Verdict,
+    demands_braking,
+    is_braking,
+)
 from carla_sensor_sim.scenario.ground_truth.truth import STANDSTILL_MPS, Truth
 from carla_sensor_sim.scenario.scene import KPH
 from carla_sensor_sim.scenario.trace import TraceRow
 from carla_sensor_sim.world.physics.presets import GRAVITY
 
 # The rule against early braking.
-BRAKING_DEMAND_G = 0.25
-BRAKING_LOSS_KPH = 5.0
 EARLIEST_TTC_S = 3.0
 # Where a stop needs nearly that long or longer, as on snow, braking may begin at this multiple of the need.
 EARLIEST_NEEDED_RATIO = 1.3
@@ -72,7 +76,7 @@ class Judge:
             self._add_warning(row)
         if self._warning is None and truth.ttc_s is not None:
             self._least_unwarned_s = min(self._least_unwarned_s, truth.ttc_s)
-        if self._braking is None and (_demands_braking(row) or truth.speed_lost_mps > BRAKING_LOSS_KPH * KPH):
+        if self._braking is None and is_braking(row):
             self._braking = row
         # A jolt before any threat is not the braking that a test asks for. Braking that has ended one is.
         self._is_answering = truth.ttc_s is not None or (self._is_answering and row.demand_mps2 > 0)
@@ -134,7 +138,7 @@ class Judge:
             return
         how = (
             f"Demanded {row.demand_mps2 / GRAVITY:.2f} g"
-            if _demands_braking(row)
+            if demands_braking(row)
             else f"Had taken more than {BRAKING_LOSS_KPH:g} km/h off the speed"
         )
         braked, ttc = f"{how} at {row.truth.time_s:.2f} s", row.truth.ttc_s
@@ -236,10 +240,6 @@ class Judge:
 
 def _time_in_hand(truth: Truth) -> float:
     return min(math.inf if seconds is None else seconds for seconds in (truth.ttc_s, truth.level_in_s))
-
-
-def _demands_braking(row: TraceRow) -> bool:
-    return row.demand_mps2 > BRAKING_DEMAND_G * GRAVITY
 
 
 def score_measures(colour: int) -> dict[str, float]:

@@ -6,6 +6,7 @@ import functools
 import re
 from dataclasses import dataclass, fields, replace
 
+from carla_aeb_braking.policies.assignments import read_assignments
 from carla_aeb_braking.policies.catalog import DEFAULT_POLICY, load_policy, rig_named_by
 from carla_aeb_braking.policies.configuration import Configuration, load_configuration
 from carla_aeb_braking.policies.parameters import AebParameters
@@ -16,7 +17,7 @@ from carla_sensor_sim.scenario.config import SceneConfig
 
 @dataclass(frozen=True)
 class PolicyConfig(Settings):
-    """A policy and its parameter file."""
+    """A policy and the values of its parameters."""
 
     policy: str | None = setting(
         None, f"A built-in policy, or package.module:Class. Default: the params file's, or {DEFAULT_POLICY}."
@@ -24,11 +25,14 @@ class PolicyConfig(Settings):
     params_file: str | None = setting(
         None, "A parameter file for the AEB, such as a copy of `config/aeb_params.yaml`."
     )
+    set: tuple[str, ...] = setting(
+        (), "Values for the policy's parameters, each as KEY=VALUE, with spaces between them."
+    )
 
     @functools.cached_property
     def configuration(self) -> Configuration:
         """The parameter file is read at the first call, and never again."""
-        return load_configuration(self.params_file, () if self.policy is None else (self.policy,))
+        return load_configuration(self.params_file, () if self.policy is None else (self.policy,), self.set)
 
     def chosen_policy(self) -> str:
         return self.configuration.policies[0]
@@ -49,6 +53,8 @@ class RunOptions(PolicyConfig, SceneConfig):
         super().__post_init__()
         if self.overwrite and not self.record:
             raise SettingError("overwrite", "needs --record: it replaces only a bag")
+        if self.start_armed is not None and "start_armed" in read_assignments(self.set):
+            raise SettingError("start_armed", "is given by --set too; give it once")
 
     def default_errors(self) -> str:
         return "typical"

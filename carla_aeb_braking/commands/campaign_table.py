@@ -84,12 +84,12 @@ def table_lines(plan: Plan, store: Store, results: ResultList) -> Iterator[str]:
     for run, result in zip(plan, results, strict=True):
         case, summary = run.case, result.summary
         assert isinstance(summary, Summary) and result.speed_kph is not None
-        families[case.suite, case.family, run.system.name].add(result.speed_kph, result, summary)
-        policies[run.system.name].add(result, summary)
+        families[case.suite, case.family, run.system.label].add(result.speed_kph, result, summary)
+        policies[run.system.label].add(result, summary)
         for name, labels in conditions.items():
             labels[result.settings[name]] = None
         if result.verdict is Verdict.ERROR and len(errors) < _MOST_LISTED:
-            errors.setdefault((run.system.name, result.reasons[0]), (run, result.repeat))
+            errors.setdefault((run.system.label, result.reasons[0]), (run, result.repeat))
         if result.warnings:
             warned.setdefault(f"{case.suite}/{case.name}", result.warnings)
 

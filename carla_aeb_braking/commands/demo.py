@@ -25,7 +25,7 @@ from carla_sensor_sim.command_line.flags import given_flags, read_options, refus
 from carla_sensor_sim.command_line.output import staged
 from carla_sensor_sim.inputs.errors import InputError
 
-_OF_THE_POINT_MASS = {"gap", "params_file", "out"}
+_OF_THE_POINT_MASS = {"gap", "params_file", "set", "out"}
 
 
 def execute(arguments: argparse.Namespace) -> int:

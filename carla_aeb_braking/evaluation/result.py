@@ -13,7 +13,7 @@ from carla_sensor_sim.world.physics.vehicle_file import VehicleFile
 
 _LABELS = (
     *("name", "verdict", "reasons", "suite", "case", "family", "speed_kph", "values", "policy", "seed"),
-    *("drawn", "twin", "repeats"),
+    *("drawn", "twin", "repeats", "swept"),
 )
 _LISTED_OF_A_REPLAY = ("warning_time_s", "brake_time_s", "faults", "duration_s")
 CONDITIONS = ("vehicle", "environment", "errors")
@@ -62,6 +62,8 @@ class RunResult:
     twin_playback: str | None = None
     repeats: list[dict[str, Any]] | None = None
     """Each run of a case that a regulation has played more than once."""
+    swept: dict[str, Scalar | None] | None = None
+    """The values of the policy's parameters that tell it from the other runs of a sweep."""
 
     @classmethod
     def broken(cls, fault: str) -> RunResult:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Collection
+from dataclasses import dataclass, field, fields
 
 from carla_aeb_braking.aeb_core import AEBParams
+from carla_sensor_sim.inputs.expressions import Scalar
 from carla_sensor_sim.inputs.settings import SettingError, Settings, setting
 
 PARAMETER_FORMAT = 2
@@ -28,7 +30,7 @@ _ORDERED_PAIRS = (
 
 @dataclass(frozen=True)
 class AebParameters(Settings):
-    """The values that a parameter file, or `ros2 param set`, can change."""
+    """The values that `--set`, a parameter file or `ros2 param set` can change."""
 
     format: int = setting(PARAMETER_FORMAT, "The version of the file.", low=1, high=PARAMETER_FORMAT)
     warn_enter: float = setting(
@@ -87,10 +89,16 @@ class AebParameters(Settings):
     peer_timeout: float = setting(
         5.0, "Wall-clock seconds before a silent node is a fault.", above=0, high=86_400
     )
+    tuning: dict[str, Scalar] = field(default_factory=dict, hash=False)
+    """Values for the policy's own parameters, by name. They replace those of its `tuning`."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for lower, upper in _ORDERED_PAIRS:
+        self.check_order(ALL_PARAMETERS - COMMON_PARAMETERS)
+
+    def check_order(self, read: Collection[str]) -> None:
+        """Of the distances that are among ``read``, since the others cannot matter."""
+        for lower, upper in (pair for pair in _ORDERED_PAIRS if all(name in read for name in pair)):
             low, high = getattr(self, lower), getattr(self, upper)
             # Blame the one that was changed.
             if low >= high and low == getattr(AebParameters, lower):
@@ -99,7 +107,7 @@ class AebParameters(Settings):
                 raise SettingError(lower, f"must be less than {upper} ({high:g}), not {low:g}")
 
     def thresholds(self) -> AEBParams:
-        return AEBParams(**{field.name: getattr(self, field.name) for field in fields(AEBParams)})
+        return AEBParams(**{each.name: getattr(self, each.name) for each in fields(AEBParams)})
 
 
-ALL_PARAMETERS = frozenset(field.name for field in fields(AebParameters))
+ALL_PARAMETERS = frozenset(each.name for each in fields(AebParameters)) - {"tuning"}

@@ -13,7 +13,6 @@ from carla_aeb_braking.aeb_core import BRAKING
 from carla_aeb_braking.policies.contract import Decision, Situation
 from carla_aeb_braking.policies.parameters import CONTROLLER_NODE
 from carla_aeb_braking.ros import topics
-from carla_aeb_braking.ros.node_settings import TUNABLE_AEB_PARAMETERS
 from carla_aeb_braking.ros.policy_parameters import declare_policy
 from carla_aeb_braking.runtime.bare_topics import BareInputs
 from carla_aeb_braking.runtime.supervisor import Supervisor
@@ -31,9 +30,7 @@ class AEBControllerNode(LockstepNode):
 
     def __init__(self) -> None:
         super().__init__(CONTROLLER_NODE)
-        policy_type, parameters = declare_policy(
-            self, TUNABLE_AEB_PARAMETERS, lambda tuned: self._supervisor.retune(tuned)
-        )
+        policy_type, parameters = declare_policy(self, lambda tuned: self._supervisor.retune(tuned))
         self._supervisor = Supervisor(policy_type, parameters)
         self._bare = BareInputs()
         self._ego_speed: float | None = None

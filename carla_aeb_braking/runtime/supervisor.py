@@ -6,9 +6,12 @@ from dataclasses import replace
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
 from carla_aeb_braking.policies.contract import Decision, Policy, Situation
-from carla_aeb_braking.policies.parameters import AebParameters
+from carla_aeb_braking.policies.parameters import COMMON_PARAMETERS, AebParameters
+from carla_aeb_braking.policies.tuning import own_parameters
 from carla_aeb_braking.runtime.arbiter import OVERRIDDEN
 from carla_aeb_braking.runtime.known_threat import KnownThreat
+from carla_sensor_sim.inputs.errors import suggestion
+from carla_sensor_sim.inputs.settings import SettingError
 from carla_sensor_sim.messages.lockstep import throttle_off
 
 _BY_URGENCY = (CRUISE, RECOVER, WARNING, BRAKING)
@@ -20,6 +23,11 @@ class Supervisor:
     def __init__(self, policy_type: type[Policy], parameters: AebParameters) -> None:
         self._policy_type = policy_type
         self._policy = policy_type(parameters)
+        self._is_outdated = False
+        own = own_parameters(getattr(self._policy, "tuning", None))
+        parameters.check_order(COMMON_PARAMETERS.union(policy_type.parameter_names).difference(own))
+        for name in sorted(parameters.tuning.keys() - own.keys()):
+            raise SettingError(name, f"is not in the policy's tuning; {suggestion(name, own)}")
         self._threat = KnownThreat()
         self._armed = parameters.start_armed
         self._at = (0, 0)
@@ -33,6 +41,8 @@ class Supervisor:
         return self._policy.parameters
 
     def retune(self, parameters: AebParameters) -> None:
+        """A policy reads its tuning when it is made, so a new one takes over once there is no threat."""
+        self._is_outdated |= parameters.tuning != self.parameters.tuning
         self._policy.parameters = parameters
 
     def decide(self, situation: Situation) -> Decision:
@@ -43,6 +53,8 @@ class Supervisor:
                 self._sequence = 0  # So that a bridge whose time did not go back sees that we forgot.
             self._at = situation.episode, situation.frame
         faults = situation.faults
+        if self._is_outdated and self.decision.state == CRUISE:
+            self._policy, self._is_outdated = self._policy_type(self.parameters), False
         if situation.overridden:
             if self.decision.reason != OVERRIDDEN:
                 self._untold.append("override")

@@ -1,10 +1,10 @@
-from dataclasses import asdict, fields
+from dataclasses import replace
 
 import pytest
 import yaml
 
-from carla_aeb_braking.policies.configuration import Configuration, load_configuration, values_read_by
-from carla_aeb_braking.policies.parameters import AebParameters
+from carla_aeb_braking.policies.configuration import load_configuration, values_read_by
+from carla_aeb_braking.policies.parameters import ALL_PARAMETERS, AebParameters
 from carla_sensor_sim.inputs.errors import InputError
 
 HYSTERESIS_ONLY = {
@@ -29,10 +29,10 @@ def load(tmp_path, text, *policies):
 
 def test_the_shipped_file_and_the_manual_list_every_parameter_with_its_default(repository):
     path = repository / "config" / "aeb_params.yaml"
-    assert load_configuration(path) == Configuration(("predictive",), AebParameters())
-    for field in fields(AebParameters):
-        assert f" {field.name}: " in path.read_text()
-        assert f"`{field.name}`" in (repository / "docs/reference/parameter-file.md").read_text()
+    assert load_configuration(path) == load_configuration(None)
+    for name in ALL_PARAMETERS:
+        assert f" {name}: " in path.read_text()
+        assert f"`{name}`" in (repository / "docs/reference/parameter-file.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -107,11 +107,12 @@ def test_a_parameter_that_the_policy_does_not_read_is_refused(tmp_path, head, fl
 
 
 def test_one_of_several_policies_is_enough_to_read_a_parameter(tmp_path):
-    assert load(tmp_path, "format: 2\nbrake_enter: 8", "predictive", "hysteresis").parameters.brake_enter == 8
+    _, hysteresis = load(tmp_path, "format: 2\nbrake_enter: 8", "predictive", "hysteresis").setups
+    assert hysteresis.parameters.brake_enter == 8
 
 
 def test_only_version_1_may_list_the_defaults_of_another_policy(tmp_path):
-    listed = asdict(AebParameters(cruise_throttle=0.4))
+    listed = values_read_by("hysteresis", AebParameters(cruise_throttle=0.4))
     configuration = load(tmp_path, yaml.dump(listed | {"format": 1}), "predictive")
     assert configuration.parameters == AebParameters(cruise_throttle=0.4)
     with pytest.raises(InputError, match="is not read"):
@@ -123,7 +124,10 @@ def test_a_dump_of_a_node_reads_back(tmp_path, policy):
     values = values_read_by(policy, AebParameters(valid_max=70.0)) | {"policy": policy, "use_sim_time": False}
     values = dict.fromkeys(HYSTERESIS_ONLY) | values
     configuration = load(tmp_path, yaml.dump({"/aeb_controller_node": {"ros__parameters": values}}))
-    assert configuration == Configuration((policy,), AebParameters(valid_max=70.0))
+    (setup,) = configuration.setups
+    assert (setup.policy, configuration.notes) == (policy, ())
+    assert replace(setup.parameters, tuning={}) == AebParameters(valid_max=70.0)
+    assert setup.values == values_read_by(policy, AebParameters(valid_max=70.0))
 
 
 def test_a_flag_comes_before_the_files_policy(tmp_path):

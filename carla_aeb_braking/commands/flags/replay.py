@@ -6,10 +6,7 @@ import argparse
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from carla_aeb_braking.commands.flags.shared import (
-    PARAMETERS_HELP,
-    POLICY_HELP,
-)
+from carla_aeb_braking.commands.flags.shared import POLICY_HELP, add_parameter_flags
 from carla_aeb_braking.evaluation import output_files
 from carla_sensor_sim.command_line.output import claimed
 
@@ -21,7 +18,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bag", type=Path, metavar="BAG", help="a rosbag2 folder, or an .mcap, .db3 or ROS 1 .bag file")
     add("--policy", help=POLICY_HELP)
-    add("--params-file", metavar="FILE", help=PARAMETERS_HELP)
+    add_parameter_flags(parser)
     add = parser.add_argument_group("topics", "needed only where the bag leaves a choice").add_argument
     add("--lidar", metavar="TOPIC", help="the lidar's PointCloud2 topic, or its raw_data topic")
     add(

@@ -16,14 +16,29 @@ from carla_sensor_sim.command_line.output import Outputs, claimed
 from carla_sensor_sim.inputs.errors import InputError
 
 POLICY_HELP = "a built-in policy or package.module:Class (default: the parameter file's, else predictive)"
-PARAMETERS_HELP = "a parameter file for the AEB, such as a copy of config/aeb_params.yaml"
+
+
+def add_parameter_flags(parser: argparse.ArgumentParser, may_sweep: bool = False) -> None:
+    add = parser.add_argument
+    add(
+        "--params-file",
+        metavar="FILE",
+        help="a parameter file for the AEB, such as a copy of config/aeb_params.yaml",
+    )
+    sweep = "; several values are played side by side" * may_sweep
+    add(
+        "--set",
+        action="append",
+        metavar="KEY=V[,V...]" if may_sweep else "KEY=V",
+        help=f"a value for one of the policy's parameters, in place of the file's{sweep}; repeatable",
+    )
 
 
 def add_run_flags(parser: argparse.ArgumentParser, policy_help: str = POLICY_HELP) -> None:
     add_scene_flags(parser)
     add = parser.add_argument
     add("--policy", help=policy_help)
-    add("--params-file", metavar="FILE", help=PARAMETERS_HELP)
+    add_parameter_flags(parser)
     add("--start-armed", metavar="BOOL", help="false: the AEB does not brake until it is armed")
 
 
@@ -51,7 +66,7 @@ def add_playing_flags(parser: argparse.ArgumentParser, command: str, parts: str)
     add = parser.add_argument
     add("--rig", help="a rig in place of the scenes' and the policies'")
     add_condition_flags(parser)
-    add("--params-file", metavar="FILE", help=PARAMETERS_HELP)
+    add_parameter_flags(parser, may_sweep=command == "campaign")
     add(
         "--timeout",
         metavar="S",

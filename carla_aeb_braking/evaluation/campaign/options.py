@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
+from typing import ClassVar
 
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_aeb_braking.policies.configuration import Configuration, load_configuration
@@ -21,10 +22,14 @@ LAST_SEED = 2**32 - 1
 class PlayingOptions(Conditions):
     """The flags that a campaign and a drive share."""
 
+    SWEEPS: ClassVar[bool] = False
+    """Whether ``--set`` may give a parameter several values."""
+
     policy: tuple[str, ...] = setting((), "The policies to test. Default: as for a single run.")
     seed: int = setting(0, "The first seed.", low=0, high=LAST_SEED)
     rig: str | None = setting(None, "A rig in place of the scenes' and the policies'.", filled=True)
     params_file: str | None = setting(None, "AEB parameters, as in config/aeb_params.yaml.", filled=True)
+    set: tuple[str, ...] = setting((), "Values for the policies' parameters, each as KEY=V[,V...].")
     timeout: float | None = setting(
         None, "Wall-clock seconds that a user's policy has for a tick.", above=0, high=86_400
     )
@@ -38,7 +43,7 @@ class PlayingOptions(Conditions):
     @functools.cached_property
     def configuration(self) -> Configuration:
         """The parameter file is read at the first call, and never again."""
-        return load_configuration(self.params_file, tuple(dict.fromkeys(self.policy)))
+        return load_configuration(self.params_file, tuple(dict.fromkeys(self.policy)), self.set, self.SWEEPS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,6 +67,8 @@ class PlayingOptions(Conditions):
 @dataclass(frozen=True)
 class CampaignOptions(PlayingOptions):
     """The flags of ``carla-aeb campaign``, checked."""
+
+    SWEEPS = True
 
     suites: tuple[str, ...] = setting((), "Built-in suites or files.")
     case: tuple[str, ...] = setting((), "Names, families or patterns of the cases to play. Default: all.")

@@ -7,7 +7,7 @@ import functools
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from carla_aeb_braking.evaluation.campaign.digests import package_digest, release, value_digest
@@ -23,6 +23,7 @@ from carla_aeb_braking.evaluation.result import CONDITIONS, RunResult, condition
 from carla_aeb_braking.evaluation.suites import Case, Suite, load_suite
 from carla_aeb_braking.evaluation.suites.suite import Repeats
 from carla_aeb_braking.policies.catalog import BUILT_IN, ROS_POLICY
+from carla_aeb_braking.policies.configuration import Setup
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.rig.mounts import Rig
 from carla_sensor_sim.rig.rig_file import load_aeb_rig
@@ -53,16 +54,27 @@ class PlannedRun:
 
     @property
     def name(self) -> str:
-        return f"{self.case.suite}/{self.case.name}/{self.system.name}/seed-{self.seed}"
+        return f"{self.case.suite}/{self.case.name}/{self.system.label}/seed-{self.seed}"
+
+    @property
+    def setup(self) -> Setup:
+        assert self.system.setup
+        return self.system.setup
 
 
 class Plan:
     """Reads every file when it is made, so that a bad one starts nothing. Runs are made on demand."""
 
     def __init__(self, options: CampaignOptions, systems: Sequence[SystemUnderTest]) -> None:
+        """``systems`` has one for each of the options' policies. A sweep makes several of each."""
         self.options = options
-        self.systems = systems
-        self._parameters = options.configuration.parameters
+        self._setups = options.configuration.setups
+        self.systems = [
+            replace(system, setup=setup)
+            for system, policy in zip(systems, options.configuration.policies, strict=True)
+            for setup in self._setups
+            if setup.policy == policy
+        ]
         self._sources: dict[str, str] = {}
         self._suites: dict[str, Suite] = {}
         self._cases = _chosen(self._read_suites(), options.case)
@@ -124,7 +136,8 @@ class Plan:
             speed_kph=case.speed_kph if self.options.ego_speed is not None else run.case.speed_kph,
             values=case.values,
             drawn=case.drawn or None,
-            policy=run.system.name,
+            policy=run.system.label,
+            swept=run.setup.swept or None,
             seed=run.seed,
             settings={
                 "town": scene.map,
@@ -135,7 +148,7 @@ class Plan:
                 **conditions_of(scene),
                 "step_s": scene.step_s,
                 "policy": run.system.name,
-                "parameters": asdict(self._parameters),
+                "parameters": run.setup.values,
             },
             repeat=self._repeat_command(run),
         )
@@ -151,7 +164,7 @@ class Plan:
             "the ego's speed": value_digest(self.options.ego_speed),
             "the maps": value_digest(*(road_map.digest for road_map in self._maps.values())),
             "the rigs": value_digest(*self._rigs.values(), self.options.rig is None),
-            "the parameters": value_digest(self._parameters),
+            "the parameters": value_digest(*((each.suffix, each.parameters) for each in self._setups)),
             "the sensors' code": sensor_code_digest(self._rigs.values()),
         }
 
@@ -191,7 +204,7 @@ class Plan:
     def _task(self, run: PlannedRun, seed: int) -> Task:
         case, timeout_s = self._drawn(run.case, seed), self.options.timeout or DEFAULT_TIMEOUT_S
         road_map, rig = self._maps[_map_key(case.scene)], self._rigs[self._rig_name(case, run.system)]
-        return Task(case, road_map, rig, run.system, self._parameters, seed, timeout_s)
+        return Task(case, road_map, rig, run.system, run.setup.parameters, seed, timeout_s)
 
     def _changed(self, case: Case) -> Case:
         if (speed_kph := self.options.ego_speed) is not None:
@@ -224,6 +237,7 @@ class Plan:
                 chosen[name.replace("_", "-")] = value
         words = ["carla-aeb", "campaign", f"./{source}" if source.startswith("-") else source]
         words += [f"--{name}={value}" for name, value in chosen.items()]
+        words += [f"--set={word}" for word in run.setup.assigned]
         words += ["--twins"] * self.options.twins
         return shlex.join([*words, f"--out={REPEAT_FOLDER}", "--overwrite"])
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any
 from carla_aeb_braking.evaluation.campaign.twins import TwinRun
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.suites import Case
+from carla_aeb_braking.policies.configuration import Setup
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.rig.mounts import Rig
 from carla_sensor_sim.road.map import Map
@@ -37,6 +38,13 @@ class SystemUnderTest(abc.ABC):
     rig: str | None
     version: str
     """Changes when its code does, as far as that can be known."""
+    setup: Setup | None = field(default=None, kw_only=True)
+    """The values of its parameters, which a plan fills in."""
+
+    @property
+    def label(self) -> str:
+        """Its name, with the values that tell it from the others of a sweep."""
+        return self.name + (self.setup.suffix if self.setup else "")
 
     @abc.abstractmethod
     def play(self, stage: Stage, task: Task, watch: Watch) -> Generator[TraceRow, None, None]:

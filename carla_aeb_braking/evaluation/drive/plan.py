@@ -6,7 +6,7 @@ import functools
 import math
 import os
 import shlex
-from dataclasses import asdict, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ from carla_sensor_sim.scenario.stage import map_for
 
 LONGEST_LEG_KM = 2.0
 DEFAULT_TOWN = "roundabout"
-_NOT_REPEATED = ("jobs", "scheduler", "event", "policy", "town")
+_NOT_REPEATED = ("jobs", "scheduler", "event", "policy", "town", "set")
 
 
 class DrivePlan:
@@ -99,7 +99,7 @@ class DrivePlan:
             **conditions_of(self.scene),
             "step_s": self.scene.step_s,
             "traffic": {town: _values(case.scene.traffic) for town, (case, _) in self.towns.items()},
-            "parameters": asdict(self._parameters),
+            "parameters": self.options.configuration.setups[0].values,
         }
 
     def repeat_command(self, event: str) -> str:
@@ -107,6 +107,7 @@ class DrivePlan:
             (field.name, getattr(self.options, field.name), field.default) for field in fields(self.options)
         ]
         chosen = [("town", town) for town in self.options.town] + [("policy", self.system.name)]
+        chosen += [("set", word) for word in self.options.set]
         chosen += [
             (name, value) for name, value, usual in given if value != usual and name not in _NOT_REPEATED
         ]

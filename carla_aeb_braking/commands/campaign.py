@@ -8,6 +8,7 @@ import sys
 
 from carla_aeb_braking.commands.campaign_table import table_lines
 from carla_aeb_braking.commands.doctor import require_ros
+from carla_aeb_braking.evaluation.campaign.bags import record_failures
 from carla_aeb_braking.evaluation.campaign.cluster import Cluster
 from carla_aeb_braking.evaluation.campaign.digests import release
 from carla_aeb_braking.evaluation.campaign.options import CampaignOptions, PlayingOptions
@@ -24,7 +25,7 @@ from carla_sensor_sim.command_line.exit_status import stopping_as_ctrl_c
 from carla_sensor_sim.command_line.flags import read_options, refuse_flags
 from carla_sensor_sim.command_line.output import staged
 
-_FOR_PLAYING = ("out", "resume", "overwrite", "jobs", "scheduler", "timeout")
+_FOR_PLAYING = ("out", "resume", "overwrite", "jobs", "scheduler", "timeout", "record_failures")
 
 
 def system_named(name: str, options: PlayingOptions) -> SystemUnderTest:
@@ -51,6 +52,8 @@ def execute(arguments: argparse.Namespace) -> int:
         store = Store(arguments.out, plan, arguments.resume, arguments.overwrite)
         try:
             play_remaining(plan, store, cluster)
+            if arguments.record_failures:
+                record_failures(plan, store)
             results = ResultList(len(plan), Outcomes(plan, store))
             with staged(arguments.out) as folder:
                 results.write(folder, release())

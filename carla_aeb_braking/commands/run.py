@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING
 from carla_aeb_braking.evaluation.closed_loop import PolicyError, play
 from carla_aeb_braking.evaluation.output_files import ACTORS_NAME, PLOT_NAME, RUN
 from carla_aeb_braking.evaluation.run_files import RunRecord
+from carla_aeb_braking.evaluation.suites import BUILT_IN_SUITES
 from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.run_options import RunOptions
 from carla_sensor_sim.command_line.flags import read_options
 from carla_sensor_sim.command_line.output import claimed, staged
-from carla_sensor_sim.scenario.scene import print_warnings
+from carla_sensor_sim.inputs.files import built_in_or_file
+from carla_sensor_sim.inputs.yaml_file import read_yaml
+from carla_sensor_sim.scenario.scene import BUILT_IN_SCENES, is_openscenario, print_warnings
 from carla_sensor_sim.scenario.stage import Stage
 
 if TYPE_CHECKING:
@@ -57,8 +60,22 @@ def run_in_process(options: RunOptions, out: Path) -> int:
     return record.conclude(out / PLOT_NAME)
 
 
+def _names_a_suite(options: RunOptions) -> bool:
+    """To a campaign a YAML scene is a suite too, of one case."""
+    if is_openscenario(options.scenario):
+        return False
+    path = built_in_or_file(options.scenario, BUILT_IN_SCENES, "scene", BUILT_IN_SUITES)
+    if options.case or path.is_dir():
+        return True
+    return path.is_file() and "families" in read_yaml(path).entries()  # A pipe can be read only once.
+
+
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(RunOptions, arguments)
+    if arguments.twins or _names_a_suite(options):
+        from carla_aeb_braking.commands.run_case import run_case  # A scene needs none of a campaign's code.
+
+        return run_case(options, arguments)
     cases = {} if options.record else options.cases()  # A bag holds one run.
     print_warnings(cases.values() or [options.scene()])
     if not cases:

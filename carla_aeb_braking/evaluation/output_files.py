@@ -9,11 +9,12 @@ from pathlib import Path
 from carla_sensor_sim.command_line.output import SUPERSEDED, Outputs, figure_signature, png_signature
 
 SUMMARY_NAME, TRACE_NAME, PLOT_NAME, SCREENSHOT_NAME = "summary.json", "trace.csv", "plot.png", "brake.png"
-ACTORS_NAME = "actors.csv"
+ACTORS_NAME, BAGS_NAME = "actors.csv", "bags"
 DEMO_TRACE_NAME, DEMO_PLOT_NAME = "aeb_live_data.csv", "aeb_live_curve.png"
 DEMO_SCREENSHOT_NAME = "aeb_live_brake.png"
 POINT_MASS_TRACE_NAME, POINT_MASS_PLOT_NAME = "aeb_offline_data.csv", "aeb_offline_curve.png"
 JSON_NAME, CSV_NAME, JUNIT_NAME, REPORT_NAME = "results.json", "results.csv", "junit.xml", "report.html"
+CASE_NATURE = "one simulated case"
 
 _TRACE = rb"t,state,distance_m,speed_mps,closing_mps,throttle,brake,event[,\r\n]"
 _PLOT = figure_signature(1100, 825)
@@ -48,6 +49,7 @@ _RUN_FILES = {
     **dict.fromkeys((TRACE_NAME, DEMO_TRACE_NAME), _TRACE),
     **dict.fromkeys((PLOT_NAME, DEMO_PLOT_NAME), _PLOT),
     **dict.fromkeys((SCREENSHOT_NAME, DEMO_SCREENSHOT_NAME), _SCREENSHOT),
+    REPORT_NAME: _report(CASE_NATURE.encode()),
 }
 
 
@@ -57,6 +59,7 @@ def _run_writing(*names: str) -> Outputs:
 
 
 RUN = _run_writing(TRACE_NAME, ACTORS_NAME, PLOT_NAME)
+CASE = _run_writing(TRACE_NAME, ACTORS_NAME, PLOT_NAME, REPORT_NAME)
 LIVE = _run_writing(TRACE_NAME, ACTORS_NAME, PLOT_NAME, SCREENSHOT_NAME)
 LIVE_DEMO = _run_writing(DEMO_TRACE_NAME, DEMO_PLOT_NAME, DEMO_SCREENSHOT_NAME)
 POINT_MASS_DEMO = Outputs(

@@ -53,6 +53,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also play every case without its target, as the built-in suites do, and fail a reaction there",
     )
+    add("--record-failures", action="store_true", help="write a ROS 2 bag of each failure to DIR/bags")
     add("--list", action="store_true", help="name the planned runs, and play none")
     add_playing_flags(parser, "campaign", "runs")
 

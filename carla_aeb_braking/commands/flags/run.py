@@ -11,13 +11,15 @@ from carla_aeb_braking.commands.flags.shared import (
     claimed_beside_bag,
 )
 from carla_aeb_braking.evaluation import output_files
+from carla_sensor_sim.command_line.flags import SCENE_HELP
 
-SUMMARY = "play a scene in this process, as fast as it goes"
+SUMMARY = "play a scene, or one case of a suite, in this process, as fast as it goes"
 OUT = Path("artifacts")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    add_one_scene_flags(parser)
+    add_one_scene_flags(parser, f"{SCENE_HELP}; or a suite, with --case")
+    parser.add_argument("--twins", action="store_true", help="judge it as `campaign --twins` does")
 
 
 def claim(arguments: argparse.Namespace) -> AbstractContextManager[None]:

@@ -35,6 +35,8 @@ class Outcomes:
         result = self._store.kept(run).with_twins()
         if result.verdict is Verdict.PASS and (reason := self._too_many_failures(run, result)):
             result = replace(result, verdict=Verdict.FAIL, reasons=[reason])
+        if self._store.has_bag(run):
+            result = replace(result, bag=self._store.bag_path(run).relative_to(self._store.folder).as_posix())
         return self._plan.labelled(run, result)
 
     def _too_many_failures(self, run: PlannedRun, result: RunResult) -> str | None:
@@ -52,7 +54,7 @@ class Outcomes:
         )
 
     def _key(self, run: PlannedRun) -> tuple[object, ...]:
-        return run.case.suite, _category(self._plan.suite_of(run.case), run.case), run.system.name, run.seed
+        return run.case.suite, _category(self._plan.suite_of(run.case), run.case), run.system.label, run.seed
 
 
 def _category(suite: Suite, case: Case) -> str | None:

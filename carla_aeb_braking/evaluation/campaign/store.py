@@ -13,9 +13,10 @@ from carla_aeb_braking.evaluation.campaign.digests import library_versions, own_
 from carla_aeb_braking.evaluation.campaign.files_read import FilesRead
 from carla_aeb_braking.evaluation.campaign.plan import PlannedRun
 from carla_aeb_braking.evaluation.campaign.twins import CaseResult, TwinRun
-from carla_aeb_braking.evaluation.output_files import CAMPAIGN
+from carla_aeb_braking.evaluation.output_files import BAGS_NAME, CAMPAIGN
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
+from carla_sensor_sim.bags.writing.destination import METADATA_NAME, RESERVE_NAME, make_way
 from carla_sensor_sim.command_line.output import SUPERSEDED, Outputs
 from carla_sensor_sim.inputs.errors import InputError
 
@@ -45,7 +46,7 @@ class Store:
         command: str = "campaign",
     ) -> None:
         self.folder, self._outputs, self._command = folder, outputs, command
-        self._runs = folder / "runs"
+        self._runs, self._bags = folder / "runs", folder / BAGS_NAME
         self._inputs_path = self._runs / "campaign-inputs.json"
         self._inputs = plan.inputs | {_OWN_CODE: own_digest(), "Python or its libraries": library_versions()}
         self._files = FilesRead({})
@@ -53,6 +54,7 @@ class Store:
 
     def save(self, run: PlannedRun, result: RunResult) -> None:
         self._note_files(result)
+        make_way(self.bag_path(run), overwrite=True)
         if result.log:
             self.log_path(run).write_text(result.log, encoding="utf-8")
         else:
@@ -63,6 +65,7 @@ class Store:
         """``played`` is that ``twin`` of the run, or a longer one that it shares."""
         self._note_files(played)
         result, outcome = self.kept(run), twin.after(played)
+        make_way(self.bag_path(run), overwrite=True)
         if outcome.faults and played.log:
             self.log_path(run).write_text(played.log, encoding="utf-8")
         twins = tuple(outcome if other.seed == twin.seed else other for other in result.twins)
@@ -84,6 +87,13 @@ class Store:
 
     def log_path(self, run: PlannedRun) -> Path:
         return self._path(run, "log")
+
+    def bag_path(self, run: PlannedRun) -> Path:
+        return self._bags / self._path(run, "json").stem
+
+    def has_bag(self, run: PlannedRun) -> bool:
+        bag = self.bag_path(run)
+        return (bag / METADATA_NAME).is_file() and not (bag / RESERVE_NAME).exists()
 
     def _path(self, run: PlannedRun, suffix: str) -> Path:
         words = re.sub(r"[^\w.-]+", "-", run.name.rpartition("/")[0], flags=re.ASCII)[:150]
@@ -116,6 +126,9 @@ class Store:
                 f"{self.folder}: holds a {self._command}'s results already. "
                 "Go on with --resume, replace them with --overwrite, or choose another --out."
             )
+        for bag in self._bags.glob("*"):
+            if _RUN_FILE.fullmatch(f"{bag.name}.json"):
+                make_way(bag, overwrite=True)
         self._runs.mkdir(exist_ok=True)
         for path in runs:
             path.unlink()

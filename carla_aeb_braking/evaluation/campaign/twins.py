@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.suites.judge import RED, score_measures
@@ -73,8 +74,13 @@ class CaseResult(RunResult):
     """A case's result by its criteria alone, and the twins on which its verdict also depends."""
 
     twins: tuple[TwinRun, ...] = ()
+    bag: str | None = None
+    """From the campaign's folder."""
 
-    def with_twins(self) -> RunResult:
+    def entry(self) -> dict[str, Any]:
+        return super().entry() | ({"bag": self.bag} if self.bag else {})
+
+    def with_twins(self) -> CaseResult:
         """Shows the twin that broke or drew something, and else that of the run which is shown."""
         if not self.twins:
             return self

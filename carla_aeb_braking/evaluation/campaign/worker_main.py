@@ -34,6 +34,7 @@ from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.scenario.trace import TraceRow
 from carla_sensor_sim.scenario.twin import TwinStage
 
+_OF_A_REPEAT = ("seed", "verdict", "reasons", "collision", "impact_speed_kph")
 unpacked = functools.lru_cache(maxsize=4)(PackedMap.unpack)
 
 
@@ -73,7 +74,7 @@ def _play_case(task: Task, deadline: Deadline) -> CaseResult:
         return last
     return replace(
         runs[verdicts.index(last.verdict)],
-        repeats=[{"seed": run.seed, "verdict": run.verdict, "reasons": run.reasons} for run in runs],
+        repeats=[{key: entry[key] for key in _OF_A_REPEAT} for entry in map(CaseResult.entry, runs)],
         twins=() if last.verdict is Verdict.ERROR else tuple(twin for run in runs for twin in run.twins),
     )
 

@@ -1,6 +1,7 @@
 """Starts the simulation, bridge and AEB nodes. ``--show-args`` lists the arguments."""
 
 import posixpath
+import shlex
 from dataclasses import fields
 
 from launch import LaunchContext, LaunchDescription
@@ -16,6 +17,7 @@ from carla_sensor_sim.inputs.yaml_file import Value
 
 def _nodes(context: LaunchContext) -> list[Node]:
     given = {field.name: context.launch_configurations[field.name] for field in fields(LaunchOptions)}
+    given["set"] = shlex.split(given["set"])
     options = read_settings(
         LaunchOptions, Value.of({name: text for name, text in given.items() if text}, "launch argument")
     )
@@ -47,7 +49,7 @@ def generate_launch_description() -> LaunchDescription:
     arguments = [
         DeclareLaunchArgument(
             field.name,
-            default_value="" if field.default is None else str(field.default).lower(),
+            default_value="" if field.default in (None, ()) else str(field.default).lower(),
             description=field.metadata["rule"].meaning,
         )
         for field in fields(LaunchOptions)

@@ -35,7 +35,7 @@ class AEBBridgeNode(LockstepNode):
 
     def __init__(self) -> None:
         super().__init__(BRIDGE_NODE)
-        policy_type, parameters = declare_policy(self)
+        policy_type, parameters = declare_policy(self, lambda tuned: self._gate.retune(tuned))
         self._timeout = parameters.peer_timeout
         self._gate = SafetyGate(policy_type, parameters)
         self._asked: Situation | None = None

@@ -39,6 +39,7 @@ class SafetyGate:
         self._policy_type = policy_type
         self._parameters = parameters
         self._policy = policy_type(parameters)
+        self._is_outdated = False
         self._health = SensorHealth(policy_type.longest_blind_s)
         self._tick: Tick | None = None
         self._situation = Situation(None)
@@ -51,6 +52,10 @@ class SafetyGate:
         self._perceived_s = 0.0
         self._planned: PlannerCommand | None = None
         self._planner_faults: tuple[str, ...] = ()
+
+    def retune(self, parameters: AebParameters) -> None:
+        """As in the `Supervisor`, a new policy takes over once there is no threat."""
+        self._parameters, self._is_outdated = parameters, True
 
     def follow(self, command: PlannerCommand) -> None:
         """A planner's latest command takes the place of the scene's driver."""
@@ -114,15 +119,17 @@ class SafetyGate:
         elif self._sequence and self._decision.armed and not decision.armed:  # An abort, even if unheard.
             self._let_go()
         self._sequence, self._decision = decision.sequence, decision
-        if "reset" in decision.events:
-            self._policy = self._policy_type(self._parameters)
+        if "reset" in decision.events or (self._is_outdated and decision.state == CRUISE):
+            self._policy, self._is_outdated = self._policy_type(self._parameters), False
         if "reset" in decision.events or "abort" in decision.events:
             self._let_go()
         if (
             situation.gap_m is not None
             and not situation.faults
             and situation.time_s >= self._settled_at_s
-            and situation.gap_m > self._parameters.brake_exit
+            and (
+                situation.gap_m > self._parameters.brake_exit or situation.gap_m >= self._parameters.valid_max
+            )
         ):
             self._held_brake = 0.0
         return self._combine(decision, faults)

@@ -30,7 +30,7 @@ _MOST_REASONS = 10
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(LongDriveOptions, arguments)
     plan = DrivePlan(options, system_named(options.configuration.policies[0], options))
-    jobs = 1 if plan.system.name == ROS_POLICY else options.jobs
+    jobs = options.ros_jobs if plan.system.name == ROS_POLICY else options.jobs
     with (
         stopping_as_ctrl_c(),
         contextlib.closing(

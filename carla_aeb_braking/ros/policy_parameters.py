@@ -26,7 +26,7 @@ _MEANINGS = {each.name: each.metadata["rule"].meaning for each in fields(AebPara
 
 
 def declare_policy(
-    node: Node, on_change: Callable[[AebParameters], None] = lambda _: None
+    node: Node, on_change: Callable[[AebParameters], None]
 ) -> tuple[type[Policy], AebParameters]:
     """A parameter that the policy does not read is refused, at the start and later."""
     named = given_parameters(node, ["policy"]).entries().get("policy")

@@ -104,7 +104,7 @@ def test_a_file_named_xml_plays_alone_and_in_a_folder(x, write, scenario, capsys
         ("campaign r152 --ego-speed 30", "--ego-speed: r152/stationary_car-10kph is laid out for 10 km/h"),
         ("campaign r152 --rig=", "--rig"),
         ("campaign r152 --timeout 20", "--timeout: is for a policy or a node of your own"),
-        ("campaign r152 --policy ros --jobs 2", "--jobs: is not for --policy ros"),
+        ("campaign r152 --policy ros --jobs 2", "--jobs: needs --ros-command with --policy ros"),
     ],
 )
 def test_a_flag_that_would_do_nothing_is_refused(write, scenario, capsys, words, cause):

@@ -73,6 +73,16 @@ def add_playing_flags(parser: argparse.ArgumentParser, command: str, parts: str)
         help="wall-clock seconds that your own policy has to start, and for each tick (default: 20)",
     )
     add("--namespace", metavar="NAME", help="puts the topics of --policy ros under this name")
+    add(
+        "--ros-command",
+        metavar="CMD",
+        help="starts your node or launch file for --policy ros, in a ROS domain of its own for each job",
+    )
+    add(
+        "--accept-unrepeatable",
+        action="store_true",
+        help="judges a ROS node whose runs do not repeat, and plays it in real time",
+    )
     add("--jobs", metavar="N", help="local worker processes (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="play on the Dask cluster whose scheduler has this address")
     earlier = parser.add_mutually_exclusive_group()

@@ -34,6 +34,10 @@ class PlayingOptions(Conditions):
         None, "Wall-clock seconds that a user's policy has for a tick.", above=0, high=86_400
     )
     namespace: str = setting("", "Of the topics of the policy 'ros'.")
+    ros_command: str | None = setting(
+        None, "A shell command that starts the nodes of the policy 'ros'.", filled=True
+    )
+    accept_unrepeatable: bool = setting(False, "Judges a ROS node even though its runs do not repeat.")
     jobs: int | None = setting(None, "Local worker processes. Default: one a core.", low=1, high=1024)
     scheduler: str | None = setting(None, "The address of a Dask scheduler.")
 
@@ -45,13 +49,21 @@ class PlayingOptions(Conditions):
         """The parameter file is read at the first call, and never again."""
         return load_configuration(self.params_file, tuple(dict.fromkeys(self.policy)), self.set, self.SWEEPS)
 
+    @property
+    def ros_jobs(self) -> int:
+        """One unless more are asked for, since a stack may not bear a second copy of itself."""
+        return (self.jobs or 1) if self.ros_command else 1
+
     def __post_init__(self) -> None:
         super().__post_init__()
         LaunchOptions(namespace=self.namespace)
-        if self.namespace and ROS_POLICY not in self.policy:
-            raise SettingError("namespace", "is only for --policy ros")
-        if self.jobs not in (None, 1) and set(self.policy) == {ROS_POLICY}:
-            raise SettingError("jobs", "is not for --policy ros, whose one node plays one run at a time")
+        for name in ("namespace", "ros_command", "accept_unrepeatable"):
+            if getattr(self, name) and ROS_POLICY not in self.policy:
+                raise SettingError(name, "is only for --policy ros")
+        if self.jobs not in (None, 1) and set(self.policy) == {ROS_POLICY} and not self.ros_command:
+            raise SettingError(
+                "jobs", "needs --ros-command with --policy ros, since a node plays one run at a time"
+            )
         if self.scheduler is None:
             return
         if not self.scheduler.strip():

@@ -36,7 +36,7 @@ from carla_sensor_sim.wire.registry import CARLA_SENSORS, sensor_type
 REPEAT_FOLDER = "artifacts/repeat"
 _REPEATED_OPTIONS = (
     *("ego", "ego_speed", "rig", "vehicle_preset", *CONDITIONS),
-    *("params_file", "timeout", "namespace"),
+    *("params_file", "timeout", "namespace", "ros_command"),
 )
 _REPEAT_STRIDE = 1_000_003
 """From a run's seed to that of its repeat. It is more than `MAX_RUNS`, so no two runs share a seed."""
@@ -183,6 +183,7 @@ class Plan:
     def _seeds_of(self, case: Case, first: int) -> list[int]:
         """Of all the runs that the case may take."""
         repeats = self.repeats_of(case)
+        first += self._suites[case.suite].family_of(case).seed
         count = repeats.runs + repeats.retries if repeats else 1
         return [(first + index * _REPEAT_STRIDE) % (LAST_SEED + 1) for index in range(count)]
 
@@ -229,7 +230,7 @@ class Plan:
         applies = {
             "ego": isinstance(run.case.scene, StoryScene),
             "timeout": run.system.name not in BUILT_IN,
-            "namespace": run.system.name == ROS_POLICY,
+            **dict.fromkeys(("namespace", "ros_command"), run.system.name == ROS_POLICY),
         }
         for name in _REPEATED_OPTIONS:
             value = getattr(self.options, name)
@@ -239,6 +240,7 @@ class Plan:
         words += [f"--{name}={value}" for name, value in chosen.items()]
         words += [f"--set={word}" for word in run.setup.assigned]
         words += ["--twins"] * self.options.twins
+        words += ["--accept-unrepeatable"] * (self.options.accept_unrepeatable and applies["ros_command"])
         return shlex.join([*words, f"--out={REPEAT_FOLDER}", "--overwrite"])
 
 

@@ -111,7 +111,10 @@ class DrivePlan:
         chosen += [
             (name, value) for name, value, usual in given if value != usual and name not in _NOT_REPEATED
         ]
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in [*chosen, ("event", event)]]
+        flags = [
+            f"--{name.replace('_', '-')}" + f"={value}" * (value is not True)
+            for name, value in [*chosen, ("event", event)]
+        ]
         return shlex.join(["carla-aeb", "drive", *flags, f"--out={REPEAT_FOLDER}-drive", "--overwrite"])
 
 

@@ -41,7 +41,9 @@ def execute(arguments: argparse.Namespace) -> int:
     options = read_options(CampaignOptions, arguments)
     if arguments.list:
         refuse_flags(arguments, _FOR_PLAYING, "has no effect with --list, which plays and writes nothing")
-    plan = Plan(options, [system_named(name, options) for name in options.configuration.policies])
+    plan = Plan(
+        options, [system_named(name, options) for name in options.configuration.policies], arguments.list
+    )
     if arguments.list:
         print("\n".join(run.name for run in plan))
         return 0

@@ -13,6 +13,8 @@ from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar
 
 MAX_CHAIN = 50
 MAX_CASES = 10_000
+MAX_RUNS = 100_000
+"""Of a campaign, and so of a variation file."""
 Given = TypeVar("Given")
 
 
@@ -61,12 +63,12 @@ class ParameterSpace(Generic[Given]):
             yield {name: given for step in steps for name, given in step.items()}
 
 
-def stepped(first: float, last: float, step: float, noun: str) -> list[Scalar]:
+def stepped(first: float, last: float, step: float, noun: str, most: int = MAX_CASES) -> list[Scalar]:
     """A range with both its ends. Its `ExpressionError` calls the combinations by the plural ``noun``."""
     if step == 0 or (steps := (last - first) / step) < 0:
         raise ExpressionError(f"steps of {step:g} do not lead from {first:g} to {last:g}")
-    if steps >= MAX_CASES:
-        raise ExpressionError(f"more values than the limit of {MAX_CASES} {noun}")
+    if steps >= most:
+        raise ExpressionError(f"more values than the limit of {most} {noun}")
     # Both guard against binary fractions: 0.3 to 0.5 by 0.1 ends on 0.5, and passes 0.4 exactly.
     return [plain_number(round(first + index * step, 10)) for index in range(math.floor(steps + 1e-9) + 1)]
 

@@ -157,9 +157,11 @@ class SceneConfig(Conditions):
         """By name, the runs of a variation file from which none is chosen. Empty if there is just one."""
         if self.case or not is_openscenario(self.scenario):
             return {}
-        from carla_sensor_sim.scenario.openscenario.variations import read_variation
+        from carla_sensor_sim.scenario.openscenario.variations import print_skipped, read_variation
 
-        variants = read_variation(Path(self.scenario)).variants()
+        variation = read_variation(Path(self.scenario))
+        variants = variation.variants()
+        print_skipped(variation.skipped())
         if len(variants) == 1:
             return {}
         return {variant.name: self._changed(variant.scene(self.ego)) for variant in variants}

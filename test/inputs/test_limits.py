@@ -121,7 +121,7 @@ FILES = {
     "suite-attributes.xosc": (lambda: xosc(f"<a{' b=' * 5_100_000}/>"), "more attributes than the limit"),
     "suite-values.xosc": (
         lambda: variation(numbered(distribution("p#", ONE_VALUE), 2000)),
-        "more values than the limit of 1000000",
+        "more values than the limit of 3000000",
     ),
 }
 

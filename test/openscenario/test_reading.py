@@ -182,8 +182,8 @@ def test_a_variation_is_a_run_for_each_combination(x, write):
 def test_a_bad_variation_is_located(x, write, refusal):
     write(x.scenario(head=x.parameters(a=1, b=2)))
     for distributions, base, at, cause in (
-        (x.sweep("a", 0, 1e12, 1), "mine.xosc", "stepWidth", "limit of 10000 runs"),
-        (x.sweep("a", 0, 100, 1) + x.sweep("b", 1, 100, 1), "mine.xosc", '"b"', "limit of 10000 runs"),
+        (x.sweep("a", 0, 1e12, 1), "mine.xosc", "stepWidth", "limit of 100000 runs"),
+        (x.sweep("a", 0, 1000, 1) + x.sweep("b", 1, 100, 1), "mine.xosc", '"b"', "limit of 100000 runs"),
         (x.sweep("a", 0, 1, 0), "mine.xosc", "stepWidth", "do not lead"),
         (x.sweep("c", 1, 1, 1), "mine.xosc", "stepWidth", "no parameter 'c'"),
         (x.sweep("a", 1, 1, 1), "gone.xosc", "gone", "cannot be read"),

@@ -9,11 +9,11 @@ from typing import ClassVar
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_aeb_braking.policies.configuration import Configuration, load_configuration
 from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.inputs.parameters import MAX_RUNS
 from carla_sensor_sim.inputs.settings import SettingError, setting
 from carla_sensor_sim.scenario.config import Conditions
 from carla_sensor_sim.scenario.scene import MAX_SPEED_KPH
 
-MAX_RUNS = 100_000
 DEFAULT_TIMEOUT_S = 20.0
 LAST_SEED = 2**32 - 1
 

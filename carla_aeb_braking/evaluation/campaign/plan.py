@@ -28,6 +28,7 @@ from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.rig.mounts import Rig
 from carla_sensor_sim.rig.rig_file import load_aeb_rig
 from carla_sensor_sim.scenario.ego_speed import with_ego_speed
+from carla_sensor_sim.scenario.openscenario.variations import print_skipped
 from carla_sensor_sim.scenario.scene import Scene, print_warnings, rig_of
 from carla_sensor_sim.scenario.stage import map_for
 from carla_sensor_sim.scenario.story_scene import StoryScene
@@ -65,7 +66,9 @@ class PlannedRun:
 class Plan:
     """Reads every file when it is made, so that a bad one starts nothing. Runs are made on demand."""
 
-    def __init__(self, options: CampaignOptions, systems: Sequence[SystemUnderTest]) -> None:
+    def __init__(
+        self, options: CampaignOptions, systems: Sequence[SystemUnderTest], is_listing: bool = False
+    ) -> None:
         """``systems`` has one for each of the options' policies. A sweep makes several of each."""
         self.options = options
         self._setups = options.configuration.setups
@@ -77,7 +80,13 @@ class Plan:
         ]
         self._sources: dict[str, str] = {}
         self._suites: dict[str, Suite] = {}
-        self._cases = _chosen(self._read_suites(), options.case)
+        cases = self._read_suites()
+        for suite in self._suites.values():
+            for name in sorted(suite.skipped.keys() & options.case):
+                raise InputError(f"--case: {name} is outside a constraint: {suite.skipped[name]}")
+            if not options.case:
+                print_skipped(suite.skipped, in_full=is_listing)
+        self._cases = _chosen(cases, options.case)
         if options.ego and not any(isinstance(case.scene, StoryScene) for case in self._cases):
             raise InputError("--ego: is for OpenSCENARIO files, and none of the chosen cases is from one")
         if options.timeout and all(entry.name in BUILT_IN for entry in systems):
@@ -87,11 +96,12 @@ class Plan:
         self._maps: dict[tuple[str, Path], PackedMap] = {}
         self._rigs: dict[str, Rig] = {}
         self._digests = dict.fromkeys(("cases", *CONDITIONS), "")
-        for case in self._cases:
+        checked = [case for case in self._cases if case.is_read or not is_listing]
+        for case in checked:
             seeds = range(options.seed, options.seed + (options.seeds if case.drawn else 1))
             for seed in (each for first in seeds for each in self._seeds_of(case, first)):
                 self._prepare(self._drawn(case, seed))
-        print_warnings(case.scene for case in self._cases)
+        print_warnings(case.scene for case in checked)
 
     def __len__(self) -> int:
         return len(self._cases) * len(self.systems) * self.options.seeds

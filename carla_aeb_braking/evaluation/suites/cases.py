@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any
 
 from carla_sensor_sim.inputs.distributions import Distribution
 from carla_sensor_sim.inputs.expressions import Scalar
@@ -98,3 +100,24 @@ class Case:
     """What it chose each of them from."""
     written: Value = field(default=Value(None, ""), compare=False, repr=False)
     """Its scene as a suite file would write it, with no parameter left in it."""
+
+    @classmethod
+    def deferred(cls, read: Callable[[], Case], **known: Any) -> Case:
+        """Has the ``known`` fields, and calls ``read`` when another is first used."""
+        case = object.__new__(cls)
+        vars(case).update(known, _read=read)
+        return case
+
+    @property
+    def is_read(self) -> bool:
+        return "scene" in vars(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if "_read" in vars(self) and name in {each.name for each in fields(self)}:
+                vars(self).update(vars(self._read()))
+            return object.__getattribute__(self, name)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from carla_aeb_braking.evaluation.suites.cases import Case, Criteria
 from carla_aeb_braking.evaluation.suites.suite import Family, Suite, under
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.expressions import Scalar, spelled
-from carla_sensor_sim.inputs.parameters import MAX_CASES, ParameterSpace, safe_name
+from carla_sensor_sim.inputs.parameters import MAX_RUNS, ParameterSpace, safe_name
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.config import Conditions
 from carla_sensor_sim.scenario.openscenario.documents import Documents, is_scenario_file
@@ -26,6 +27,7 @@ _STEADY_AHEAD = ("Rs", "Rm", "LA")
 _WARNING_TTC_S = 1.7
 _UNDER_WAY_M = 1.0
 _HEAD_ON_REDUCTION_KPH = 20.0
+_FIRST_READ, _MOST_READ = 100, 500
 
 
 def load_scenario_files(path: Path, ego: str | None) -> Suite:
@@ -35,18 +37,41 @@ def load_scenario_files(path: Path, ego: str | None) -> Suite:
     for file in _runnable_files(path, documents) if path.is_dir() else [path]:
         variation = read_variation(file, documents)
         listed.append((file, file.parent.relative_to(path).parts if path.is_dir() else (), variation))
-        if (count := count + len(variation.space)) > MAX_CASES:
-            raise InputError(f"{file}: with this file, {path} has more than the limit of {MAX_CASES} cases")
+        if (count := count + len(variation.space)) > MAX_RUNS:
+            raise InputError(f"{file}: with this file, {path} has more than the limit of {MAX_RUNS} runs")
     cases: dict[str, Case] = {}
-    families, family_by_case = [], {}
+    families, family_by_case, skipped = [], {}, {}
     for file, folders, variation in listed:
         families.append(scenario_family(name, folders, file, variation, ego))
-        for case in (_case(name, folders, variation.stem, variant, ego) for variant in variation.variants()):
+        skipped |= {_name(folders, each): cause for each, cause in variation.skipped().items()}
+        for case in _cases(name, folders, variation, ego):
             # Some file systems do not tell capitals apart.
             if cases.setdefault(case.name.lower(), case) is not case:
                 raise InputError(f"{file}: two cases would have the name '{case.name}'; rename one file")
             family_by_case[case.name] = families[-1]
-    return Suite(name, name, tuple(cases.values()), tuple(families), family_by_case)
+    return Suite(name, name, tuple(cases.values()), tuple(families), family_by_case, skipped)
+
+
+def _cases(suite: str, folders: tuple[str, ...], variation: Variation, ego: str | None) -> Iterator[Case]:
+    """Reads the first runs, and each value once, to find what is wrong. The rest are read when needed."""
+    seen: set[tuple[str, str]] = set()
+    stem, count = variation.stem, 0
+    is_protocol = False
+    for variant in variation.variants():
+        read = partial(_case, suite, folders, stem, variant, ego)
+        texts = {(name, given.text) for name, given in variant.assigned.items()}
+        # A protocol's family depends on the values, so its cases cannot wait.
+        if is_protocol or count < _FIRST_READ or (count < _MOST_READ and not texts <= seen):
+            seen, count, case = seen | texts, count + 1, read()
+            is_protocol |= case.has_test_speed
+            yield case
+        else:
+            name = _name(folders, variant.name)
+            yield Case.deferred(read, suite=suite, name=name, family=stem, drawn={})
+
+
+def _name(folders: tuple[str, ...], variant: str) -> str:
+    return safe_name(".".join([*folders, variant]))
 
 
 def scenario_family(
@@ -64,7 +89,7 @@ def scenario_family(
         made = _case(suite, folders, stem, variation.at(values), ego)
         return under(conditions, replace(made, written=written))
 
-    return Family(stem, space, case, is_fixed=True)
+    return Family(stem, space, case, is_fixed=True, distributions=variation.distributions)
 
 
 def _runnable_files(folder: Path, documents: Documents) -> list[Path]:
@@ -75,7 +100,7 @@ def _runnable_files(folder: Path, documents: Documents) -> list[Path]:
 
 
 def _case(suite: str, folders: tuple[str, ...], stem: str, variant: Variant, ego: str | None) -> Case:
-    name, scene = safe_name(".".join([*folders, variant.name])), variant.scene(ego)
+    name, scene = _name(folders, variant.name), variant.scene(ego)
     speed_kph = abs(scene.ego.speed_kph)
     protocol = _NCAP.fullmatch(str(variant.parameter("Scenario_ID")))
     if protocol is None:

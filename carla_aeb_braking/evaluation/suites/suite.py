@@ -68,6 +68,8 @@ class Suite:
     """As they are for seed 0, with each scene's own vehicle."""
     families: tuple[Family, ...] = field(compare=False)
     _family_by_case: Mapping[str, Family] = field(compare=False, repr=False)
+    skipped: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """By name, why a scenario's constraints forbid each combination that is left out of `cases`."""
 
     def family_of(self, case: Case) -> Family:
         """The family that one of `cases` comes from."""

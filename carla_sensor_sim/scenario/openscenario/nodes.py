@@ -265,6 +265,12 @@ def _nearly(name: str, known: Collection[str], cutoff: float = 0.88) -> str | No
 
 
 def _check_declaration(declaration: Node) -> None:
+    if cause := broken_constraint(declaration):
+        raise declaration.scope.source(bare_name(declaration.element.string("name"))).error(cause)
+
+
+def broken_constraint(declaration: Node) -> str | None:
+    """Why a parameter may not have its value, if it may not."""
     declaration.skip("name", "parameterType", "value")
     name, kind = bare_name(declaration.element.string("name")), declaration.element.string("parameterType")
     value: Scalar = declaration.scope.value(name)
@@ -277,4 +283,5 @@ def _check_declaration(declaration: Node) -> None:
     ]
     if groups and not any(all(rule.holds_for(value) for rule in group) for group in groups):
         wanted = ", or ".join(" and ".join(f"{c.rule} {spelled(c.limit)}" for c in group) for group in groups)
-        raise declaration.scope.source(name).error(f"{name}: must be {wanted}, not {spelled(value)}")
+        return f"{name}: must be {wanted}, not {spelled(value)}"
+    return None

@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-import math
+import hashlib
+import itertools
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar, spelled
-from carla_sensor_sim.inputs.parameters import MAX_CASES, ParameterSpace, safe_name, stepped
+from carla_sensor_sim.inputs.parameters import MAX_RUNS, ParameterSpace, plain_number, safe_name, stepped
 from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.inputs.yaml_file import CHARACTERS_A_VALUE
+from carla_sensor_sim.scenario.openscenario.constraints import Constraints, OutsideConstraints
+from carla_sensor_sim.scenario.openscenario.distributions import (
+    Distribution,
+    read_distribution,
+    read_range,
+    uniform,
+)
 from carla_sensor_sim.scenario.openscenario.documents import Documents, beside, shortest
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import Assignment, bare_name
 from carla_sensor_sim.scenario.openscenario.scenario import read_scenario
 from carla_sensor_sim.scenario.story_scene import StoryScene
 
-MAX_VALUES = 1_000_000
+MAX_VALUES = 3_000_000
 """In all of a file's runs together. A long one counts as several, as in YAML."""
 MAX_NAME_CHARACTERS = 140
+_WHOLE_TYPES = ("int", "integer", "unsignedInt", "unsignedShort")
 
 
 @dataclass(frozen=True)
@@ -58,17 +69,44 @@ class Variation:
     document: XmlElement
     space: ParameterSpace[Assignment]
     documents: Documents
+    distributions: dict[str, Distribution] = field(default_factory=dict)
+    """Of each parameter that is drawn, or that steps through a range."""
+    is_stochastic: bool = False
+    """Its one axis holds the runs that the file's seed draws."""
 
     def variants(self) -> list[Variant]:
-        combinations = list(self.space)
-        named = zip(_names(self.stem, combinations), combinations, strict=True)
-        return [Variant(name, self.document, assigned, self.documents) for name, assigned in named]
+        """Without the combinations that a constraint forbids."""
+        allowed = [variant for variant, cause in self._combinations if cause is None]
+        if not allowed:
+            first, cause = self._combinations[0]
+            raise self.document.error(
+                f"its constraints allow no run of {self.stem}: in {first.name}, {cause}"
+            )
+        return allowed
+
+    def skipped(self) -> dict[str, str]:
+        """By its name, why each of the other combinations is forbidden."""
+        return {variant.name: cause for variant, cause in self._combinations if cause}
 
     def at(self, values: Mapping[str, Scalar]) -> Variant:
-        """The run with any values, listed or not. Its name holds them all."""
+        """The run with any values, listed or not. Its name holds them all. Raises `OutsideConstraints`."""
         assigned = {name: Assignment(spelled(value), self.document) for name, value in values.items()}
+        if cause := Constraints(self.document, [assigned]).broken_by(assigned):
+            raise OutsideConstraints(f"{self.document.source}: {cause}")
         name = "-".join([self.stem, *(_label(*entry) for entry in assigned.items())])
         return Variant(safe_name(name)[:MAX_NAME_CHARACTERS], self.document, assigned, self.documents)
+
+    @cached_property
+    def _combinations(self) -> list[tuple[Variant, str | None]]:
+        if not self.space.axes:  # Reading the scenario says where its own values break a constraint.
+            return [(Variant(self.stem[:MAX_NAME_CHARACTERS], self.document, {}, self.documents), None)]
+        constraints = Constraints(self.document, (step for axis in self.space.axes for step in axis))
+        stem, numbers = self.stem[: MAX_NAME_CHARACTERS - 12], range(1, len(self.space) + 1)
+        names = (f"{stem}-draw_{n}" for n in numbers) if self.is_stochastic else _names(self.stem, self.space)
+        return [
+            (Variant(name, self.document, assigned, self.documents), constraints.broken_by(assigned))
+            for name, assigned in zip(names, self.space, strict=True)
+        ]
 
 
 def read_variation(path: Path, documents: Documents | None = None) -> Variation:
@@ -82,19 +120,37 @@ def read_variation(path: Path, documents: Documents | None = None) -> Variation:
     root.skip("FileHeader")
     distribution = root.one_of("ParameterValueDistribution")
     scenario = _scenario(distribution.one_of("ScenarioFile"), documents)
-    space = _space(distribution.one_of("Deterministic"))
+    holder = distribution.one_of("Deterministic", "Stochastic")
+    whole = {
+        bare_name(declaration.string("name"))
+        for declaration in scenario.find_all("ParameterDeclarations/ParameterDeclaration")
+        if declaration.string("parameterType", "") in _WHOLE_TYPES
+    }
+    is_stochastic = holder.tag == "Stochastic"
+    space, distributions = _draws(holder, whole) if is_stochastic else _space(holder, whole)
     root.refuse_unread()
-    return Variation(stem, scenario, space, documents)
+    return Variation(stem, scenario, space, documents, distributions, is_stochastic)
 
 
 def one_variant(path: Path, case: str | None) -> Variant:
-    variants = {variant.name: variant for variant in read_variation(path).variants()}
+    variation = read_variation(path)
+    variants = {variant.name: variant for variant in variation.variants()}
     if case is None and len(variants) > 1:
         first = next(iter(variants))
         raise InputError(f"{path}: holds {len(variants)} runs, so choose a case, such as {first}")
     if case is not None and case not in variants:
+        if cause := variation.skipped().get(case):
+            raise OutsideConstraints(f"{path}: case {case} is outside a constraint: {cause}")
         raise InputError(f"{path}: has no case {quoted(case)}; {suggestion(case, variants)}")
     return variants[case or next(iter(variants))]
+
+
+def print_skipped(skipped: Mapping[str, str], in_full: bool = False) -> None:
+    most = len(skipped) if in_full else 10
+    for name, cause in itertools.islice(skipped.items(), most):
+        print(f"skipped {name}: {cause}", file=sys.stderr)
+    if len(skipped) > most:
+        print(f"skipped {len(skipped) - most} more, which `campaign --list` names", file=sys.stderr)
 
 
 def _scenario(node: Node, documents: Documents) -> XmlElement:
@@ -109,7 +165,30 @@ def _scenario(node: Node, documents: Documents) -> XmlElement:
     return document
 
 
-def _space(holder: Node) -> ParameterSpace[Assignment]:
+def _draws(holder: Node, whole: set[str]) -> tuple[ParameterSpace[Assignment], dict[str, Distribution]]:
+    count, seed = holder.integer("numberOfTestRuns"), spelled(holder.typed("randomSeed", "double", 0.0))
+    nodes = holder.children("StochasticDistribution")
+    if not 1 <= count <= MAX_RUNS:
+        raise holder.error(f"numberOfTestRuns: must be from 1 to the limit of {MAX_RUNS} runs, not {count}")
+    if count * len(nodes) > MAX_VALUES:
+        raise holder.error(f"all runs together set more values than the limit of {MAX_VALUES}")
+    runs: list[dict[str, Assignment]] = [{} for _ in range(count)]
+    distributions: dict[str, Distribution] = {}
+    for node in nodes or [holder.one_of("StochasticDistribution")]:
+        if (name := _name(node, "parameterName")) in distributions:
+            raise node.error(f"{quoted(name)} is already varied by an earlier distribution")
+        distributions[name] = read_distribution(node, name in whole)
+        for number, run in enumerate(runs):
+            # A hash, so that a draw is the same in every release and whatever else is drawn.
+            digest = hashlib.sha256(f"{seed}/{name}/{number}".encode()).digest()
+            value = distributions[name].quantile((int.from_bytes(digest[:6], "big") + 0.5) / 2**48)
+            short = float(f"{value:.12g}") if isinstance(value, float) else value  # Alike on every platform.
+            run[name] = Assignment(spelled(plain_number(short)), node.element)
+    return ParameterSpace([runs]), distributions
+
+
+def _space(holder: Node, whole: set[str]) -> tuple[ParameterSpace[Assignment], dict[str, Distribution]]:
+    distributions = {}
     space, values_a_run, taken = ParameterSpace[Assignment](), 0.0, set[str]()
     for node in holder.any_of(
         "DeterministicSingleParameterDistribution", "DeterministicMultiParameterDistribution"
@@ -121,13 +200,15 @@ def _space(holder: Node) -> ParameterSpace[Assignment]:
             raise node.error(f"{quoted(name)} is already varied by an earlier distribution")
         space.add(axis)
         taken |= names
-        if len(space) > MAX_CASES:
-            raise node.error(f"the combinations are more than the limit of {MAX_CASES} runs")
+        if stepping := node.child("DistributionRange"):
+            distributions |= {name: uniform(*read_range(stepping), name in whole) for name in names}
+        if len(space) > MAX_RUNS:
+            raise node.error(f"the combinations are more than the limit of {MAX_RUNS} runs")
         lengths = (len(name) + len(given.text) for step in axis for name, given in step.items())
         values_a_run += sum(1 + length // CHARACTERS_A_VALUE for length in lengths) / len(axis)
         if len(space) * values_a_run > MAX_VALUES:
             raise node.error(f"all runs together set more values than the limit of {MAX_VALUES}")
-    return space
+    return space, distributions
 
 
 def _axis(node: Node) -> list[dict[str, Assignment]]:
@@ -153,25 +234,23 @@ def _value(node: Node) -> Assignment:
 
 
 def _range(node: Node) -> list[Assignment]:
-    limits = node.one_of("Range")
-    low, high, step = (
-        part.number(name, low=-math.inf, high=math.inf)
-        for part, name in ((limits, "lowerLimit"), (limits, "upperLimit"), (node, "stepWidth"))
-    )
+    (low, high), step = read_range(node), node.typed("stepWidth", "double")
     if step <= 0 or high < low:
         raise node.error(f"steps of {step:g} do not lead up from {low:g} to {high:g}")
     try:
-        return [Assignment(spelled(value), node.element) for value in stepped(low, high, step, "runs")]
+        values = stepped(low, high, step, "runs", MAX_RUNS)
     except ExpressionError as error:
         raise node.error(str(error)) from None
+    return [Assignment(spelled(value), node.element) for value in values]
 
 
-def _names(stem: str, combinations: list[dict[str, Assignment]]) -> Iterator[str]:
+def _names(stem: str, space: ParameterSpace[Assignment]) -> Iterator[str]:
     """The file's name, and just enough parameters to tell the runs apart, with the ego's speed first."""
-    labels = [{name: _label(name, given) for name, given in assigned.items()} for assigned in combinations]
+    axes = [[{name: _label(name, step[name]) for name in step} for step in axis] for axis in space.axes]
     longest: dict[str, int] = {}
-    for label in labels:
+    for label in (label for axis in axes for label in axis):
         longest |= {name: max(len(text), longest.get(name, 0)) for name, text in label.items()}
+    labels = list(ParameterSpace(axes))
     names = [stem] * len(labels)
     for parameter in sorted(longest, key=lambda name: (not _is_ego_speed(name), longest[name] > 40)):
         longer = [

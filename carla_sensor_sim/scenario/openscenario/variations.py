@@ -251,7 +251,7 @@ def _names(stem: str, space: ParameterSpace[Assignment]) -> Iterator[str]:
     for label in (label for axis in axes for label in axis):
         longest |= {name: max(len(text), longest.get(name, 0)) for name, text in label.items()}
     labels = list(ParameterSpace(axes))
-    names = [stem] * len(labels)
+    names, telling = [stem] * len(labels), []
     for parameter in sorted(longest, key=lambda name: (not _is_ego_speed(name), longest[name] > 40)):
         longer = [
             f"{name}-{label[parameter]}" if parameter in label else name
@@ -259,6 +259,12 @@ def _names(stem: str, space: ParameterSpace[Assignment]) -> Iterator[str]:
         ]
         if len(set(longer)) > len(set(names)):
             names = longer
+            telling.append(parameter)
+    if len({name[:MAX_NAME_CHARACTERS] for name in names}) < len(set(names)):  # The values alone must do.
+        names = [
+            "-".join([stem, *(label[each].removeprefix(f"{each}_") for each in telling if each in label)])
+            for label in labels
+        ]
     seen: Counter[str] = Counter()
     for name in (safe_name(name)[:MAX_NAME_CHARACTERS] for name in names):
         unique = name

@@ -53,8 +53,15 @@ class Normal(Distribution):
 
     def quantile(self, share: float) -> float:
         if self.deviation and self.low < self.high:
-            limits = ((limit - self.mean) / self.deviation for limit in (self.low, self.high))
-            value = self.mean + self.deviation * float(_stats().truncnorm.ppf(share, *limits))
+            from scipy.special import ndtr, ndtri  # A hundred times as fast as truncnorm, for one value.
+
+            limits = [(limit - self.mean) / self.deviation for limit in (self.low, self.high)]
+            first, last = map(ndtr, limits)
+            if last - first > 1e-4:
+                score = ndtri(first + share * (last - first))
+            else:
+                score = _stats().truncnorm.ppf(share, *limits)
+            value = self.mean + self.deviation * float(score)
         else:
             value = self.mean
         return min(max(value, self.low), self.high)
@@ -132,6 +139,16 @@ class Choice(Distribution):
         if self.weights:
             return self.values[_weighted(self.weights, share)[0]]
         return self.values[min(int(share * len(self.values)), len(self.values) - 1)]
+
+
+@dataclass(frozen=True)
+class Rounded(Distribution):
+    """For a parameter whose type is a whole number."""
+
+    inner: Distribution
+
+    def quantile(self, share: float) -> int:
+        return round(float(self.inner.quantile(share)))
 
 
 def _stats() -> Any:

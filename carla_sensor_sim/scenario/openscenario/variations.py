@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from carla_sensor_sim.inputs.distributions import Distribution
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar, spelled
 from carla_sensor_sim.inputs.parameters import MAX_RUNS, ParameterSpace, plain_number, safe_name, stepped
@@ -18,7 +19,6 @@ from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.inputs.yaml_file import CHARACTERS_A_VALUE
 from carla_sensor_sim.scenario.openscenario.constraints import Constraints, OutsideConstraints
 from carla_sensor_sim.scenario.openscenario.distributions import (
-    Distribution,
     read_distribution,
     read_range,
     uniform,

@@ -60,6 +60,11 @@ class Episode:
             command = replace(command, faults=tuple(dict.fromkeys(command.faults + report.faults)))
             if report.faults:
                 command = replace(command, controls=throttle_off(command.controls))
+        if self.step.truth.contact_with and self._last.frame:
+            # This tick was measured after the impact, in the rebound. What was in force is what counts.
+            command = replace(
+                command, controls=self._last.controls, status=replace(self._last.status, events=())
+            )
         row = self._row(command)
         self._last, self._warns = command, row.warns
         if command.status.state == "braking":

@@ -59,6 +59,7 @@ setup(
         # rays/compiling.py uses its private cache classes. pip pairs 0.58.0 with a numpy that it refuses.
         "numba>=0.55,!=0.58.0,<0.69",
         "numpy>=1.21",
+        "optuna>=4.0",
         "pillow>=9.0",
         "pyproj>=3.3",
         "PyYAML>=5.4",

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass
+from typing import Any
 
 from carla_aeb_braking.aeb_core import ALL_STATES
 from carla_aeb_braking.policies.parameters import ALL_PARAMETERS, AebParameters
+from carla_aeb_braking.policies.tuning import tuned
 from carla_sensor_sim.inputs.settings import TypedSettings, setting
 from carla_sensor_sim.messages.lockstep import DataSheet, EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
@@ -123,8 +125,13 @@ class Policy(ABC):
     """The measurements that `perceive` is given."""
     rig: str | None = None
     """A built-in rig, or a file beside the policy's module. A user's or a scene's rig comes before it."""
+    tuning: Any = None
+    """Its own parameters with their defaults, as an instance of a frozen `Settings` dataclass.
+
+    Users can set each field that is a `bool`, `int`, `float` or `str`. `self.tuning` holds their values.
+    """
     parameter_names: frozenset[str] = ALL_PARAMETERS
-    """The parameters that it reads. Any other is refused, unless the nodes read it themselves."""
+    """The `AebParameters` that it reads. Any other is refused, unless the nodes read it themselves."""
     longest_blind_s: float = math.inf
     """It is a fault if for this long a sensor is silent, or no lidar shows the way that the car travels."""
     perceives_without_data: bool = False
@@ -135,6 +142,8 @@ class Policy(ABC):
 
     def __init__(self, parameters: AebParameters) -> None:
         self.parameters = parameters
+        if parameters.tuning:
+            self.tuning = tuned(self.tuning, parameters.tuning)
 
     @abstractmethod
     def perceive(self, observation: Observation) -> Situation:

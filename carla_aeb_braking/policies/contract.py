@@ -31,6 +31,8 @@ class Observation:
 
     A sensor may give none or several. Each was taken at its own ``timestamp``, which may be earlier.
     """
+    steer: float | None = None
+    """The steering of the driver or the planner, from -1 to 1 and positive to the right. None with neither."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,11 @@ class Conflict(TypedSettings):
     deceleration_mps2: float = 0.0
     """How fast that speed falls."""
     on_course: bool = True
-    """The two meet if the ego keeps its speed."""
+    """The two are more likely to meet than not."""
+    probability: float = 1.0
+    """That they meet if the ego drives on as it does now."""
+    release_probability: float = 1.0
+    """That they meet if the ego stops braking, and regains its speed."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +101,9 @@ class Situation(TypedSettings):
     overridden: bool = setting(False, "The driver overrides the AEB. Filled in by the bridge.")
     data_sheet: DataSheet = setting(
         DataSheet(), "The ego's mass, brakes and steering. Filled in by the bridge."
+    )
+    grip_mps2: float | None = setting(
+        None, "The deceleration that the road is estimated to allow. Null if there is no estimate.", above=0
     )
 
 

@@ -9,6 +9,7 @@ from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.rig.mounts import Mount, MountPose, Rig
 from carla_sensor_sim.rig.rig_errors import Measurements, RigErrors
+from carla_sensor_sim.sensors.errors.lidar import LidarErrors
 from carla_sensor_sim.sensors.errors.odometry import Motion
 from carla_sensor_sim.sensors.errors.settings import SensorErrors
 from carla_sensor_sim.sensors.manager import SensorManager
@@ -69,6 +70,15 @@ class MountedRig:
                 raise mount.place.error(str(error)) from None
         self._roles = {actor.id: role for role, actor in self._actors.items()}
         self._beacons = {mount.role: mount.send for mount in rig.sensors if mount.send is not None}
+
+    def sweeping_lidars(self) -> tuple[str, ...]:
+        """The roles of those whose scans are distorted by motion."""
+        sensors = self._errors.sensors if self._errors else {}
+        return tuple(
+            role
+            for role, real in sensors.items()
+            if isinstance(real.settings, LidarErrors) and real.settings.motion_distortion
+        )
 
     def send(self, role: str, text: str) -> None:
         self._manager.send(self._actors[role], text.encode())

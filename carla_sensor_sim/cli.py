@@ -39,6 +39,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     maps.add_argument("name", nargs="?", metavar="MAP", help=_MAP_HELP)
     maps.add_argument("--out", type=Path, metavar="FILE", help="draw the map to this .png, .svg or .pdf file")
+    maps.add_argument(
+        "--road", metavar="ID", help="draw only this road and what lies around it, with all its lanes"
+    )
     maps.set_defaults(run=_maps)
 
     record = commands.add_parser(
@@ -74,6 +77,8 @@ def build_parser() -> argparse.ArgumentParser:
 def _maps(arguments: argparse.Namespace) -> int:
     from carla_sensor_sim.road import catalog, overview
 
+    if arguments.road is not None and not arguments.out:
+        raise InputError("--road needs --out, since it chooses what is drawn")
     if arguments.name is None:
         if arguments.out:
             raise InputError(f"--out needs a map to draw, as in: carla-sim maps town --out {arguments.out}")
@@ -91,7 +96,7 @@ def _maps(arguments: argparse.Namespace) -> int:
     print(overview.describe(road_map))
     if arguments.out:
         with fixed_figure_size():
-            overview.draw(road_map, arguments.out)
+            overview.draw(road_map, arguments.out, arguments.road)
         print(f"wrote {arguments.out}")
     return 0
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from carla_sensor_sim.inputs.errors import InputError, suggestion
+from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
+from carla_sensor_sim.road.lane_labels import LaneLabels, draw_legend
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.road.opendrive.lane_types import LaneMarking, LaneMarkingType, LaneType
-from carla_sensor_sim.road.opendrive.network import NO_JUNCTION
+from carla_sensor_sim.road.opendrive.network import NO_JUNCTION, Road
 from carla_sensor_sim.wire.labels import CityObjectLabel
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _SURFACES = {
 }
 _BARRIER_COLOUR = "#2f7fc1"
 _UNPAINTED = (LaneMarkingType.NONE, LaneMarkingType.Curb, LaneMarkingType.Grass)
-_MOST_LABELS = 120
+_AROUND_ROAD_M = 8.0
 _LONGEST_ASPECT = 8.0
 
 
@@ -52,8 +53,8 @@ def describe(road_map: Map) -> str:
     return "\n".join([road_map.name, *(f"  {label:<14} {value}" for label, value in rows.items())])
 
 
-def draw(road_map: Map, path: Path) -> None:
-    """A view from above, with CARLA's coordinates and the ids of the roads outside junctions."""
+def draw(road_map: Map, path: Path, road_id: str | None = None) -> None:
+    """A view from above in CARLA's coordinates, of the whole map or of one road and what lies around it."""
     from matplotlib.figure import Figure
 
     kind = path.suffix[1:].lower()
@@ -61,7 +62,11 @@ def draw(road_map: Map, path: Path) -> None:
         raise InputError(f"{path}: the name must end in a picture format; {suggestion(kind, _FORMATS)}")
     if not len(road_map.mesh()):
         raise InputError(f"{road_map.network.source}: has no lane with an area, so there is nothing to draw")
-    width, height = np.ptp(road_map.mesh().triangles.reshape(-1, 3)[:, :2], axis=0)
+    road = None if road_id is None else _road(road_map, road_id)
+    shown = [each.borders for each in road_map.sampled_sections if each.section.road is road]
+    points = np.concatenate([each.reshape(-1, 3)[:, :2] for each in shown or [road_map.mesh().triangles]])
+    low, high = points.min(axis=0), points.max(axis=0)
+    width, height = high - low
     figure = Figure(
         figsize=(11, np.clip(10 * height / width + 1.2, 4.5, 11)), dpi=150, constrained_layout=True
     )
@@ -71,13 +76,29 @@ def draw(road_map: Map, path: Path) -> None:
     _draw_places(axes, road_map)
     to_scale = max(width / height, height / width) < _LONGEST_ASPECT
     axes.set_aspect("equal" if to_scale else "auto", adjustable="datalim")
-    axes.set_title(road_map.name.replace("$", r"\$") + ("" if to_scale else " (axes at different scales)"))
+    title = road_map.name + (f", road {road.id}" if road else "")
+    axes.set_title(title.replace("$", r"\$") + ("" if to_scale else " (axes at different scales)"))
     axes.margins(0.02)
+    if road:
+        axes.dataLim.set_points(np.array([low - _AROUND_ROAD_M, high + _AROUND_ROAD_M]))
+    axes.autoscale_view()
     axes.invert_yaxis()
-    axes.legend(loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
+    draw_legend(axes)
+    figure.draw_without_rendering()
+    roads = [each for each in road_map.network.roads.values() if each.junction_id == NO_JUNCTION]
+    LaneLabels(axes, road_map.sampled_sections).draw(roads, road)
     picture = io.BytesIO()  # So that a failure leaves no half-written file.
     figure.savefig(picture, format=kind)
     path.write_bytes(picture.getvalue())
+
+
+def _road(road_map: Map, road_id: str) -> Road:
+    roads = {str(each.section.road.id): each.section.road for each in road_map.sampled_sections}
+    if road_id not in roads:
+        raise InputError(
+            f"--road: {road_map.name} has no road {quoted(road_id)} with lanes; {suggestion(road_id, roads)}"
+        )
+    return roads[road_id]
 
 
 def _draw_surfaces(axes: Axes, road_map: Map) -> None:
@@ -128,8 +149,3 @@ def _draw_places(axes: Axes, road_map: Map) -> None:
         places = [tuple(signal.transform.location) for signal in signals if signal.is_dynamic == is_dynamic]
         if places:
             axes.plot(*np.array(places).T[:2], marker, color=colour, markersize=3, label=label)
-    streets = [road for road in road_map.network.roads.values() if road.junction_id == NO_JUNCTION]
-    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0.3}
-    for road in sorted(streets, key=lambda road: -road.length)[:_MOST_LABELS]:
-        middle, text = road.pose(road.length / 2, 0.0).location, str(road.id).replace("$", r"\$")
-        axes.text(middle.x, middle.y, text, fontsize=7, ha="center", va="center", bbox=box, zorder=4)

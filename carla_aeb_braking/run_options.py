@@ -65,9 +65,7 @@ class RunOptions(PolicyConfig, SceneConfig):
     def scene_config(self) -> SceneConfig:
         """With the rig and the errors settled, since the simulator knows nothing of policies."""
         values = {field.name: getattr(self, field.name) for field in fields(SceneConfig)}
-        is_default = self.scene().errors is self._default_errors
-        errors = self.default_errors() if is_default else self.errors
-        return replace(SceneConfig(**values), rig=self.chosen_rig(), errors=errors)
+        return replace(SceneConfig(**values), rig=self.chosen_rig(), errors=self.chosen_errors())
 
     def parameters(self) -> AebParameters:
         parameters = super().parameters()

@@ -16,6 +16,9 @@
     # Wall-clock seconds before a silent node is a fault.
     peer_timeout: 5.0
 
+    # A policy's own parameters go here too. The manual's page on this file lists those of `predictive`.
+    # stop_margin_m: 2.0
+
     # Of the built-in policies only `hysteresis` reads the rest, and the others refuse them.
     # The AEB warns when the gap falls below this, in m.
     # warn_enter: 18.0

@@ -43,5 +43,5 @@ def assignment(name: str, value: Scalar | None) -> str:
     """The word that `read_assignments` reads as this one value."""
     text = str(value).lower() if isinstance(value, bool) else "null" if value is None else str(value)
     line = io.StringIO()
-    csv.writer(line, lineterminator="").writerow([text.removesuffix(".0") if type(value) is float else text])
+    csv.writer(line, lineterminator="").writerow([text])
     return f"{name}={line.getvalue()}"

@@ -44,7 +44,10 @@ class Setup:
     @property
     def suffix(self) -> str:
         """After the policy's name, it tells this setup from the others of a sweep."""
-        swept = ",".join(itertools.starmap(assignment, self.swept.items()))
+        swept = ",".join(
+            assignment(name, value).removesuffix(".0" * isinstance(value, float))
+            for name, value in self.swept.items()
+        )
         return f"[{swept}]" if swept else ""
 
 
@@ -80,11 +83,11 @@ class PolicyParameters:
         if policy == ROS_POLICY:
             return cls(policy, COMMON_PARAMETERS | RANGING_PARAMETERS)
         policy_type = load_policy(policy)
-        own = own_parameters(tuning := getattr(policy_type, "tuning", None))
+        own = own_parameters(policy_type.tuning)
         if taken := sorted(own.keys() & {*COMMON_PARAMETERS, "policy", "use_sim_time"}):
             raise InputError(f"policy '{policy}': its tuning cannot have '{taken[0]}', which the nodes read")
         shared = COMMON_PARAMETERS | ALL_PARAMETERS.intersection(policy_type.parameter_names).difference(own)
-        return cls(policy, shared, tuning)
+        return cls(policy, shared, policy_type.tuning)
 
     @property
     def names(self) -> frozenset[str]:

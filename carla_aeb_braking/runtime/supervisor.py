@@ -24,7 +24,7 @@ class Supervisor:
         self._policy_type = policy_type
         self._policy = policy_type(parameters)
         self._is_outdated = False
-        own = own_parameters(getattr(self._policy, "tuning", None))
+        own = own_parameters(self._policy.tuning)
         parameters.check_order(COMMON_PARAMETERS.union(policy_type.parameter_names).difference(own))
         for name in sorted(parameters.tuning.keys() - own.keys()):
             raise SettingError(name, f"is not in the policy's tuning; {suggestion(name, own)}")

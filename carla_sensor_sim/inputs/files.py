@@ -20,10 +20,19 @@ def read_limited(path: Path, max_bytes: int) -> bytes:
     return data
 
 
+def built_in_or_beside(name: str, built_in: Path, folder: Path) -> str:
+    """A name that a file in ``folder`` gives, as `built_in_or_file` takes it."""
+    return name if name in _built_in(built_in) else str(folder / name)
+
+
 def built_in_or_file(name_or_path: str | Path, folder: Path, kind: str, *more_folders: Path) -> Path:
     """The YAML file of that name in one of the folders, or else the user's own file."""
-    built_in = {path.stem: path for each in (folder, *more_folders) for path in each.glob("*.yaml")}
+    built_in = _built_in(folder, *more_folders)
     path = built_in.get(str(name_or_path), Path(name_or_path))
     if not path.suffix and not path.exists():
         raise InputError(f"{path}: neither a file nor a built-in {kind}; {suggestion(path.name, built_in)}")
     return path
+
+
+def _built_in(*folders: Path) -> dict[str, Path]:
+    return {path.stem: path for folder in folders for path in folder.glob("*.yaml")}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.inputs.files import built_in_or_file
+from carla_sensor_sim.inputs.files import built_in_or_beside, built_in_or_file
 from carla_sensor_sim.inputs.settings import Settings, check_format, origin, read_settings
 from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
 
@@ -49,9 +49,8 @@ class Preset(Settings):
             return _merged(cls.expanded(base, depth), dataclasses.replace(value, data=changes))
         if not (name := value.text().strip()):
             raise value.error("is blank; fill it in, or leave it out")
-        is_built_in = name in {path.stem for path in cls.BUILT_IN.glob("*.yaml")}
         try:
-            path = name if is_built_in else Path(value.source).parent / name
+            path = built_in_or_beside(name, cls.BUILT_IN, Path(value.source).parent)
             document = read_yaml(built_in_or_file(path, cls.BUILT_IN, cls.KIND))
         except InputError as error:
             raise value.error(str(error)) if value.source or value.path else error from None

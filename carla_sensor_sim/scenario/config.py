@@ -135,9 +135,17 @@ class SceneConfig(Conditions):
         """Its file is read at the first call, and never again."""
         return self._scene
 
+    def chosen_errors(self) -> str | None:
+        """The user's, or else the default. None where the scene's own count."""
+        return self.errors or (None if self._written.errors else self.default_errors())
+
+    @functools.cached_property
+    def _written(self) -> Scene:
+        return load_scene(self.scenario, self.ego, self.case)
+
     @functools.cached_property
     def _scene(self) -> Scene:
-        return self._changed(load_scene(self.scenario, self.ego, self.case))
+        return self._changed(self._written)
 
     def _changed(self, scene: Scene) -> Scene:
         if self.ego_speed is not None:

@@ -72,6 +72,14 @@ def test_a_restarted_aeb_node_cannot_lift_the_brake_before_brake_exit(timed_out)
     assert [loop.step(gap, speed=0) for gap in (3, 12.0, 12.1)] == [(0, 1), (0, 1), (0.275, 0.15)]
 
 
+def test_a_held_brake_lets_go_on_a_clear_road_however_short_valid_max_is():
+    loop = Loop()
+    loop.gate = SafetyGate(GapFromPosition, AebParameters(valid_max=10))
+    loop.step(5), loop.step(5, silent=True)
+    loop.supervisor.decide = lambda situation: replace(loop.supervisor.decision, state="cruise", brake=0.0)
+    assert [loop.step(gap, speed=0)[1] for gap in [9] * 12 + [10]][-2:] == [1, 0]
+
+
 def test_a_restarted_aeb_node_is_a_fault_even_if_it_is_back_in_time():
     loop = Loop()
     loop.step(50), loop.step(50)

@@ -14,6 +14,7 @@ from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING, AEBPar
 from carla_aeb_braking.policies.catalog import HYSTERESIS_POLICY
 from carla_sensor_sim.command_line.output import fixed_figure_size
 from carla_sensor_sim.messages.lockstep import Command
+from carla_sensor_sim.scenario.scene import KPH
 
 STATE_COLOURS = {CRUISE: "#e8f3e8", WARNING: "#fdeeb8", BRAKING: "#f7c6c0", RECOVER: "#cfe3f7"}
 
@@ -69,15 +70,15 @@ def write_plot(samples: Sequence[Sample], thresholds: AEBParams, title: str, pat
     for gap, name, colour in fixed_gaps if policy == HYSTERESIS_POLICY else ():
         gaps.axhline(gap, color=colour, linestyle="--", linewidth=1, label=f"{name} below {gap:g} m")
     gaps.set_ylim(bottom=0)
-    speeds.plot(time, column("speed_mps"), color="black", linewidth=1.2, label="ego speed")
-    closing = np.where(np.isfinite(measured), column("closing_mps"), np.nan)
+    speeds.plot(time, column("speed_mps") / KPH, color="black", linewidth=1.2, label="ego speed")
+    closing = np.where(np.isfinite(measured), column("closing_mps") / KPH, np.nan)
     speeds.plot(time, closing, ".", color="#1f6fb2", markersize=4, label="closing speed")
     pedals.step(time, column("throttle"), where="post", color="#2e7d32", label="throttle")
     pedals.step(time, column("brake"), where="post", color="#c0392b", label="brake")
     pedals.set(ylim=(-0.05, 1.05), xlabel="Time (s)")
 
     starts = [next(group) for _, group in itertools.groupby(samples, lambda sample: sample.state)]
-    for axes, label in ((gaps, "Gap (m)"), (speeds, "Speed (m/s)"), (pedals, "Pedals")):
+    for axes, label in ((gaps, "Gap (m)"), (speeds, "Speed (km/h)"), (pedals, "Pedals")):
         for start, end in zip(starts, [*starts[1:], samples[-1]], strict=True):
             axes.axvspan(start.t, end.t, color=STATE_COLOURS.get(start.state, "white"), linewidth=0, zorder=0)
         axes.set_ylabel(label)

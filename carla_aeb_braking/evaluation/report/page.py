@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import hashlib
+import itertools
 import json
 import math
 from collections import Counter
@@ -18,10 +20,16 @@ _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = (
     "elements.js",
     "playback.js",
+    "subject.js",
     "curves.js",
+    "labels.js",
     "birds_eye.js",
     "player.js",
-    "overview.js",
+    "address.js",
+    "totals.js",
+    "grids.js",
+    "space.js",
+    "list.js",
     "findings.js",
     "run.js",
 )
@@ -31,6 +39,7 @@ _SHOWN = (
     *("warning_time_s", "brake_time_s", "states", "faults", "duration_s", "ending", "warnings"),
     *("margin_m", "conflict", "conflict_with", "avoidable", "threat_time_s", "latest_braking_s"),
     *("system_delay_s", "degraded", "ground_truth_sensors", "drawn", "repeats", "twin", "twin_playback"),
+    *("swept", "baseline", "change", "changes"),
 )
 
 Run = TypeVar("Run", bound=Mapping[str, Any])
@@ -44,11 +53,17 @@ def write_report(
     nature: str = "a simulation",
     *,
     drive: Mapping[str, Any] | None = None,
+    comparison: Mapping[str, Any] | None = None,
+    search: Mapping[str, Any] | None = None,
 ) -> None:
     """Goes through ``runs`` once and holds one at a time. A file at ``path`` stays until the new is whole.
 
     ``playback_of`` gives a run's `Recording.encoded`, and ``nature`` completes the page's "This is". For a
     ``drive`` the runs are its events, and its headline, table and lines stand in place of the totals.
+
+    A ``comparison`` has a headline, lines and the labels ``old`` and ``new``. Each run then has a word for
+    its ``change``, sentences as ``changes``, and as ``old`` the earlier run with its ``playback``. A
+    ``search`` has lines, the ``parameters`` to plot the runs over, and a text for each ``marked`` run's name.
     """
     import jinja2  # A worker that only records has no use for it.
 
@@ -58,11 +73,11 @@ def write_report(
         for run in runs:
             verdicts[run["verdict"]] += 1
             verdicts["warned"] += bool(run.get("warnings"))
-            shown = {key: run[key] for key in _SHOWN if key in run}
-            settings = {
-                key: value for key, value in run.get("settings", {}).items() if not isinstance(value, dict)
-            }
-            yield _script_json(shown | {"settings": settings, "playback": playback_of(run)})
+            verdicts["touched"] += run["verdict"] == "pass" and bool(run.get("collision"))
+            shown = _shown(run, playback_of(run))
+            if old := run.get("old"):
+                shown["old"] = _shown(old, old.get("playback"))
+            yield _script_json(shown)
 
     script, style = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS)), _asset("report.css")
     template = jinja2.Template(_asset("report.html"), autoescape=True, undefined=jinja2.StrictUndefined)
@@ -71,6 +86,9 @@ def write_report(
         title=title,
         nature=nature,
         drive=drive,
+        comparison=comparison,
+        search=search,
+        page=_script_json({"comparison": comparison, "search": search}),
         entries=entries(),
         verdicts=verdicts,
         script=script,
@@ -89,6 +107,23 @@ def write_report(
         unfinished.replace(path)
     finally:
         unfinished.unlink(missing_ok=True)
+
+
+def read_playbacks(path: Path) -> dict[str, str]:
+    """By the run's name, the replays in a report of any release. A missing or foreign file has none."""
+    playbacks = {}
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError), path.open(encoding="utf-8") as page:
+        lines = itertools.dropwhile(lambda line: not line.startswith('<script id="data"'), page)
+        next(lines, None)
+        for run in map(json.loads, itertools.takewhile(lambda line: line.startswith("{"), lines)):
+            if isinstance(run["playback"], str):
+                playbacks[run["name"]] = run["playback"]
+    return playbacks
+
+
+def _shown(run: Mapping[str, Any], playback: str | None) -> dict[str, Any]:
+    settings = {key: value for key, value in run.get("settings", {}).items() if not isinstance(value, dict)}
+    return {key: run[key] for key in _SHOWN if key in run} | {"settings": settings, "playback": playback}
 
 
 def _asset(name: str) -> str:

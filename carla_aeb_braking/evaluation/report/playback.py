@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from carla_aeb_braking.evaluation.observed_row import ObservedRow
 from carla_aeb_braking.evaluation.report.ground import ground_near
 from carla_aeb_braking.evaluation.report.recording import OUTLINE, Outline, RecordedTick, Recording, reason_of
 from carla_aeb_braking.policies.parameters import AebParameters
@@ -34,7 +35,9 @@ class Playback:
     def __init__(
         self, stage: Stage, clear_gap_m: float = AebParameters.valid_max, hidden: Collection[str] = ()
     ) -> None:
-        self._stage = stage
+        from carla_aeb_braking.evaluation.report.sensing import Sensing  # Writing a page needs no numba.
+
+        self._stage, self._sensing = stage, Sensing(stage)
         self._clear_gap_m = clear_gap_m
         self._recording = Recording()
         self._hidden = hidden
@@ -57,6 +60,10 @@ class Playback:
             measured_gap_m=None if status.gap_m == self._clear_gap_m else status.gap_m,
             true_gap_m=None if self._hidden else truth.gap_m,
             contact_with=truth.contact_with,
+            ttc_s=None if self._hidden else truth.ttc_s,
+            threat=None if self._hidden else truth.threat,
+            demand_mps2=row.demand_mps2,
+            sensed=self._sensing.after(row, seen[1:]) if isinstance(row, ObservedRow) else None,
         )
 
     def _outlines(self, threat: str | None) -> np.ndarray:
@@ -87,7 +94,8 @@ class Playback:
         places = [np.array([(moment.ego.x, moment.ego.y) for moment in moments]).reshape(-1, 2)]
         others = (np.asarray(moment.others) for moment in moments)
         places += [np.column_stack([seen["x"], seen["y"]]) for seen in others]
-        return recording.encoded(ground_near(self._stage.world.get_map(), np.concatenate(places)))
+        ground = ground_near(self._stage.world.get_map(), np.concatenate(places))
+        return recording.encoded(ground, self._sensing.fields_of_view)
 
 
 def _kind(blueprint: str) -> str:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from carla_aeb_braking.aeb_core import CRUISE
+from carla_aeb_braking.policies.contract import Track
 from carla_sensor_sim.messages.lockstep import Command
 
 FORMAT = 1
@@ -42,6 +43,44 @@ class Outline(NamedTuple):
 OUTLINE = np.dtype([(name, object if name in ("name", "kind") else float) for name in Outline._fields])
 
 
+class FieldOfView(NamedTuple):
+    """A sensor's sector from above, in the ego's frame unless it is fixed."""
+
+    role: str
+    kind: str
+    """lidar, radar or camera."""
+    fixed: bool
+    x: float
+    y: float
+    yaw: float
+    half_angle: float
+    range_m: float | None
+
+
+class Returns(NamedTuple):
+    """A few of one sensor's returns."""
+
+    kind: str
+    on: str | None
+    """The actor that they fell on. They are in the frame of its box, or with none in the ego's."""
+    total: int
+    """How many fell on that actor."""
+    places: np.ndarray
+    """(N, 2) float64."""
+
+
+class Sensed(NamedTuple):
+    """A sample of what the AEB was given and what it tracked. Several moments share one."""
+
+    time_s: float
+    origin: tuple[float, float, float]
+    """The x, y and yaw of the ego's frame."""
+    returns: list[Returns]
+    tracks: list[tuple[Track, str | None]]
+    """Each with the actor that it lies on."""
+    target_id: int | None
+
+
 class RecordedTick(NamedTuple):
     """One moment of a run, as the page shows it."""
 
@@ -59,6 +98,10 @@ class RecordedTick(NamedTuple):
     measured_gap_m: float | None = None
     true_gap_m: float | None = None
     contact_with: str | None = None
+    ttc_s: float | None = None
+    threat: str | None = None
+    demand_mps2: float | None = None
+    sensed: Sensed | None = None
 
 
 def reason_of(command: Command) -> str:
@@ -117,8 +160,11 @@ class Recording:
         kept = dict([*self._calm.kept, *self._eventful.kept, *self._changes.kept, *self._recent])
         return [kept[number] for number in sorted(kept)]
 
-    def encoded(self, ground: Iterable[DrawnShape] = ()) -> str:
-        """The format's number, a colon, and deflated JSON in base 64. playback.js reads it."""
+    def encoded(self, ground: Iterable[DrawnShape] = (), fields_of_view: Iterable[FieldOfView] = ()) -> str:
+        """The format's number, a colon, and deflated JSON in base 64.
+
+        playback.js reads it, and does without the keys that an earlier release did not write.
+        """
         moments = self.moments()
         egos = np.array([moment.ego for moment in moments], OUTLINE)
         document = {
@@ -127,20 +173,22 @@ class Recording:
             "speed": _steps([moment.speed_mps for moment in moments], 1000),
             **{
                 name: _steps([getattr(moment, name) for moment in moments], 100)
-                for name in ("demand", "brake", "measured_gap_m", "true_gap_m")
+                for name in ("demand", "brake", "measured_gap_m", "true_gap_m", "ttc_s", "demand_mps2")
             },
             **{
                 name: _changes([getattr(moment, name) for moment in moments])
-                for name in ("state", "reason", "contact_with")
+                for name in ("state", "reason", "contact_with", "threat")
             },
             "ego": _track(np.arange(len(egos)), egos),
             "others": list(_tracks(moments)),
+            "views": [[*view[:3], *_whole(view[3:7], 1000), view.range_m] for view in fields_of_view],
+            "sensed": _samples(moments),
             "ground": [
                 [shape.kind, *np.diff(np.rint(shape.points.T * 50).astype(np.int64), prepend=0).tolist()]
                 for shape in ground
             ],
         }
-        packed = zlib.compress(json.dumps(document, separators=(",", ":")).encode())
+        packed = zlib.compress(json.dumps(document, separators=(",", ":"), default=int).encode())
         return f"{FORMAT}:{base64.b64encode(packed).decode()}"
 
 
@@ -167,6 +215,36 @@ def _track(indices: np.ndarray, outlines: np.ndarray) -> dict[str, Any]:
         "yaw": _steps(np.degrees(outlines["yaw"]), 10),
         **{name: _steps(outlines[name], 100) for name in ("x", "y", "length", "width")},
     }
+
+
+def _samples(moments: list[RecordedTick]) -> dict[str, Any]:
+    """Each sample once, with the index of the first moment that shows it."""
+    firsts = {id(moment.sensed): index for index, moment in reversed(list(enumerate(moments)))}
+    samples = {index: sensed for index in sorted(firsts.values()) if (sensed := moments[index].sensed)}
+    x, y, yaw = np.reshape([sample.origin for sample in samples.values()], (-1, 3)).T
+    return {
+        "index": _steps(list(samples), 1),
+        "time": _steps([sample.time_s for sample in samples.values()], 1000),
+        "x": _steps(x, 100),
+        "y": _steps(y, 100),
+        "yaw": _steps(np.degrees(yaw), 100),
+        "target": [sample.target_id for sample in samples.values()],
+        "returns": [
+            [[*group[:3], *(_steps(axis, 10) for axis in group.places.T)] for group in sample.returns]
+            for sample in samples.values()
+        ],
+        "tracks": [[_belief(track, on) for track, on in sample.tracks] for sample in samples.values()],
+    }
+
+
+def _belief(track: Track, on: str | None) -> list[Any]:
+    box = track.x_m, track.y_m, track.length_m, track.width_m
+    rest = track.vx_mps, track.vy_mps, track.heading_rad * 5, track.existence * 2
+    return [track.id, on, track.kind, *_whole((*box, *rest), 10)]
+
+
+def _whole(values: Iterable[float], scale: int) -> list[int]:
+    return [round(value * scale) if abs(value) < _LARGEST else 0 for value in values]
 
 
 def _steps(values: Sequence[float | None] | np.ndarray, scale: int) -> list[int | None]:

@@ -47,6 +47,13 @@ def is_in_sight(actor: Actor, sensors: list[Actor]) -> bool:
     return False
 
 
+def half_horizontal_fov(sensor: Actor) -> float:
+    """How far to either side it looks in its own level plane, in radians, to a quarter of a degree."""
+    bearings = np.radians(np.arange(721) / 4 - 1e-6)
+    seen = _covered(sensor, np.column_stack([np.cos(bearings), np.sin(bearings), 0 * bearings]))
+    return float(np.arctan2(seen[:, 1], seen[:, 0]).max(initial=0.0))
+
+
 def _covered(sensor: Actor, points: np.ndarray) -> np.ndarray:
     """Those of (N, 3) points in its frame that it looks at. Its attributes tell its kind."""
     (x, y, z), attributes = points.T, sensor.attributes

@@ -4,13 +4,11 @@ const PAINT = {
   verge: "#dde7d2", road: "#5b6068", sidewalk: "#bdb6aa", line: "#f2f2f2", barrier: "#1b2430",
   ego: "#4aa8ff", vehicle: "#f5f5f5", person: "#ffb02e", object: "#b9a5e0",
   "vehicle in traffic": "#a9b2be", "person in traffic": "#c99a56",
-  warning: "#ffd23e", braking: "#ff4d3d", measured: "#7df0e0", ink: "#1b2430",
+  warning: "#ffd23e", braking: "#ff4d3d", measured: "#ffffff", ink: "#1b2430",
+  lidar: "#5ce65c", radar: "#ff8ae2", camera: "#8fb8ff", track: "#00e1ff", target: "#ff4d3d", old: "#ffe14d",
 };
 const AREAS = ["sidewalk", "road"];
 const EGO_PLACE = 0.22; // Of the view's width.
-
-/** Background traffic is neither named nor zoomed to, unless the ego hits it. */
-const takesPart = (other, playback) => !other.kind.endsWith(" in traffic") || other.name === playback.contact.at(-1);
 
 function groundPaths(playback) {
   return playback.ground.map(({ kind, x, y }) => {
@@ -21,8 +19,8 @@ function groundPaths(playback) {
   });
 }
 
-/** Metres across: enough for the road ahead, the nearest thing, the nearest person and the gap. */
-function autoWidths(playback, aspect) {
+/** Metres across: enough for the road ahead, the nearest thing, the nearest person, the subject and the gap. */
+function autoWidths(playback, aspect, subject) {
   const inTraffic = playback.others.some((track) => track.some((other) => !takesPart(other, playback)));
   const wanted = playback.time.map((_, index) => {
     const ego = playback.ego[index];
@@ -33,7 +31,8 @@ function autoWidths(playback, aspect) {
       return ahead < -8 ? Infinity : Math.max(ahead * 1.4, Math.abs(aside) * 2.3 * aspect);
     };
     const others = playback.others.map((track) => track[index]).filter((other) => ego && other && takesPart(other, playback));
-    const nearest = [others, others.filter(({ kind }) => kind === "person")].map((some) => Math.min(...some.map(need)));
+    const nearest = [others, others.filter(({ kind }) => kind === "person"), others.filter((other) => other === subject[index])]
+      .map((some) => Math.min(...some.map(need)));
     const gap = Math.max(playback.trueGap[index], playback.measuredGap[index]);
     const reach = Math.max(...nearest.filter(Number.isFinite), gap * 1.4 + 5, playback.speed[index] / 2, inTraffic ? 60 : 0);
     return clamp(reach + 10, 30, 260);
@@ -92,66 +91,143 @@ function paintOutline(pen, outline, pixel, edge) {
   pen.restore();
 }
 
-/** Writes on a pale tag, unless that would cover an earlier one. */
-function paintTag(pen, taken, text, middle, top) {
-  const width = pen.measureText(text).width + 8;
-  const left = middle - width / 2;
-  if (taken.some((tag) => Math.abs(tag.top - top) < 16 && left < tag.left + tag.width && tag.left < left + width)) return;
-  taken.push({ left, top, width });
-  pen.fillStyle = "#ffffffd8";
-  pen.fillRect(left, top, width, 16);
-  pen.fillStyle = PAINT.ink;
-  pen.fillText(text, left + 4, top + 12);
+function paintViews(pen, playback, index, pixel) {
+  const frame = egoFrame(playback, index);
+  for (const view of playback.views) {
+    const { x, y, yaw } = viewPose(view, frame);
+    pen.beginPath();
+    if (view.half < Math.PI - 0.01) pen.moveTo(x, y);
+    pen.arc(x, y, view.range ?? 1000, yaw - view.half, yaw + view.half);
+    pen.closePath();
+    [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [`${PAINT[view.kind]}14`, `${PAINT[view.kind]}b0`, pixel];
+    pen.fill();
+    pen.stroke();
+  }
 }
 
-/** Returns the function that paints a moment, so many metres wide or, with 0, as wide as it needs. */
-function birdsEye(canvas, playback) {
+/** Those on an actor move with it until the next sample. */
+function paintReturns(pen, sample, others, pixel) {
+  [pen.strokeStyle, pen.lineWidth] = [PAINT.ink, pixel];
+  for (const { kind, on, ahead, left } of sample.returns) {
+    const frame = on === null ? sample.origin : others.find(({ name }) => name === on);
+    if (!frame) continue;
+    pen.fillStyle = PAINT[kind];
+    pen.beginPath();
+    ahead.forEach((along, row) => {
+      const { x, y } = placed(frame, along, left[row]);
+      if (kind === "radar") return pen.rect(x - 2 * pixel, y - 2 * pixel, 4 * pixel, 4 * pixel);
+      pen.moveTo(x + 1.8 * pixel, y);
+      pen.arc(x, y, 1.8 * pixel, 0, 2 * Math.PI);
+    });
+    pen.stroke();
+    pen.fill();
+  }
+}
+
+/** An empty box, a little larger than the thing so that it shows around a true outline. */
+function paintFrame(pen, box, pixel, colour, dashes = []) {
+  const [length, width] = [box.length, box.width].map((side) => Math.max(side, 6 * pixel) + 5 * pixel);
+  pen.save();
+  pen.translate(box.x, box.y);
+  pen.rotate(box.yaw);
+  pen.setLineDash(dashes.map((dash) => dash * pixel));
+  for (const [style, thickness] of [[`${PAINT.ink}90`, 3.5], [colour, 2]]) {
+    [pen.strokeStyle, pen.lineWidth] = [style, thickness * pixel];
+    pen.strokeRect(-length / 2, -width / 2, length, width);
+  }
+  pen.restore();
+}
+
+/** Each moves on at its own velocity until the next sample. Its line is the way that it goes in a second. */
+function paintTracks(pen, sample, time, pixel) {
+  for (const track of sample.tracks) {
+    const [{ velocity }, age] = [track, time - sample.time];
+    const [x, y] = [track.x + velocity.x * age, track.y + velocity.y * age];
+    const colour = track.isTarget ? PAINT.target : PAINT.track;
+    paintFrame(pen, { ...track, x, y }, pixel, colour, track.existence < 0.5 ? [3, 3] : []);
+    [pen.strokeStyle, pen.lineWidth] = [colour, 1.5 * pixel];
+    pen.stroke(new Path2D(`M${x} ${y}l${velocity.x} ${velocity.y}`));
+  }
+}
+
+/** The entries of the key: a name, a shape, a colour, and the layer that it switches, if any. */
+function keyOf(playback) {
+  const kinds = distinct(playback.others.map((track) => track.find(Boolean)?.kind)).filter((kind) => Object.hasOwn(PAINT, kind));
+  const samples = distinct(playback.sensed).filter(Boolean);
+  const tracks = samples.flatMap((sample) => sample.tracks);
+  return [
+    ...["ego", ...kinds].map((kind) => [kind, "box", PAINT[kind]]),
+    playback.old && ["old run", "dashed", PAINT.old],
+    playback.measuredGap.some((gap) => gap !== null) && ["measured gap", "line", PAINT.measured],
+    ...distinct(playback.views.map(({ kind }) => kind)).map((kind) => [`${kind} view`, "sector", PAINT[kind], "views"]),
+    ...distinct(samples.flatMap((sample) => sample.returns.map(({ kind }) => kind))).map((kind) => [`${kind} return`, kind, PAINT[kind], "returns"]),
+    tracks.length > 0 && ["track", "frame", PAINT.track, "tracks"],
+    tracks.some(({ existence }) => existence < 0.5) && ["doubtful track", "dashed", PAINT.track, "tracks"],
+    tracks.some(({ isTarget }) => isTarget) && ["policy's target", "frame", PAINT.target, "tracks"],
+  ].filter(Boolean);
+}
+
+/** Returns the function that paints a moment with some layers, so many metres wide or, with 0, as wide as it needs. */
+function birdsEye(canvas, playback, subject) {
   const [width, height, density] = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
   [canvas.width, canvas.height] = [width * density, height * density];
   const pen = canvas.getContext("2d");
   const ground = groundPaths(playback);
-  const widths = autoWidths(playback, width / height);
+  const widths = autoWidths(playback, width / height, outlinesOf(playback, subject.name));
   const screen = new DOMMatrix().scale(density);
 
-  return (index, across) => {
+  return (index, across, layers) => {
     const ego = playback.ego[index];
     pen.setTransform(screen);
     pen.fillStyle = PAINT.verge;
     pen.fillRect(0, 0, width, height);
     if (!ego) return;
     const scale = width / (across || widths[index]);
-    const [egoX, egoY] = [width * EGO_PLACE, height / 2];
+    const [egoX, egoY, pixel] = [width * EGO_PLACE, height / 2, 1 / scale];
     const view = new DOMMatrix().translate(egoX, egoY).scale(scale, -scale).rotate((-ego.yaw * 180) / Math.PI).translate(-ego.x, -ego.y);
-    const others = playback.others.map((track) => track[index]).filter(Boolean);
-    const [state, contact, gap] = [playback.state[index], playback.contact[index], playback.measuredGap[index]];
+    const [others, oldOthers] = [playback, playback.old].map((run) => run?.others.map((track) => track[index]).filter(Boolean) ?? []);
+    const [state, contact, gap, sample] = [playback.state, playback.contact, playback.measuredGap, playback.sensed].map((values) => values[index]);
+    const oldEgo = playback.old?.ego[index];
+    const hasMoved = (old) => !others.some((other) => other.name === old.name && Math.hypot(other.x - old.x, other.y - old.y) < 0.1);
 
     pen.setTransform(screen.multiply(view));
-    paintGround(pen, ground, 1 / scale);
-    for (const other of others) paintOutline(pen, other, 1 / scale, other.name === contact ? PAINT.braking : null);
-    paintOutline(pen, ego, 1 / scale, state === "warning" || state === "braking" ? PAINT[state] : null);
+    paintGround(pen, ground, pixel);
+    if (layers.has("views")) paintViews(pen, playback, index, pixel);
+    for (const other of others) paintOutline(pen, other, pixel, other.name === contact ? PAINT.braking : null);
+    paintOutline(pen, ego, pixel, state === "warning" || state === "braking" ? PAINT[state] : null);
+    for (const old of [oldEgo, ...oldOthers.filter(hasMoved)].filter(Boolean)) paintFrame(pen, old, pixel, PAINT.old, [5, 4]);
+    if (sample && layers.has("returns")) paintReturns(pen, sample, others, pixel);
+    if (sample && layers.has("tracks")) paintTracks(pen, sample, playback.time[index], pixel);
 
     pen.setTransform(screen);
-    pen.font = "12px system-ui, sans-serif";
-    const taken = [];
     const [bumper, side] = [egoX + (ego.length / 2) * scale, (ego.width / 2) * scale];
     if (gap !== null) {
       pen.strokeStyle = ground.length ? PAINT.measured : PAINT.ink;
       pen.lineWidth = 1.5;
       pen.stroke(new Path2D(`M${bumper} ${egoY}h${gap * scale}m0 ${-side}v${2 * side}`));
     }
-    if (contact) paintTag(pen, taken, `✕ contact with ${contact}`, Math.max(bumper, 90), egoY + side + 28);
-    paintTag(pen, taken, "ego", egoX, egoY - side - 21);
-    const distance = (other) => Math.hypot(other.x - ego.x, other.y - ego.y);
-    for (const other of others.filter((other) => takesPart(other, playback)).sort((a, b) => distance(a) - distance(b))) {
-      const place = view.transformPoint(other);
-      const turn = other.yaw - ego.yaw;
-      const half = Math.max(3, ((Math.abs(Math.sin(turn)) * other.length + Math.abs(Math.cos(turn)) * other.width) * scale) / 2);
-      const name = other.name.length > 24 ? `${other.name.slice(0, 23)}…` : other.name;
-      paintTag(pen, taken, name, place.x, place.y > egoY + side / 2 ? place.y + half + 5 : place.y - half - 21);
-    }
+    const spotOf = (outline) => {
+      const { x, y } = view.transformPoint({ x: outline.x, y: outline.y });
+      const [cos, sin] = [Math.cos, Math.sin].map((part) => (Math.abs(part(outline.yaw - ego.yaw)) * scale) / 2);
+      return { x, y, halfWidth: Math.max(5, cos * outline.length + sin * outline.width), halfHeight: Math.max(5, sin * outline.length + cos * outline.width) };
+    };
+    const labels = new Labels(pen, width, height);
     const bar = roundTicks(0, 50 / scale, 1)[1];
     pen.fillStyle = PAINT.ink;
     pen.fillRect(10, height - 12, bar * scale, 3);
-    paintTag(pen, [], `${plain(bar)} m`, 10 + (bar * scale) / 2, height - 31);
+    labels.add(`${plain(bar)} m`, { x: 10 + (bar * scale) / 2, y: height - 10, halfWidth: 0, halfHeight: 0 }, -1, 1);
+    const rank = (other) => (other.name === subject.name ? 0 : other.kind.startsWith("person") ? 1 : 2);
+    const distance = (other) => Math.hypot(other.x - ego.x, other.y - ego.y);
+    const named = others.filter((other) => takesPart(other, playback)).sort((a, b) => rank(a) - rank(b) || distance(a) - distance(b));
+    for (const outline of [ego, ...named]) labels.keepClear(spotOf(outline));
+    const name = (other) => {
+      const spot = spotOf(other);
+      labels.add(shortened(other.name, 24), spot, spot.y > egoY + side / 2 ? 1 : -1, rank(other) < 2 ? 8 : 2);
+    };
+    named.filter((other) => rank(other) < 2).forEach(name);
+    if (contact) labels.add(`✕ contact with ${shortened(contact, 24)}`, { ...spotOf(ego), x: bumper }, 1, 8);
+    labels.add("ego", spotOf(ego), -1, 3);
+    if (oldEgo) labels.add(playback.old.contact[index] ? "old: ✕ contact" : "old", spotOf(oldEgo), -1, 4);
+    named.filter((other) => rank(other) === 2).forEach(name);
   };
 }

@@ -56,12 +56,56 @@ const pairs = (record) => Object.entries(record).map(([key, value]) => `${key} =
 const colourOf = ({ measures }) =>
   COLOURS.find((colour, index) => [colour, COLOURS.length - 1 - index].includes(measures.colour));
 
-const badge = (verdict) => html("span", { class: `badge ${verdict}` }, `${VERDICTS.get(verdict).symbol} ${verdict}`);
+const impactOf = (run) => (run.collision ? (run.impact_speed_kph ?? 0) : null);
 
-/** The look of the worst of some runs. One that failed with no colour outranks every colour. */
-function worstLook(runs) {
-  const has = (verdict) => runs.some((run) => run.verdict === verdict && (verdict === "error" || !colourOf(run)));
-  const colour = COLOURS.find((wanted) => runs.some((run) => colourOf(run) === wanted));
-  const verdict = ["error", "fail"].find(has) ?? (colour ? null : "pass");
-  return verdict ? { name: verdict, symbol: VERDICTS.get(verdict).symbol } : { name: colour, symbol: colour[0].toUpperCase() };
+const kph = (value) => (typeof value === "number" ? `${value.toFixed(1)} km/h` : "");
+
+/** A pass with a contact, which a regulation may allow, never looks like a clean one. */
+const markOf = (run) => (run.verdict === "pass" && run.collision ? "touched" : run.verdict);
+
+const markMeaning = (mark) => (mark === "touched" ? "pass with contact" : mark);
+
+const badge = (run) => html("span", { class: `badge ${markOf(run)}` }, `${VERDICTS.get(run.verdict).symbol} ${markMeaning(markOf(run))}`);
+
+const LOOKS = ["error", "fail", ...COLOURS.slice(0, -1), "touched", "green", "pass"]; // Worst first.
+
+function lookOf(run) {
+  const colour = run.verdict !== "error" && colourOf(run);
+  if (colour) return { name: colour, symbol: colour[0].toUpperCase(), meaning: colour };
+  return { name: markOf(run), symbol: VERDICTS.get(run.verdict).symbol, meaning: markMeaning(markOf(run)) };
 }
+
+/** Of runs that look alike, that with the hardest contact. */
+const worstOf = (runs) =>
+  runs.reduce((worst, run) =>
+    (LOOKS.indexOf(lookOf(run).name) - LOOKS.indexOf(lookOf(worst).name) || (impactOf(worst) ?? -1) - (impactOf(run) ?? -1)) < 0 ? run : worst);
+
+const hardestImpact = (runs) => runs.reduce((most, run) => (run.collision ? Math.max(most, impactOf(run)) : most), null);
+
+const whereOf = (run) =>
+  [run.suite, run.family, run.speed_kph !== null && `${plain(run.speed_kph)} km/h`, run.policy].filter(Boolean).join(" · ");
+
+const breakable = (name) => String(name).split(/(?<=[_/])/).flatMap((part) => [part, html("wbr")]);
+
+const distinct = (items) => [...new Set(items)];
+
+/** Numbers in their order, then texts, then what is missing. */
+function inOrder(values) {
+  const rank = (value) => (value == null ? 2 : typeof value === "number" ? 0 : 1);
+  return distinct(values).sort((a, b) => rank(a) - rank(b) || (rank(a) ? 0 : a - b));
+}
+
+/** The parameters that take more than one value in some runs. */
+const varying = (runs) =>
+  distinct(runs.flatMap((run) => [...run.parameters.keys()]))
+    .filter((key) => distinct(runs.map((run) => run.parameters.get(key)).filter((value) => value != null)).length > 1);
+
+/** A labelled menu of [value, text] pairs. */
+function menu(title, options, chosen, choose) {
+  const select = html("select", { autocomplete: "off" }, options.map(([value, text]) => html("option", { value }, text)));
+  select.value = chosen;
+  select.onchange = () => choose(select.value);
+  return html("label", {}, `${title} `, select);
+}
+
+const shortened = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);

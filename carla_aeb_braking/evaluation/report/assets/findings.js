@@ -39,6 +39,7 @@ function warningsFinding({ conflict, measures: { warning_count: count, warned_s:
 
 const findingsOf = (run) =>
   [
+    run.verdict === "pass" && run.collision && `${contactNote(run)} The criteria allow that contact.`,
     ...[conflictFinding, avoidableFinding, warningsFinding, twinFinding, repeatsFinding].map((finding) => finding(run)),
     run.degraded.length > 0 && `The AEB ran degraded: ${run.degraded.join("; ")}.`,
     run.ground_truth_sensors.length > 0 && groundTruthNote(run.ground_truth_sensors),

@@ -9,19 +9,21 @@ class Player {
   #width = 0;
   #paint;
   #moveCursor;
+  #subject;
 
   constructor() {
     byId("play").onclick = () => this.toggle();
     byId("time").oninput = (event) => this.seek(event.target.valueAsNumber);
-    byId("zoom").onchange = () => this.#show(this.#index);
+    byId("zoom").onchange = byId("layers").onchange = () => this.#show(this.#index);
+    byId("subject").onchange = () => this.#follow(byId("subject").value);
     // A frame later, since the curves' height is set by laying them out.
     new ResizeObserver(() => requestAnimationFrame(() => this.#layOut())).observe(byId("curves"));
   }
 
   /** With null, it puts the player away. `moments` are further times to go to, each with its name. */
-  load(playback, moments) {
+  load(playback, moments, conflictWith) {
     this.pause();
-    [this.#playback, this.#index, this.#width] = [playback, 0, 0];
+    [this.#playback, this.#index] = [playback, 0];
     byId("player").hidden = !playback;
     if (!playback) return;
     const { time, state, contact, ticks } = playback;
@@ -32,6 +34,8 @@ class Player {
       .map((index) => [index, state[index]]);
     const hit = contact.findIndex(Boolean);
     if (hit >= 0) events.push([hit, "contact"]);
+    const oldHit = playback.old?.contact.findIndex(Boolean);
+    if (oldHit >= 0) events.push([oldHit, "old contact"]);
     events.push(...moments.map(([when, name]) => [indexAt(playback, when), name]));
     events.sort(([one], [other]) => one - other);
     refill(byId("events"), events.length > 0 && html("span", { class: "quiet" }, "Go to"), events.map(([index, name]) => {
@@ -40,7 +44,13 @@ class Player {
       return button;
     }));
     byId("thinned").textContent = ticks > time.length ? `A long run: ${time.length} of its ${counted(ticks, "tick")} are kept.` : "";
-    this.#layOut();
+    const key = keyOf(playback);
+    refill(byId("key"), key.map(([name, shape, colour]) => html("span", {}, html("i", { class: shape, style: `--paint:${colour}` }), name)));
+    for (const box of byId("layers").querySelectorAll("input")) box.parentNode.hidden = !key.some((entry) => entry[3] === box.value);
+    const names = subjectsOf(playback, conflictWith);
+    refill(byId("subject"), names.map((name) => html("option", { value: name }, name)));
+    byId("following").hidden = !names.length;
+    this.#follow(names[0]);
   }
 
   seek(index) {
@@ -74,12 +84,17 @@ class Player {
     this.#frame = requestAnimationFrame(advance);
   }
 
+  #follow(name) {
+    [this.#subject, this.#width] = [subjectOf(this.#playback, name), 0];
+    this.#layOut();
+  }
+
   #layOut() {
     const width = byId("curves").clientWidth;
     if (!this.#playback || !width || width === this.#width) return;
     this.#width = width;
-    this.#moveCursor = drawCurves(byId("curves"), this.#playback, (index) => this.seek(index));
-    this.#paint = birdsEye(byId("birds-eye"), this.#playback);
+    this.#moveCursor = drawCurves(byId("curves"), this.#playback, this.#subject, (index) => this.seek(index));
+    this.#paint = birdsEye(byId("birds-eye"), this.#playback, this.#subject);
     this.#show(this.#index);
   }
 
@@ -91,6 +106,8 @@ class Player {
     byId("clock").textContent = clock;
     refill(byId("decision"), state[index] && html("span", { class: `badge ${stateClass(state[index])}` }, state[index]), " ", reason[index]);
     this.#moveCursor(index);
-    this.#paint(index, Number(byId("zoom").value));
+    byId("awareness").textContent = this.#subject.awareness[index].words;
+    const layers = [...byId("layers").querySelectorAll(":checked")].map((box) => box.value);
+    this.#paint(index, Number(byId("zoom").value), new Set(layers));
   }
 }

@@ -1,0 +1,78 @@
+// The one actor that the replay follows: how far off it is, and how much the AEB knew of it.
+
+/** Background traffic is neither named nor zoomed to, unless it is a threat or is hit. */
+const takesPart = (other, playback) => !other.kind.endsWith(" in traffic") || other.name === playback.contact.at(-1) || playback.threat.includes(other.name);
+
+/** Where an outline's nearest side lies from the ego's bumper, and whether it is beside the ego's line. */
+function relativeTo(ego, other) {
+  const { x: ahead, y: left } = placed({ x: 0, y: 0, yaw: -ego.yaw }, other.x - ego.x, other.y - ego.y);
+  const [cos, sin] = [Math.cos, Math.sin].map((part) => Math.abs(part(other.yaw - ego.yaw)));
+  const [deep, wide] = [cos * other.length + sin * other.width, sin * other.length + cos * other.width];
+  return { gap: ahead - (deep + ego.length) / 2, isAside: Math.abs(left) > (wide + ego.width) / 2, crosses: sin > 0.5 };
+}
+
+/** The names of the actors that take part, the most telling first. */
+function subjectsOf(playback, conflictWith) {
+  const distance = (track) => Math.min(...track.map((other, index) => Math.hypot(other?.x - playback.ego[index]?.x, other?.y - playback.ego[index]?.y)).filter(Number.isFinite));
+  const present = playback.others.map((track) => [track.find(Boolean), distance(track)]).filter(([first]) => first && takesPart(first, playback));
+  const names = present.sort(([, a], [, b]) => a - b).map(([first]) => first.name);
+  const targets = playback.sensed.flatMap((sample) => sample?.tracks.filter((track) => track.isTarget).map((track) => track.on) ?? []);
+  return distinct([playback.contact.at(-1), conflictWith, ...targets, ...playback.threat, ...names]).filter((name) => names.includes(name));
+}
+
+const outlinesOf = (playback, name) => playback.others.find((track) => track.find(Boolean)?.name === name) ?? [];
+
+/** Along the ego's heading, for an actor that crosses or cuts in, to which there is no gap straight ahead. */
+function gapsToCrossing(playback, name) {
+  const outlines = outlinesOf(playback, name);
+  const places = playback.ego.map((ego, index) => ego && outlines[index] && relativeTo(ego, outlines[index]));
+  const comesIn = playback.threat.includes(name) || playback.contact.at(-1) === name;
+  const isWanted = places.some((place) => place?.isAside && place.gap > 0 && (place.crosses || comesIn));
+  return Array.from(places, (place) => (isWanted && place?.gap >= 0 ? place.gap : null));
+}
+
+/** How the ego's frame lies at a moment. The samples say where it is within the ego's box. */
+function egoFrame(playback, index) {
+  const first = playback.sensed.findIndex((sample, row) => sample?.time === playback.time[row] && playback.ego[row]);
+  const ego = playback.ego[index];
+  if (first < 0) return ego;
+  const [box, { origin }] = [playback.ego[first], playback.sensed[first]];
+  const offset = placed({ x: 0, y: 0, yaw: -box.yaw }, origin.x - box.x, origin.y - box.y);
+  return { ...placed(ego, offset.x, offset.y), yaw: ego.yaw };
+}
+
+const viewPose = (view, frame) => (view.fixed ? view : { ...placed(frame, view.x, view.y), yaw: frame.yaw + view.yaw });
+
+function isInView(view, frame, outline) {
+  const pose = viewPose(view, frame);
+  return [[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]].some(([along, across]) => {
+    const corner = placed(outline, (along * outline.length) / 2, (across * outline.width) / 2);
+    const { x, y } = placed({ x: 0, y: 0, yaw: -pose.yaw }, corner.x - pose.x, corner.y - pose.y);
+    return Math.abs(Math.atan2(y, x)) <= view.half && Math.hypot(x, y) <= (view.range ?? Infinity);
+  });
+}
+
+/** For each moment, a `level` from "out of view" to "target", and the evidence in `words`. */
+function awarenessOf(playback, name) {
+  const outlines = outlinesOf(playback, name);
+  const hasTracks = playback.sensed.some((sample) => sample?.tracks.length);
+  return Array.from(playback.sensed, (sample, index) => {
+    if (!sample || !outlines[index] || !playback.ego[index]) return { level: "", words: "" };
+    const groups = [...groupBy(sample.returns.filter(({ on }) => on === name), ({ kind }) => kind)];
+    const returns = groups.map(([kind, some]) => counted(some.reduce((sum, { total }) => sum + total, 0), `${kind} return`)).join(" and ");
+    const own = sample.tracks.filter(({ on }) => on === name);
+    const track = own.find(({ isTarget }) => isTarget) ?? own[0];
+    const frame = egoFrame(playback, index);
+    const roles = playback.views.filter((view) => isInView(view, frame, outlines[index])).map(({ role }) => role);
+    const seen = returns || (roles.length ? `no returns, though within the angle and range of ${roles.join(", ")}` : "outside every field of view");
+    const held = track
+      ? `track ${track.id} (${track.kind}, existence ${plain(track.existence)})${track.isTarget ? " is the policy's target" : ""}`
+      : hasTracks ? "no track" : "the policy gave no tracks in this run";
+    const level = track ? (track.isTarget ? "target" : "tracked") : returns ? "returns" : roles.length ? "no returns" : "out of view";
+    return { level, words: `${seen}; ${held}` };
+  });
+}
+
+function subjectOf(playback, name) {
+  return { name, gaps: gapsToCrossing(playback, name), awareness: awarenessOf(playback, name) };
+}

@@ -50,7 +50,14 @@ def write_csv(samples: Sequence[Sample], path: Path, with_truth: bool = True) ->
             )
 
 
-def write_plot(samples: Sequence[Sample], thresholds: AEBParams, title: str, path: Path, policy: str) -> None:
+def write_plot(
+    samples: Sequence[Sample],
+    thresholds: AEBParams,
+    title: str,
+    path: Path,
+    policy: str,
+    collision: bool = False,
+) -> None:
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
 
@@ -70,7 +77,12 @@ def write_plot(samples: Sequence[Sample], thresholds: AEBParams, title: str, pat
     for gap, name, colour in fixed_gaps if policy == HYSTERESIS_POLICY else ():
         gaps.axhline(gap, color=colour, linestyle="--", linewidth=1, label=f"{name} below {gap:g} m")
     gaps.set_ylim(bottom=0)
-    speeds.plot(time, column("speed_mps") / KPH, color="black", linewidth=1.2, label="ego speed")
+    speed = column("speed_mps") / KPH
+    if (
+        collision
+    ):  # The last tick has the speed of the rebound, which reads as if the car had stopped in time.
+        speed[-1] = np.nan
+    speeds.plot(time, speed, color="black", linewidth=1.2, label="ego speed")
     closing = np.where(np.isfinite(measured), column("closing_mps") / KPH, np.nan)
     speeds.plot(time, closing, ".", color="#1f6fb2", markersize=4, label="closing speed")
     pedals.step(time, column("throttle"), where="post", color="#2e7d32", label="throttle")

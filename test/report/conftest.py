@@ -2,13 +2,16 @@
 
 import base64
 import contextlib
+import io
 import itertools
 import json
 import os
 import zlib
 from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.report import Playback, write_report
@@ -64,6 +67,7 @@ def make_run(crash):
     usual = asdict(summary) | {
         "verdict": "fail",
         "margin_m": -1.5,
+        "impact_speed_kph": 27.4,
         "suite": "city",
         "family": "crossing",
         "speed_kph": 50,
@@ -113,6 +117,27 @@ class Page:
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
         return self.browser.execute_script(script, selector)
+
+    def table(self, selector):
+        script = "return [...arguments[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent))"
+        return self.browser.execute_script(script, self.one(selector))
+
+    def reading(self, panel, curve):
+        """A curve's value at the cursor, or None."""
+        (text,) = self.texts(f"[data-panel^='{panel}'][data-curve='{curve}']")
+        return None if text.endswith("\N{EN DASH}") else float(text.split()[-1])
+
+    def pixels_of(self, colour):
+        """(N, 2) columns and rows of what the view from above has in a colour."""
+        address = self.browser.execute_script("return arguments[0].toDataURL()", self.one("canvas"))
+        picture = np.array(Image.open(io.BytesIO(base64.b64decode(address.split(",")[1]))).convert("RGB"))
+        return np.argwhere((picture == colour).all(axis=2))[:, ::-1]
+
+    def place_of(self, colour):
+        return self.pixels_of(colour).mean(axis=0)
+
+    def choose(self, selector, value):
+        self.one(f"{selector} option[value='{value}']").click()
 
     def press(self, *keys):
         self.browser.switch_to.active_element.send_keys(*keys)

@@ -1,12 +1,8 @@
 """The page as a reader uses it. The `page` fixture also checks the console and the requests."""
 
-import base64
-import io
 import math
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from carla_aeb_braking.evaluation.report import Outline, RecordedTick, Recording
 
@@ -36,30 +32,18 @@ def campaign(make_run):
     ]
 
 
-def table(page, selector):
-    script = "return [...arguments[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent))"
-    return page.browser.execute_script(script, page.one(selector))
-
-
-def place_of(page, colour):
-    """The middle of what is painted in a colour, as a column and a row."""
-    address = page.browser.execute_script("return arguments[0].toDataURL()", page.one("canvas"))
-    picture = np.array(Image.open(io.BytesIO(base64.b64decode(address.split(",")[1]))).convert("RGB"))
-    return np.argwhere((picture == colour).all(axis=2)).mean(axis=0)[::-1]
-
-
 def test_totals_and_grids_put_each_run_in_its_place(page, campaign):
     page.open(campaign)
     assert "simulation" in page.one("header").text and "no type approval" in page.one("header").text
     assert page.one("#headline").text == "2 passed, 2 failed, 1 ended in an error"
     assert not page.one("#message").is_displayed()
-    assert table(page, "#totals tbody") == [
-        ["city", "hysteresis", "", "4", "2", "1", "1", "1 (1 avoidable)", "-1.50 m"],
-        ["city", "other", "", "1", "0", "1", "0", "1", "-1.50 m"],
+    assert page.table("#totals tbody") == [
+        ["city", "hysteresis", "", "4", "2", "1", "1", "1 (1 avoidable)", "27.4 km/h", "-1.50 m"],
+        ["city", "other", "", "1", "0", "1", "0", "1", "27.4 km/h", "-1.50 m"],
     ]
     heading = ["km/h", "20", "100", "\N{EN DASH}"]
-    assert table(page, "figure table") == [heading, ["crossing", "✓", "✕1/2", ""], ["kerb", "", "", "!"]]
-    assert table(page, "figure + figure table") == [heading, ["crossing", "✕", "", ""], ["kerb", "", "", ""]]
+    assert page.table("figure table") == [heading, ["crossing", "✓", "✕1/2hit 27", ""], ["kerb", "", "", "!"]]
+    assert page.table("figure + figure table")[1:] == [["crossing", "✕hit 27", "", ""], ["kerb", "", "", ""]]
     left, right = (figure.rect for figure in page.all("figure"))
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
 
@@ -67,12 +51,12 @@ def test_totals_and_grids_put_each_run_in_its_place(page, campaign):
 def test_ncap_colours_have_letters_and_a_broken_run_earns_no_points(page, make_run):
     scores = [("green", 1), ("yellow", 0.75), (2, 0.5), ("brown", 0.25), ("red", 0)]
     runs = [
-        make_run(f"n{place}", speed_kph=place, measures={"colour": colour, "points": points})
+        make_run(f"n{place}", speed_kph=place, collision=False, measures={"colour": colour, "points": points})
         for place, (colour, points) in enumerate(scores)
     ]
-    page.open([*runs, make_run("broken", speed_kph=9, verdict="error")])
-    assert table(page, ".grid tbody") == [["crossing", "G", "Y", "O", "B", "R", "!", "2.5 of 6"]]
-    assert table(page, "#totals tbody")[0][-1] == "2.5 of 6"
+    page.open([*runs, make_run("broken", speed_kph=9, verdict="error", collision=False)])
+    assert page.table(".grid tbody") == [["crossing", "G", "Y", "O", "B", "R", "!", "2.5 of 6"]]
+    assert page.table("#totals tbody")[0][-1] == "2.5 of 6"
     page.one(".cell.orange").click()
     page.shows("n2")
     assert page.one("#verdict").text == "✕ fail orange, 0.5 points"
@@ -92,7 +76,7 @@ def test_a_cell_opens_its_worst_run_and_the_slider_moves_everything(page, campai
     assert page.one("#command").text == "carla-aeb run crossing_pedestrian"
     page.one("#copy").click()
     assert page.one("#copy").text == "Copied"
-    far, cursor = place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE), page.one("#cursor").rect["x"]
+    far, cursor = page.place_of(PERSON_AMBER) - page.place_of(EGO_BLUE), page.one("#cursor").rect["x"]
     assert far[0] > 300 and far[1] > 20  # Ahead, and to the right.
 
     page.one("#time").click()
@@ -105,12 +89,15 @@ def test_a_cell_opens_its_worst_run_and_the_slider_moves_everything(page, campai
     assert page.texts("[data-curve=ego]") == ["ego \N{EN DASH}"]
     page.press(LEFT)
     truth, status = rows[-2].truth, rows[-2].command.status
-    shown = dict(text.split() for text in page.texts("[data-curve]"))
-    assert float(shown["true"]) == pytest.approx(truth.gap_m, abs=0.006)
-    assert float(shown["measured"]) == pytest.approx(status.gap_m, abs=0.006)
-    assert float(shown["ego"]) == pytest.approx(truth.speed_mps * 3.6, abs=0.06)
-    assert (shown["demanded"], page.one("#decision").text) == ("1.00", f"braking {status.reason}")
-    assert 0 < (place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE))[0] < 100
+    assert page.reading("Gap", "true") == pytest.approx(truth.gap_m, abs=0.006)
+    assert page.reading("Gap", "measured") == pytest.approx(status.gap_m, abs=0.006)
+    assert page.reading("Speed", "ego") == pytest.approx(truth.speed_mps * 3.6, abs=0.06)
+    assert page.reading("Time to collision", "true") == pytest.approx(truth.ttc_s, abs=0.006)
+    slowing = (rows[-3].truth.speed_mps - truth.speed_mps) / 0.05
+    assert page.reading("Deceleration", "actual") == pytest.approx(slowing, abs=0.08) and slowing > 5
+    assert page.reading("Deceleration", "demanded") == pytest.approx(rows[-2].demand_mps2, abs=0.06)
+    assert (page.reading("Brake", "demanded"), page.one("#decision").text) == (1, f"braking {status.reason}")
+    assert 0 < (page.place_of(PERSON_AMBER) - page.place_of(EGO_BLUE))[0] < 100
 
     page.one("#events .state-warning").click()
     warned = next(row for row in rows if row.command.status.state == "warning")
@@ -138,9 +125,10 @@ def test_twins_faults_and_conditions_are_shown_and_a_failed_twin_plays(page, mak
         "Sensor errors: harsh",
     ]
     assert "gave ground truth, as no real sensor does (tags)" in page.one("#ground-truth").text
-    assert table(page, "#totals tbody")[0][-3:] == ["1 of 1", "2 in 1 run", "1"]
+    assert page.table("#totals tbody")[0][-3:] == ["1 of 1", "2 in 1 run", "1"]
     page.one("#filter option[value=twin]").click()
     assert page.texts("#rows a") == ["fooled"]
+    page.one("#filter option[value=all]").click()
     page.one("#rows a").click()
     page.shows("fooled")
     assert "without 'child'" in page.one("#findings").text
@@ -201,7 +189,7 @@ def test_a_link_finds_its_run_in_a_later_report_and_back_closes_it(page, campaig
 
 
 def test_the_list_starts_with_what_went_wrong_and_can_be_searched(page, campaign, make_run):
-    page.open([*campaign, *(make_run("twin", verdict="pass") for _ in range(60))])
+    page.open([*campaign, *(make_run("twin", verdict="pass", collision=False) for _ in range(60))])
     assert page.texts("#rows a") == ["fast", "parked", "slow"]
     page.one("#filter option[value=pass]").click()
     assert (page.one("#found").text, len(page.texts("#rows a"))) == ("62 runs", 50)
@@ -246,8 +234,10 @@ def test_a_long_recorded_drive_with_no_map_and_no_truth_plays(page):
     page.shows("drive")
     assert "of its 3000 ticks" in page.one("#thinned").text
     page.one("#time").send_keys(END)
-    assert page.texts("[data-curve]") == ["measured 13.00", "ego 36.0", "demanded 0.00"]
-    ahead, right = place_of(page, PERSON_AMBER) - place_of(page, EGO_BLUE)
+    assert page.texts("[data-curve]") == [
+        *("to track 7 12.50", "measured 13.00", "ego 36.0", "actual 0.0", "demanded 0.00")
+    ]
+    ahead, right = page.place_of(PERSON_AMBER) - page.place_of(EGO_BLUE)
     assert right / ahead == pytest.approx(-3 / 15, abs=0.01)
 
 
@@ -283,7 +273,7 @@ def test_a_pass_with_a_warning_is_listed_and_shows_it(page, campaign, make_run):
     warning = "'a' and 'b' drive through each other at 1.00 s"
     page.open([*campaign, make_run("ghosts", family="cut_out", verdict="pass", warnings=[warning])])
     assert page.one("#headline").text.endswith("; 1 with warnings")
-    rows = table(page, "#rows")
+    rows = page.table("#rows")
     assert (len(rows), rows[-1][1], rows[-1][-1]) == (4, "ghosts", f"Warning: {warning}.")
     page.all("#rows a")[-1].click()
     page.shows("ghosts")
@@ -294,7 +284,7 @@ def test_a_drive_shows_its_rates_and_opens_an_event(page, make_run):
     rates = [["Event", "Count"], ["False brakings", "1"]]
     drive = {"headline": MARKUP, "table": rates, "lines": ["Too short."]}
     page.open([make_run("1-1: false braking")], drive=drive)
-    assert page.texts("#headline") == [MARKUP] and table(page, "#rates") == rates
+    assert page.texts("#headline") == [MARKUP] and page.table("#rates") == rates
     assert page.one("#found").text == "1 event" and not page.all("#totals table")
     page.one("#rows a").click()
     page.shows("1-1: false braking")

@@ -58,7 +58,7 @@ def test_a_clear_road_is_no_measurement_whatever_gap_stands_for_it(decoded):
 
 def test_a_run_gives_the_same_few_bytes_every_time(played, crash):
     assert played("crossing_pedestrian", 50)[1] == crash[1]
-    assert len(crash[1]) < 3000
+    assert len(crash[1]) < 5000
 
 
 def test_it_may_be_made_after_the_first_tick_and_outlives_an_actor(decoded, summed):

@@ -39,7 +39,7 @@ _SHOWN = (
     *("warning_time_s", "brake_time_s", "states", "faults", "duration_s", "ending", "warnings"),
     *("margin_m", "conflict", "conflict_with", "avoidable", "threat_time_s", "latest_braking_s"),
     *("system_delay_s", "degraded", "ground_truth_sensors", "drawn", "repeats", "twin", "twin_playback"),
-    *("swept", "baseline", "change", "changes"),
+    *("swept", "baseline", "bag", "change", "changes"),
 )
 
 Run = TypeVar("Run", bound=Mapping[str, Any])
@@ -63,7 +63,8 @@ def write_report(
 
     A ``comparison`` has a headline, lines and the labels ``old`` and ``new``. Each run then has a word for
     its ``change``, sentences as ``changes``, and as ``old`` the earlier run with its ``playback``. A
-    ``search`` has lines, the ``parameters`` to plot the runs over, and a text for each ``marked`` run's name.
+    ``search`` has the ``parameters`` to plot the runs over. It may have a headline, lines, a text for each
+    ``marked`` run's name, and ``curves``, each with its suite, family, label, axes x and y, and paths.
     """
     import jinja2  # A worker that only records has no use for it.
 
@@ -73,7 +74,9 @@ def write_report(
         for run in runs:
             verdicts[run["verdict"]] += 1
             verdicts["warned"] += bool(run.get("warnings"))
-            verdicts["touched"] += run["verdict"] == "pass" and bool(run.get("collision"))
+            verdicts["touched"] += run["verdict"] == "pass" and any(
+                each.get("collision") for each in (run, *(run.get("repeats") or ()))
+            )
             shown = _shown(run, playback_of(run))
             if old := run.get("old"):
                 shown["old"] = _shown(old, old.get("playback"))

@@ -69,8 +69,13 @@ class Sensing:
             self._mounts[mount.role] = kind, mount.fixed, pose
             reach = float(sensor.attributes["range"]) if "range" in sensor.attributes else None
             self.fields_of_view.append(
-                FieldOfView(mount.role, kind, mount.fixed, *_from_above(pose), half_horizontal_fov(sensor), reach)
+                FieldOfView(
+                    mount.role, kind, mount.fixed, *_from_above(pose), half_horizontal_fov(sensor), reach
+                )
             )
+        kinds = [view.kind for view in self.fields_of_view]
+        self._only_ranges = 0 < len(kinds) == len(stage.sensors.rig.sensors) and "camera" not in kinds
+        self._struck: set[str | None] = set()
 
     def after(self, row: ObservedRow, others: np.ndarray) -> Sensed:
         """The newest sample. ``others`` are the tick's outlines, an array of `OUTLINE`."""
@@ -83,13 +88,18 @@ class Sensing:
                 while arrived[0][0] < truth.time_s - _TURN_S + _SLACK_S:
                     arrived.popleft()
         is_urgent = truth.ttc_s is not None and truth.ttc_s < URGENT_TTC_S
-        period_s = URGENT_PERIOD_S if is_urgent or (state != CRUISE and truth.speed_mps > 1) else CALM_PERIOD_S
+        period_s = (
+            URGENT_PERIOD_S if is_urgent or (state != CRUISE and truth.speed_mps > 1) else CALM_PERIOD_S
+        )
         phase = state, row.target_id, truth.contact_with
         if self._latest and phase == self._phase and truth.time_s < self._latest.time_s + period_s - _SLACK_S:
             return self._latest
+        returns = list(self._returns(now, truth.time_s))
+        self._struck.update(group.on for group in returns)
+        if self._only_ranges:  # A stray track beside an actor that is still hidden is no track of that actor.
+            others = others[np.fromiter(map(self._struck.__contains__, others["name"]), bool)]
         tracks = _worth_keeping(row.tracks, row.target_id, others, _boxes_seen_from(now.ego, others))
-        place = _from_above(now.ego.matrix())
-        self._latest = Sensed(truth.time_s, place, list(self._returns(now, truth.time_s)), tracks, row.target_id)
+        self._latest = Sensed(truth.time_s, _from_above(now.ego.matrix()), returns, tracks, row.target_id)
         self._phase = phase
         return self._latest
 
@@ -113,7 +123,9 @@ class Sensing:
                     0.0 if is_fixed else travelled_m,
                 )
                 groups = [(None, _moved(around, then.ego, now.ego), 0)]
-                groups += [(then.others["name"][on], within[on], int(counts[on])) for on in counts.nonzero()[0]]
+                groups += [
+                    (then.others["name"][on], within[on], int(counts[on])) for on in counts.nonzero()[0]
+                ]
                 for name, places, count in groups:
                     earlier, before = found.get(name, (places, 0))
                     found[name] = np.where(np.isnan(places), earlier, places), before + count
@@ -123,7 +135,7 @@ class Sensing:
 
 
 def _points_of(measurement: SensorMeasurement) -> np.ndarray:
-    """Float32 rows that start with x, y and z. Always a copy of one layout, so that `thin` is compiled once."""
+    """Float32 rows that start with x, y and z. A copy of one layout, so `thin` is compiled once."""
     record = measurement.record
     if isinstance(record, RadarScan):
         return np.array(record.points(), np.float32, order="C")

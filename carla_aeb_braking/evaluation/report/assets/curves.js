@@ -1,6 +1,6 @@
 // The run over time, with a cursor that follows the replay.
 
-const CHART = { left: 40, right: 10, title: 26, row: 16, strip: 18, axis: 24, letter: 6.9 };
+const CHART = { left: 40, right: 10, title: 29, row: 16, strip: 18, axis: 24, letter: 6.9 };
 
 function panelsOf(playback, subject) {
   const line = (label, values, look) => ({ label, values, look });
@@ -27,7 +27,7 @@ function panelsOf(playback, subject) {
 function stripsOf(playback, subject) {
   const levels = subject.awareness.map(({ level }) => level);
   return [
-    levels.some(Boolean) && [`What the AEB had of ${shortened(subject.name, 24)}`, levels, (level) => `level-${level.replaceAll(" ", "-")}`],
+    levels.some(Boolean) && [`Perception of '${shortened(subject.name, 24)}'`, levels, levelClass],
     [playback.old ? "State, new" : "State", playback.state, stateClass],
     playback.old && ["State, old", playback.old.state, stateClass],
   ].filter(Boolean);
@@ -74,7 +74,7 @@ function drawCurves(container, playback, subject, seek) {
   let top = 0;
   for (const panel of panelsOf(playback, subject)) {
     parts.push(svg("text", { x: 0, y: top + 17, class: "title" }, panel.title));
-    let at = panel.title.length * 7.4 + 14;
+    let at = Math.max(panel.title.length * 7.2 + 8, left + 18);
     for (const line of panel.lines) {
       const room = 28 + (line.label.length + 4 + panel.digits) * CHART.letter;
       if (at + room > width + 10) [at, top] = [left, top + CHART.row];

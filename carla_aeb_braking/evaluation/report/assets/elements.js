@@ -56,12 +56,18 @@ const pairs = (record) => Object.entries(record).map(([key, value]) => `${key} =
 const colourOf = ({ measures }) =>
   COLOURS.find((colour, index) => [colour, COLOURS.length - 1 - index].includes(measures.colour));
 
-const impactOf = (run) => (run.collision ? (run.impact_speed_kph ?? 0) : null);
+/** The hardest contact, in km/h, in a run or in any of a regulation's repeats of it. Null with none. */
+function impactOf(run) {
+  const contacts = [run, ...(run.repeats ?? [])].filter(({ collision }) => collision);
+  return contacts.length ? Math.max(...contacts.map((contact) => contact.impact_speed_kph ?? 0)) : null;
+}
+
+const hasContact = (run) => impactOf(run) !== null;
 
 const kph = (value) => (typeof value === "number" ? `${value.toFixed(1)} km/h` : "");
 
 /** A pass with a contact, which a regulation may allow, never looks like a clean one. */
-const markOf = (run) => (run.verdict === "pass" && run.collision ? "touched" : run.verdict);
+const markOf = (run) => (run.verdict === "pass" && hasContact(run) ? "touched" : run.verdict);
 
 const markMeaning = (mark) => (mark === "touched" ? "pass with contact" : mark);
 
@@ -80,7 +86,7 @@ const worstOf = (runs) =>
   runs.reduce((worst, run) =>
     (LOOKS.indexOf(lookOf(run).name) - LOOKS.indexOf(lookOf(worst).name) || (impactOf(worst) ?? -1) - (impactOf(run) ?? -1)) < 0 ? run : worst);
 
-const hardestImpact = (runs) => runs.reduce((most, run) => (run.collision ? Math.max(most, impactOf(run)) : most), null);
+const hardestImpact = (runs) => runs.reduce((most, run) => (hasContact(run) ? Math.max(most, impactOf(run)) : most), null);
 
 const whereOf = (run) =>
   [run.suite, run.family, run.speed_kph !== null && `${plain(run.speed_kph)} km/h`, run.policy].filter(Boolean).join(" · ");

@@ -5,6 +5,9 @@ const seconds = (value) => `${plain(value)} s`;
 const groundTruthNote = (roles) =>
   `The rig gave ground truth, as no real sensor does (${roles.join(", ")}), so the result may not hold on the road.`;
 
+const contactNote = (run) =>
+  hasContact(run) && `${run.collision ? `Hit ${run.collided_with ?? "something"}` : "A repeat had a contact"} at ${kph(impactOf(run))}.`;
+
 function conflictFinding({ conflict, conflict_with: other, margin_m: margin, collision }) {
   const course = conflict ? `With no AEB the ego hits ${other ? `'${other}'` : "something"}.` : "There is no conflict: with no AEB the ego hits nothing.";
   const room = `In this run the margin was ${metres(margin)}${collision ? ", which is below 0 by how bad the contact was" : ""}.`;
@@ -29,7 +32,10 @@ function twinFinding({ twin }) {
 
 function repeatsFinding({ repeats }) {
   if (!repeats) return null;
-  const each = ({ seed, verdict, reasons }) => `${verdict} with seed ${seed}${reasons.length ? ` (${reasons.join(" ")})` : ""}`;
+  const each = (run) => {
+    const why = run.reasons.join(" ") || contactNote(run);
+    return `${run.verdict} with seed ${run.seed}${why ? ` (${why})` : ""}`;
+  };
   return `By its criteria alone, its ${counted(repeats.length, "run")} gave: ${repeats.map(each).join(", ")}.`;
 }
 
@@ -39,7 +45,7 @@ function warningsFinding({ conflict, measures: { warning_count: count, warned_s:
 
 const findingsOf = (run) =>
   [
-    run.verdict === "pass" && run.collision && `${contactNote(run)} The criteria allow that contact.`,
+    markOf(run) === "touched" && `${contactNote(run)} The criteria allow that contact.`,
     ...[conflictFinding, avoidableFinding, warningsFinding, twinFinding, repeatsFinding].map((finding) => finding(run)),
     run.degraded.length > 0 && `The AEB ran degraded: ${run.degraded.join("; ")}.`,
     run.ground_truth_sensors.length > 0 && groundTruthNote(run.ground_truth_sensors),

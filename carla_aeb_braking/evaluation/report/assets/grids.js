@@ -16,8 +16,6 @@ function legend(runs) {
   ];
 }
 
-const contactNote = (run) => run.collision && `Hit ${run.collided_with ?? "something"} at ${kph(impactOf(run))}.`;
-
 function cell(runs, heading) {
   if (!runs) return html("td");
   for (const run of runs) run.siblings = runs;
@@ -68,7 +66,7 @@ function grid(title, runs, rows, across, columns) {
     table.querySelector("a[tabindex='0']").tabIndex = -1;
     target.tabIndex = 0;
   });
-  const contacts = runs.filter((run) => run.collision).length;
+  const contacts = runs.filter(hasContact).length;
   const tally = [`${withVerdict(runs, "pass")} of ${runs.length} passed`, contacts && counted(contacts, "contact"), scored && `${pointsOf(runs)} points`];
   return html("figure", {}, html("figcaption", {}, html("b", {}, title), " ", html("span", { class: "quiet" }, tally.filter(Boolean).join(", "))),
     html("div", { class: "scrolls" }, table));
@@ -111,7 +109,7 @@ function suiteGrids(suite, runs) {
     const down = chosen(rowsKey, ["", ...(rest.length ? [EVERY_PARAMETER] : []), ...others], unfolds ? EVERY_PARAMETER : "");
     if (drawn === (drawn = JSON.stringify([across, down]))) return;
     const focused = [...controls.querySelectorAll("select")].indexOf(document.activeElement);
-    refill(controls, keys.some((key) => key !== SPEED) && [
+    refill(controls, keys.some((key) => key !== SPEED && key !== SEED) && [
       menu("Columns", distinct([SPEED, ...keys]).map((key) => [key, key]), across, (key) => choose(columnsKey, key)),
       menu("Rows", [["", "family"], ...(rest.length ? [[EVERY_PARAMETER, "family and its parameters"]] : []), ...others.map((key) => [key, `family and ${key}`])],
         down, (key) => choose(rowsKey, key)),

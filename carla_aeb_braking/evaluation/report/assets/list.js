@@ -5,11 +5,11 @@ const PAGE_OF_ROWS = 50;
 /** What each entry of the menu "Show" lets through. */
 const KINDS = new Map([
   ["all", () => true],
-  ["attention", (run) => run.verdict !== "pass" || run.warned || run.collision],
+  ["attention", (run) => run.verdict !== "pass" || run.warned || hasContact(run)],
   ["trouble", (run) => run.verdict !== "pass"],
   ...[...VERDICTS.keys()].map((verdict) => [verdict, (run) => run.verdict === verdict]),
   ...["worse", "better"].map((change) => [change, (run) => run.change === change]),
-  ["contact", (run) => run.collision],
+  ["contact", hasContact],
   ["avoidable", (run) => run.avoidable],
   ["twin", (run) => run.twin?.drew],
   ["degraded", (run) => run.degraded.length],
@@ -23,7 +23,7 @@ function searchFor(text) {
   text = text.toLowerCase();
   take(/(?<!\S)(\d+(\.\d+)?) ?(km\/h|kph|kmh)(?!\S)/g, (_, speed, decimals) =>
     (run) => (run.speed_kph !== null && plain(run.speed_kph) === plain(Number(speed))) || (decimals && has(run, ` ${speed} km/h`)));
-  take(/(?<!\S)(no )?(contact|collision)s?(?!\S)/g, (_, none) => (run) => Boolean(run.collision) === !none);
+  take(/(?<!\S)(no )?(contact|collision)s?(?!\S)/g, (_, none) => (run) => hasContact(run) === !none);
   take(/(?<!\S)([^\s=[]+) ?= ?(\S+)/g, (_, key, wanted) => (run) =>
     [...run.parameters].some(([name, value]) => name.toLowerCase() === key && (plain(value).toLowerCase() === wanted || value === Number(wanted))));
   take(/(?<!\S)\d+(\.\d+)?(?!\S)/g, (number) => (run) => run.text.match(/\d+(\.\d+)?/g)?.some((other) => Number(other) === Number(number)));

@@ -106,7 +106,8 @@ class Player {
     byId("clock").textContent = clock;
     refill(byId("decision"), state[index] && html("span", { class: `badge ${stateClass(state[index])}` }, state[index]), " ", reason[index]);
     this.#moveCursor(index);
-    byId("awareness").textContent = this.#subject.awareness[index].words;
+    const { level, words } = this.#subject.awareness[index];
+    refill(byId("awareness"), level && html("span", { class: `badge ${levelClass(level)}` }, level), " ", words);
     const layers = [...byId("layers").querySelectorAll(":checked")].map((box) => box.value);
     this.#paint(index, Number(byId("zoom").value), new Set(layers));
   }

@@ -2,7 +2,7 @@
 
 const OUTCOME = [
   "collision", "collided_with", "impact_speed_kph", "min_gap_m", "margin_m", "warning_time_s", "brake_time_s",
-  "states", "faults", "duration_s", "ending",
+  "states", "faults", "duration_s", "ending", "bag",
 ];
 const UNITS = [["_kph", "km/h"], ["_mps2", "m/s²"], ["_mps", "m/s"], ["_deg", "°"], ["_m", "m"], ["_s", "s"]];
 
@@ -68,7 +68,7 @@ function siblingLinks(run) {
 
 function runLink(run, label, current) {
   const look = lookOf(run);
-  return html("a", { class: `badge ${look.name}`, href: run.link, "aria-current": current }, `${look.symbol} ${label}`, run.collision && `, hit at ${kph(impactOf(run))}`);
+  return html("a", { class: `badge ${look.name}`, href: run.link, "aria-current": current }, `${look.symbol} ${label}`, hasContact(run) && `, hit at ${kph(impactOf(run))}`);
 }
 
 function relatedLinks(run, runs) {
@@ -136,7 +136,7 @@ function start() {
     describe(run, runs);
     byId("previous").disabled = !list.beside(run, -1);
     byId("next").disabled = !list.beside(run, 1);
-    byId("place").textContent = list.found.includes(run) ? `${list.found.indexOf(run) + 1} of ${list.found.length} listed` : `${list.found.length} listed`;
+    byId("place").textContent = list.found.includes(run) ? `${list.found.indexOf(run) + 1} of ${list.found.length} listed` : "not listed";
     if (!dialog.open) dialog.showModal();
     if (inSiblings || focused.disabled) ((inSiblings && byId("siblings").querySelector("[aria-current='true']")) || byId("name")).focus();
     await replay(run, false);

@@ -9,8 +9,23 @@ const MARKS = {
   pass: "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0",
   touched: "m0 -6l6 6l-6 6l-6 -6z",
   fail: "m-5 -3l2 -2l3 3l3 -3l2 2l-3 3l3 3l-2 2l-3 -3l-3 3l-2 -2l3 -3z",
+  unavoidable: "m-1.5 -6h3v4.5h4.5v3h-4.5v4.5h-3v-4.5h-4.5v-3h4.5z",
   error: "m0 -6l6 11h-12z",
 };
+
+const pointOf = (run) => (run.verdict === "fail" && run.avoidable === false ? "unavoidable" : markOf(run));
+
+const pointMeaning = (point) => (point === "unavoidable" ? "unavoidable contact" : markMeaning(point));
+
+const curveLook = (label) => (label === "physical limit" ? "limit" : "main");
+
+/** The search's boundaries that lie in this plane, as paths of [across, up]. A null spans its axis. */
+function curvesIn(curves, across, up) {
+  return curves.flatMap(({ x, y, label, paths }) => {
+    const [isUpright, isTurned] = [[across, up], [up, across]].map(([first, second]) => x === first && (y === null || y === second));
+    return isUpright || isTurned ? paths.map((path) => ({ label, points: path.map((point) => (isUpright ? point : point.toReversed())) })) : [];
+  });
+}
 
 const markedAs = (run) => Object.hasOwn(PAGE.search.marked ?? {}, run.name) && PAGE.search.marked[run.name];
 
@@ -23,19 +38,23 @@ function scaleOf(values, from, to) {
   return { ticks, at: (value) => from + (to - from) * share(value) };
 }
 
-function scatter(runs, across, up) {
+function scatter(runs, curves, across, up) {
   const width = Math.min(SPACE.width, document.body.clientWidth - 24);
   const [left, right, top, bottom] = [SPACE.left, width - SPACE.right, SPACE.top, SPACE.height - SPACE.bottom];
   const [xOf, yOf] = [across, up].map((key) => OUTCOME_AXES.get(key) ?? ((run) => run.parameters.get(key)));
   const placed = runs.filter((run) => xOf(run) != null && yOf(run) != null);
-  const [x, y] = [scaleOf(placed.map(xOf), left, right), scaleOf(placed.map(yOf), bottom, top)];
+  const lines = curvesIn(curves, across, up);
+  const onLines = (axis) => lines.flatMap(({ points }) => points.map((point) => point[axis]));
+  const [x, y] = [scaleOf([...placed.map(xOf), ...onLines(0)], left, right), scaleOf([...placed.map(yOf), ...onLines(1)], bottom, top)];
+  const corners = ([one, other]) =>
+    one === null ? `${left} ${y.at(other)} ${right} ${y.at(other)}` : other === null ? `${x.at(one)} ${top} ${x.at(one)} ${bottom}` : `${x.at(one)} ${y.at(other)}`;
   const text = (place, anchor, kind, words) => svg("text", { ...place, "text-anchor": anchor, class: kind }, words);
   const tick = (value) => shortened(plain(value), 8);
   const point = (run) => {
     const [cx, cy] = [x.at(xOf(run)), y.at(yOf(run))];
-    const label = [`${lookOf(run).meaning}: ${across} ${plain(xOf(run))}, ${up} ${plain(yOf(run))}`, markedAs(run), ...run.reasons].filter(Boolean).join("\n");
-    return svg("a", { href: run.link, class: `point ${markOf(run)}`, tabindex: -1 }, svg("title", {}, label),
-      svg("circle", { cx, cy, r: markedAs(run) ? 10 : 7, class: markedAs(run) ? "ring" : "reach" }), svg("path", { d: `M${cx} ${cy}${MARKS[markOf(run)]}` }));
+    const label = [`${pointMeaning(pointOf(run))}: ${across} ${plain(xOf(run))}, ${up} ${plain(yOf(run))}`, markedAs(run), ...run.reasons].filter(Boolean).join("\n");
+    return svg("a", { href: run.link, class: `point ${pointOf(run)}`, tabindex: -1 }, svg("title", {}, label),
+      svg("circle", { cx, cy, r: markedAs(run) ? 10 : 7, class: markedAs(run) ? "ring" : "reach" }), svg("path", { d: `M${cx} ${cy}${MARKS[pointOf(run)]}` }));
   };
   const rank = (run) => (markedAs(run) ? LOOKS.length : -LOOKS.indexOf(markOf(run)));
   return [
@@ -44,6 +63,7 @@ function scatter(runs, across, up) {
       y.ticks.map((value) => [svg("path", { d: `M${left} ${y.at(value)}H${right}`, class: "rule" }), text({ x: left - 5, y: y.at(value) + 4 }, "end", "tick", tick(value))]),
       text({ x: (left + right) / 2, y: bottom + 35 }, "middle", "title", across),
       text({ transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)` }, "middle", "title", up),
+      lines.map(({ label, points }) => svg("path", { d: `M${points.map(corners).join(" ")}`, class: curveLook(label) }, svg("title", {}, label))),
       placed.toSorted((a, b) => rank(a) - rank(b)).map(point)),
     placed.length < runs.length && html("p", { class: "quiet" }, `Not drawn, for want of a value: ${counted(runs.length - placed.length, "run")}.`),
   ];
@@ -51,15 +71,19 @@ function scatter(runs, across, up) {
 
 function spaceLegend(runs) {
   const entry = (mark) =>
-    html("span", {}, svg("svg", { width: 18, height: 12, class: `point ${mark}` }, svg("path", { d: `M7 6${MARKS[mark]}` })), markMeaning(mark));
-  return [Object.keys(MARKS).filter((mark) => runs.some((run) => markOf(run) === mark)).map(entry),
+    html("span", {}, svg("svg", { width: 18, height: 12, class: `point ${mark}` }, svg("path", { d: `M7 6${MARKS[mark]}` })), pointMeaning(mark));
+  const line = (label) =>
+    html("span", {}, svg("svg", { width: 26, height: 12, class: "chart" }, svg("path", { d: "M1 6h20", class: curveLook(label) })), label);
+  return [Object.keys(MARKS).filter((mark) => runs.some((run) => pointOf(run) === mark)).map(entry),
+    distinct((PAGE.search.curves ?? []).map(({ label }) => label)).map(line),
     html("span", { class: "quiet" }, "Each point is a run. Open one for the replay.")];
 }
 
 /** Returns a family's section, and the function that brings it in line with the address. */
 function familySpace(name, runs) {
   const varied = varying(runs);
-  const keys = distinct([...PAGE.search.parameters.filter((key) => varied.includes(key)), ...OUTCOME_AXES.keys(), ...varied]);
+  const curves = (PAGE.search.curves ?? []).filter(({ suite, family }) => suite === runs[0].suite && family === runs[0].family);
+  const keys = distinct([...[curves[0]?.x, curves[0]?.y].filter(Boolean), ...PAGE.search.parameters.filter((key) => varied.includes(key)), ...OUTCOME_AXES.keys(), ...varied]);
   const axes = [["Across", `across:${name}`, keys[0]], ["Up", `up:${name}`, keys[1]]];
   const menus = axes.map(([title, key, usual]) => menu(title, keys.map((one) => [one, one]), usual, (value) => choose(key, value)));
   const plots = html("div", { class: "side-by-side" });
@@ -70,7 +94,7 @@ function familySpace(name, runs) {
     refill(plots, [...groupBy(runs, (run) => run.policy)].map(([policy, own]) =>
       html("figure", {},
         html("figcaption", {}, html("b", {}, policy), " ", html("span", { class: "quiet" }, `${withVerdict(own, "pass")} of ${own.length} passed`)),
-        scatter(own, ...picked),
+        scatter(own, curves.filter((curve) => (curve.policy ?? policy) === policy), ...picked),
         html("p", { class: "controls" }, own.filter(markedAs).map((run) => runLink(run, `${markedAs(run)} (ringed)`, false))))));
   };
   return [html("section", {}, html("h2", {}, breakable(name)), html("div", { class: "controls axes" }, menus), plots), update];

@@ -52,7 +52,7 @@ function isInView(view, frame, outline) {
   });
 }
 
-/** For each moment, a `level` from "out of view" to "target", and the evidence in `words`. */
+/** For each moment, a `level` from "out of view" to "targeted", and the evidence in `words`. */
 function awarenessOf(playback, name) {
   const outlines = outlinesOf(playback, name);
   const hasTracks = playback.sensed.some((sample) => sample?.tracks.length);
@@ -63,15 +63,22 @@ function awarenessOf(playback, name) {
     const own = sample.tracks.filter(({ on }) => on === name);
     const track = own.find(({ isTarget }) => isTarget) ?? own[0];
     const frame = egoFrame(playback, index);
-    const roles = playback.views.filter((view) => isInView(view, frame, outlines[index])).map(({ role }) => role);
-    const seen = returns || (roles.length ? `no returns, though within the angle and range of ${roles.join(", ")}` : "outside every field of view");
+    const views = playback.views.filter((view) => isInView(view, frame, outlines[index]));
+    const roles = views.map(({ role }) => role).join(", ");
+    const unseen = !views.length
+      ? ["out of view", "outside every field of view"]
+      : views.every(({ kind }) => kind === "camera")
+        ? ["in view", `within the angle of ${roles}, whose pictures are not kept`]
+        : ["no returns", `within the angle and range of ${roles}, but hidden or missed`];
     const held = track
-      ? `track ${track.id} (${track.kind}, existence ${plain(track.existence)})${track.isTarget ? " is the policy's target" : ""}`
+      ? `track ${track.id} (${track.kind === "unknown" ? "" : `${track.kind}, `}existence ${plain(track.existence)})${track.isTarget ? " is the policy's target" : ""}`
       : hasTracks ? "no track" : "the policy gave no tracks in this run";
-    const level = track ? (track.isTarget ? "target" : "tracked") : returns ? "returns" : roles.length ? "no returns" : "out of view";
-    return { level, words: `${seen}; ${held}` };
+    const level = track ? (track.isTarget ? "targeted" : "tracked") : returns ? "returns" : unseen[0];
+    return { level, words: `${returns || unseen[1]}; ${held}` };
   });
 }
+
+const levelClass = (level) => `level-${level.replaceAll(" ", "-")}`;
 
 function subjectOf(playback, name) {
   return { name, gaps: gapsToCrossing(playback, name), awareness: awarenessOf(playback, name) };

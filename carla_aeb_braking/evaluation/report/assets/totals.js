@@ -12,7 +12,7 @@ function pointsOf(runs) {
 }
 
 function contactsOf(runs) {
-  const contacts = runs.filter((run) => run.collision);
+  const contacts = runs.filter(hasContact);
   const judged = contacts.filter((run) => typeof run.avoidable === "boolean");
   const avoidable = judged.filter((run) => run.avoidable).length;
   return `${contacts.length}${judged.length ? ` (${avoidable} avoidable)` : ""}`;

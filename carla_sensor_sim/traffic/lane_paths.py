@@ -50,13 +50,15 @@ class LanePath(Path):
     """A lane's centre, both ways from a waypoint, and straight on past a dead end.
 
     It takes the turns of ``route`` at the first junctions ahead, and the straightest way at any other.
-    Or it keeps to the lanes of ``via`` for as long as they last.
+    Or it keeps to the lanes of ``via`` for as long as they last, or with ``loops`` lap after lap.
     """
 
     follows_lane = is_smooth = True
 
-    def __init__(self, start: Waypoint, route: Sequence[str] = (), via: Sequence[LaneKey] = ()) -> None:
-        self._map = start._map
+    def __init__(
+        self, start: Waypoint, route: Sequence[str] = (), via: Sequence[LaneKey] = (), loops: bool = False
+    ) -> None:
+        self._map, self._loops = start._map, loops
         # Old stretches are dropped, and their milestones bring them back. Both are by direction.
         self._milestones = {
             1: [_Milestone(start, 0.0, tuple(route), tuple(via))],
@@ -95,19 +97,21 @@ class LanePath(Path):
             if (stretch := stretches.get((direction, number))) is None:
                 if len(stretches) >= _STRETCHES_KEPT:
                     del stretches[next(iter(stretches))]
-                stretch = stretches[direction, number] = _sample(milestones[number], direction)
+                stretch = stretches[direction, number] = _sample(milestones[number], direction, self._loops)
             if stretch.is_last or abs(distance) < stretch.end.distance:
                 return stretch
             milestones.append(stretch.end)
 
 
-def _sample(start: _Milestone, direction: int) -> _Stretch:
+def _sample(start: _Milestone, direction: int, loops: bool) -> _Stretch:
     """Takes all the steps within a lane at once, and then the one into the next lane."""
     waypoint, _, turns, via = start
     runs, lanes, is_last = [], list[Lane](), False
     while not is_last:
         lane = waypoint._lane
-        via = via[via.index(key) :] if (key := _lane_key(waypoint)) in via else via
+        if (key := _lane_key(waypoint)) in via:
+            passed = via.index(key)
+            via = via[passed:] + (via[:passed] if loops else ())
         room = abs((lane.exit_s if direction > 0 else lane.entry_s) - waypoint.s)
         count = 1 + min(int(room / SAMPLE_SPACING_M + 1e-9), _STEPS_A_STRETCH - len(lanes))
         step = SAMPLE_SPACING_M if lane.forward == (direction > 0) else -SAMPLE_SPACING_M

@@ -139,6 +139,20 @@ class DrawnPath(Path):
         return self._window
 
 
+class LoopedPath(DrawnPath):
+    """A drawn line that ends where it starts, and goes round without end."""
+
+    def window(self, low: float, high: float) -> PathWindow:
+        first, last = math.floor(low / self.length), math.floor(high / self.length)
+        starts = self.length * np.arange(first, last + 1)
+        samples = np.tile(self._window.samples, (len(starts), 1))
+        samples[:, 0] += np.repeat(starts, len(self.distances))
+        return PathWindow(samples, first * self.length, (last + 1) * self.length)
+
+    def pose_at(self, distance: float) -> PlanePose:
+        return PlanePose(*pose_among(self._window.samples, distance % self.length, self.is_smooth)[:3])
+
+
 class ReversedPath(Path):
     """For one that faces against a path."""
 

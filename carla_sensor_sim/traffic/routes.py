@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import heapq
 import itertools
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from carla_sensor_sim.inputs.yaml_file import Value
-from carla_sensor_sim.road.opendrive.network import Lane
+from carla_sensor_sim.road.opendrive.lane_types import LaneType
+from carla_sensor_sim.road.opendrive.network import NO_JUNCTION, Lane
+from carla_sensor_sim.traffic.paths import MAX_ROUTE_M
+
+# A lane change counts as this much way, and as more where there is less room than a calm one takes.
+_CHANGE_COST_M, _CALM_CHANGE_M = 100.0, 100.0
+DRIVEN_LANES = LaneType.Driving | LaneType.Entry | LaneType.Exit | LaneType.OnRamp | LaneType.OffRamp
 
 
 @dataclass(frozen=True)
@@ -31,23 +38,52 @@ class Leg:
 
 
 def plan_route(stops: Sequence[tuple[Lane, float]], place: Value) -> list[Leg]:
-    """It starts in the first stop's lane, changes no lane, and passes the others in any of their way."""
-    legs = [Leg(stops[0][0], stops[0][1], stops[0][1])]
-    for lane, s in stops[1:]:
-        last = legs.pop()
-        way = _shortest(last.lane, last.end_s, lane, s)
-        if way is None:
-            raise place.error(
-                f"lane {last.lane.id} of road {last.lane.section.road.id} does not lead to lane {lane.id} "
-                f"of road {lane.section.road.id} at s = {s:.1f} m without a lane change"
-            )
-        starts = [last.start_s, *(step.entry_s for step in way[1:])]
-        ends = [*(step.exit_s for step in way[:-1]), s]
-        legs += map(Leg, way, starts, ends)
+    """It starts in the first stop's lane, and passes the others in any lane of their direction.
+
+    It changes lanes only if it has to. A leg that it leaves sideways has no length.
+    """
+    if legs := _through(stops, may_change=False)[0]:
+        return legs
+    legs, reached = _through(stops, may_change=True)
+    if not legs:
+        (start, _), (goal, s) = stops[reached - 1 : reached + 1]
+        raise place.error(
+            f"lane {start.id} of road {start.section.road.id} does not lead to lane {goal.id} "
+            f"of road {goal.section.road.id} at s = {s:.1f} m"
+        )
     return legs
 
 
-def _shortest(start: Lane, start_s: float, goal: Lane, goal_s: float) -> list[Lane] | None:
+def is_beside(one: Lane, other: Lane) -> bool:
+    """Whether a route gets from the one to the other by a lane change."""
+    return one.section is other.section and one.forward == other.forward and one is not other
+
+
+def random_route(start: Lane, choices: random.Random) -> list[Lane]:
+    lanes, length = [start], 0.0
+    while lanes[-1].successors and length < MAX_ROUTE_M:
+        lanes.append(choices.choice(lanes[-1].successors))
+        length += max(lanes[-1].length, 1.0)
+    return lanes
+
+
+def _through(stops: Sequence[tuple[Lane, float]], may_change: bool) -> tuple[list[Leg], int]:
+    """The legs, or none and the index of the stop that cannot be reached."""
+    legs = [Leg(stops[0][0], stops[0][1], stops[0][1])]
+    for index, (lane, s) in enumerate(stops[1:], 1):
+        last = legs.pop()
+        if (way := _shortest(last.lane, last.end_s, lane, s, may_change)) is None:
+            return [], index
+        ends = [
+            leg.start_s if is_beside(leg.lane, onward.lane) else leg.end_s
+            for leg, onward in itertools.pairwise(way)
+        ]
+        starts = [last.start_s, *(leg.start_s for leg in way[1:])]
+        legs += map(Leg, (leg.lane for leg in way), starts, [*ends, s])
+    return legs, 0
+
+
+def _shortest(start: Lane, start_s: float, goal: Lane, goal_s: float, may_change: bool) -> list[Leg] | None:
     order = itertools.count(1)
     queue: list[tuple[float, int, Leg, Leg | None]] = [(0.0, 0, Leg(start, start_s, start.exit_s), None)]
     came_from: dict[Leg, Leg | None] = {}
@@ -60,7 +96,17 @@ def _shortest(start: Lane, start_s: float, goal: Lane, goal_s: float) -> list[La
             way = [leg]
             while earlier := came_from[way[-1]]:
                 way.append(earlier)
-            return [step.lane for step in reversed(way)]
+            return way[::-1]
         for lane in leg.lane.successors:
             heapq.heappush(queue, (cost + leg.length, next(order), Leg(lane, lane.entry_s, lane.exit_s), leg))
+        for lane in _neighbours(leg.lane) if may_change else ():
+            change = _CHANGE_COST_M + max(_CALM_CHANGE_M - leg.length, 0.0)
+            heapq.heappush(queue, (cost + change, next(order), Leg(lane, leg.start_s, leg.end_s), leg))
     return None
+
+
+def _neighbours(lane: Lane) -> Iterator[Lane]:
+    if lane.section.road.junction_id == NO_JUNCTION:
+        for other in filter(None, map(lane.section.lane, (lane.id - 1, lane.id + 1))):
+            if other.type & DRIVEN_LANES and is_beside(lane, other):
+                yield other

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.expressions import Scalar
 from carla_sensor_sim.scenario.engine import wake_conditions
-from carla_sensor_sim.scenario.engine.context import ScenarioContext
+from carla_sensor_sim.scenario.engine.context import ElementReference, ScenarioContext
 from carla_sensor_sim.scenario.engine.entity import Entity
 from carla_sensor_sim.scenario.engine.positions import Position
 from carla_sensor_sim.scenario.engine.separation import Measure
@@ -106,24 +107,22 @@ class Variable(ValueTest):
 class InState(ValueTest):
     """An element of the storyboard is in a state."""
 
-    kind: str
-    reference: str
+    element: ElementReference
     state: str
 
     def holds(self, context: ScenarioContext) -> bool:
-        return context.states[self.kind, self.reference].name == self.state
+        return context.states[self.element].name == self.state
 
 
 @dataclass(frozen=True)
 class Changed(ValueTest):
     """Holds once for each such transition, the next time that it is asked."""
 
-    kind: str
-    reference: str
+    element: ElementReference
     transition: str
 
     def count(self, context: ScenarioContext) -> int:
-        return context.states[self.kind, self.reference].transitions.get(self.transition, 0)
+        return context.states[self.element].transitions.get(self.transition, 0)
 
 
 @dataclass(frozen=True)
@@ -203,6 +202,8 @@ class Speed(EntityTest):
 
         def speed_of(entity: Entity) -> float:
             _, x, y = entity.motion()
+            if self.direction == "vertical":
+                return _component_up(subject, entity.actor.get_velocity()) if entity.actor else 0.0
             return _component(x, y, yaw, self.direction) if self.direction else math.hypot(x, y)
 
         other = 0.0 if self.relative_to is None else speed_of(context.placed(self.relative_to))
@@ -219,10 +220,17 @@ class Acceleration(EntityTest):
 
     def holds_for(self, subject: Entity, context: ScenarioContext) -> bool:
         assert subject.actor
-        x, y, _ = subject.actor.get_acceleration()
+        x, y, _ = acceleration = subject.actor.get_acceleration()
+        if self.direction == "vertical":
+            return self.comparison.holds_for(_component_up(subject, acceleration))
         if self.direction is None:
             return self.comparison.holds_for(math.hypot(x, y))
         return self.comparison.holds_for(_component(x, y, subject.pose().yaw, self.direction))
+
+
+def _component_up(subject: Entity, vector: Vector3D) -> float:
+    assert subject.actor
+    return vector.dot(subject.actor.get_transform().get_up_vector())
 
 
 def _component(x: float, y: float, yaw: float, direction: str) -> float:

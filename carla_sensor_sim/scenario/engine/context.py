@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,15 @@ from carla_sensor_sim.scenario.engine.entity import Entity, ResolvedPose
 from carla_sensor_sim.traffic.controller import ScriptedMotion
 from carla_sensor_sim.traffic.frenet_table import FrenetTable
 from carla_sensor_sim.world.world import World
+
+
+class ElementReference(NamedTuple):
+    """How a condition names an element of the storyboard."""
+
+    kind: str
+    name: str
+    within: tuple[str, ...] = ()
+    """The names of the elements around the condition, from its story inwards."""
 
 
 class AbsentEntityError(InputError):
@@ -36,8 +47,8 @@ class ScenarioContext:
         """False while everyone is being placed, before there are any bodies."""
         self.ended = False
         self.variables: dict[str, Scalar] = {}
-        self.states: dict[tuple[str, str], ElementState] = {}
-        """By kind and reference, for the storyboard's elements that a condition asks about."""
+        self.states: dict[ElementReference, ElementState] = {}
+        """For the storyboard's elements that a condition asks about."""
         self.changes = 0
         """Of those states, the variables and the two times above, so far."""
         self.steered: set[int] = set()
@@ -48,6 +59,9 @@ class ScenarioContext:
         """Of entities, so far."""
         self.warnings: dict[str, str] = {}
         """By place, about the actions that could not be played as they are written."""
+        self.upkeep: list[Callable[[], bool]] = []
+        """What goes on after its action has ended. Each is called once a tick, for as long as it says so."""
+        self.seed = 0
         self._rows_among: np.ndarray | None = None
         self._body_rows = np.zeros(0, np.int64)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from carla_sensor_sim.geometry.transform import Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Location
@@ -30,15 +30,22 @@ from carla_sensor_sim.world.world import SpawnError, World
 _SET_DOWN_FROM_M = 1.0
 # One that faces farther than this from its lane goes straight on. A person is more easily meant to.
 _VEHICLE_IN_LINE, _WALKER_IN_LINE = math.radians(15.0), math.radians(1.0)
+_WIDEST_LANE_M = 500.0
+"""A wider one is open ground."""
 
 
 @dataclass(frozen=True)
 class PerformanceLimits:
-    """The most that a vehicle can do, in m/s and m/s2."""
+    """The most that a vehicle can do, in m/s, m/s2 and m/s3."""
 
     speed: float = math.inf
     acceleration: float = math.inf
     deceleration: float = math.inf
+    acceleration_rate: float = math.inf
+    deceleration_rate: float = math.inf
+
+    def within(self, other: PerformanceLimits) -> PerformanceLimits:
+        return PerformanceLimits(*map(min, astuple(self), astuple(other)))
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class EntityDefinition:
     """The middle of its box: ahead of its reference point, and to the right."""
     limits: PerformanceLimits = PerformanceLimits()
     place: Value = origin()
+    may_overlap: bool = False
+    """It is put where its file says, even if something else is there."""
 
 
 class Entity:
@@ -88,6 +97,7 @@ class Entity:
         """None while it is not in the world."""
         self.is_placed = False
         self.route: list[Lane] = []
+        self.route_loops = False
         self.speed_lost = self.distance_lost = 0.0
         """To the driving function."""
         self._height = 0.0
@@ -95,7 +105,9 @@ class Entity:
     def spawn(self) -> None:
         """Puts it into the world where it has been placed, and hands it to its controller."""
         try:
-            actor = self._world.spawn_actor(self._blueprint, self.transform())
+            actor = self._world.spawn_actor(
+                self._blueprint, self.transform(), may_overlap=self.definition.may_overlap
+            )
         except SpawnError as error:
             raise self.definition.place.error(str(error)) from None
         if not (self.is_exact or isinstance(actor, Vehicle)):
@@ -178,7 +190,7 @@ class Entity:
     def carry_on_from(self, found: ResolvedPose) -> None:
         """Sets its path along the lane there if it faces along it, either way, or else straight on."""
         place = found.on_road or find_place(self.road_map, found.pose, found.height)
-        if place and place.is_on_road and (lane := place.lane):
+        if place and place.is_on_road and (lane := place.lane) and _width(lane, place.s) < _WIDEST_LANE_M:
             self.join(lane, place.s, found.pose)
             is_vehicle = self.definition.blueprint.startswith("vehicle.")
             if abs(self.frenet.skew) <= (_VEHICLE_IN_LINE if is_vehicle else _WALKER_IN_LINE):
@@ -193,7 +205,7 @@ class Entity:
             for step in self.route
             for beside in (step, *step.section.lanes)
         ]
-        along = LanePath(Waypoint(self.road_map, lane, s), via=via)
+        along = LanePath(Waypoint(self.road_map, lane, s), via=via, loops=self.route_loops)
         path = along if math.cos(along.pose_at(0.0).yaw - pose.yaw) >= 0 else ReversedPath(along)
         start = path.pose_at(0.0)
         self.frenet.put(path, *start.offset_of(pose.x, pose.y), skew=wrapped(pose.yaw - start.yaw))
@@ -204,6 +216,11 @@ class Entity:
         if isinstance(frenet.path, StraightPath) and place and (lane := place.lane):
             self.join(lane, place.s, self.pose())
             frenet.face(KEEPING_SKEW)
+
+
+def _width(lane: Lane, s: float) -> float:
+    inner, outer, _ = lane.span(s)
+    return abs(outer - inner)
 
 
 def _blueprint(world: World, definition: EntityDefinition, role: str) -> ActorBlueprint:

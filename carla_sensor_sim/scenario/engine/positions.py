@@ -9,7 +9,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from carla_sensor_sim.inputs.errors import quoted
+from carla_sensor_sim.geometry.projection import GeoLocation
+from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.inputs.settings import origin
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.road.opendrive.cubics import SAME_S
@@ -20,7 +21,9 @@ from carla_sensor_sim.scenario.engine.entity import ResolvedPose
 from carla_sensor_sim.traffic.lane_paths import LanePath
 from carla_sensor_sim.traffic.paths import MAX_ROUTE_M, PlanePose
 from carla_sensor_sim.traffic.road_places import RoadPlace, find_place, lane_offset_from, place_near
-from carla_sensor_sim.traffic.routes import Leg, plan_route
+from carla_sensor_sim.traffic.routes import plan_route
+
+_BRIDGE_M = 10.0
 
 
 class Point(Protocol):
@@ -76,6 +79,29 @@ class WorldPoint:
         pose = PlanePose(self.x, -self.y, 0.0)
         on_road = find_place(context.road_map, pose, self.z)
         return ResolvedPose(pose, on_road.height if on_road and on_road.is_on_road else self.z, on_road)
+
+
+@dataclass(frozen=True)
+class GeoPoint:
+    """A latitude and a longitude in degrees. It is on the upper of two roads there."""
+
+    latitude: float
+    longitude: float
+
+    def find(self, context: ScenarioContext, place: Value) -> ResolvedPose:
+        try:
+            x, y, _ = context.road_map.geolocation_to_transform(
+                GeoLocation(self.latitude, self.longitude, 0.0), geographic=True
+            )
+        except InputError as error:
+            raise place.error(str(error)) from None
+        pose = PlanePose(x, y, 0.0)
+        lower = find_place(context.road_map, pose, 0.0)
+        upper = lower and find_place(context.road_map, pose, lower.height + _BRIDGE_M)
+        for on_road in (upper, lower):
+            if on_road and on_road.is_on_road:
+                return _on_road(on_road)
+        return ResolvedPose(pose, lower.height if lower else 0.0, lower)
 
 
 @dataclass(frozen=True)
@@ -178,9 +204,12 @@ class Route:
 
     stops: tuple[Position, ...]
     place: Value = origin()
+    is_closed: bool = False
 
-    def legs(self, context: ScenarioContext) -> list[Leg]:
-        return plan_route([stop.lane(context) for stop in self.stops], self.place)
+    def lanes(self, context: ScenarioContext) -> list[tuple[Lane, float]]:
+        """Each stop's, with its s. A closed route's first comes last too."""
+        stops = [stop.lane(context) for stop in self.stops]
+        return stops + stops[:1] * self.is_closed
 
 
 @dataclass(frozen=True)
@@ -196,8 +225,10 @@ class RoutePoint:
     """They are instead as if the route were one road."""
 
     def find(self, context: ScenarioContext, place: Value) -> ResolvedPose:
-        remaining = self.s
-        for leg in self.route.legs(context):
+        remaining, legs = self.s, plan_route(self.route.lanes(context), self.route.place)
+        if self.route.is_closed and (lap := sum(leg.length for leg in legs)):
+            remaining %= lap
+        for leg in legs:
             if -SAME_S <= remaining <= leg.length + SAME_S:
                 road, s = leg.lane.section.road, leg.start_s + (remaining if leg.lane.forward else -remaining)
                 sign = -1 if self.is_aligned and not leg.lane.forward else 1

@@ -74,7 +74,7 @@ class Measure:
         )
         if self.direction == "straight":
             return _straight(own, far)
-        ahead, right, own_yaw, far_yaw = self._offsets(one, own.pose, far.pose)
+        ahead, right, own_yaw, far_yaw = self.offsets(one, own.pose, far.pose)
         apart, turn = (ahead, 0.0) if self.direction == "longitudinal" else (right, math.pi / 2)
         (own_back, own_front), (far_back, far_front) = own.span(own_yaw + turn), far.span(far_yaw + turn)
         gaining = own.speed_along(own_yaw + turn) - far.speed_along(far_yaw + turn)
@@ -85,7 +85,7 @@ class Measure:
             (own_yaw + turn, far_yaw + turn),
         )
 
-    def _offsets(self, one: Entity, own: PlanePose, far: PlanePose) -> tuple[float, float, float, float]:
+    def offsets(self, one: Entity, own: PlanePose, far: PlanePose) -> tuple[float, float, float, float]:
         """Ahead and to the right, and the yaw of the axis at each of the two."""
         if self.axes in ("entity", "world"):
             frame = own if self.axes == "entity" else PlanePose(own.x, own.y, 0.0)

@@ -6,6 +6,7 @@ The states and transitions are those of OpenSCENARIO. A YAML scene's events are 
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,7 @@ from carla_sensor_sim.inputs.settings import origin
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.engine.actions.base import Action, ActionScheduler, RunningAction
 from carla_sensor_sim.scenario.engine.conditions import Changed, InState
-from carla_sensor_sim.scenario.engine.context import ElementState, ScenarioContext
+from carla_sensor_sim.scenario.engine.context import ElementReference, ElementState, ScenarioContext
 from carla_sensor_sim.scenario.engine.triggers import ConditionGroups, TriggerEvaluator
 from carla_sensor_sim.scenario.engine.wake_conditions import WakeTable
 
@@ -50,19 +51,24 @@ class StoryboardElement:
         for child in self.children:
             yield from child.walk(names)
 
-    def find(self, kind: str, reference: str) -> StoryboardElement:
-        """By its name, which those of its ancestors may precede, as in ``act::event``."""
+    def find(self, wanted: ElementReference) -> StoryboardElement:
+        """By its name, which those of its ancestors may precede, as in ``act::event``.
+
+        Of several, it is the one nearest to the condition that asks.
+        """
+        kind, reference, within = wanted
         of_kind = [(names, element) for names, element in self.walk() if element.kind == kind]
         *ancestors, name = reference.split("::")
-        found = [
-            element
+        matches = [
+            (sum(itertools.accumulate(map(operator.eq, names[1:], within), min)), element)
             for names, element in of_kind
             if reference == element.name or (name == element.name and set(ancestors) <= set(names[:-1]))
         ]
-        if not found:
+        if not matches:
             known = {element.name for _, element in of_kind}
             raise InputError(f"no {kind} {quoted(reference)}; {suggestion(name, known)}")
-        if len(found) > 1:
+        nearest = max(shared for shared, _ in matches)
+        if len(found := [element for shared, element in matches if shared == nearest]) > 1:
             lines = " and ".join(str(element.place.line) for element in found[:2])
             raise InputError(f"{quoted(reference)} names the {kind}s of lines {lines}; write 'parent::name'")
         return found[0]
@@ -80,14 +86,14 @@ class StoryboardRunner:
         self._root = _ElementRunner(storyboard, self, None)
         runners = list(self._root.walk())
         asked = {
-            (condition.test.kind, condition.test.reference)
+            condition.test.element
             for runner in runners
             for group in (*(runner.element.start or ()), *(runner.element.stop or ()))
             for condition in group
             if isinstance(condition.test, InState | Changed)
         }
         for key in asked:
-            element = storyboard.find(*key)
+            element = storyboard.find(key)
             context.states[key] = next(runner.state for runner in runners if runner.element is element)
             context.states[key].is_watched = True
 

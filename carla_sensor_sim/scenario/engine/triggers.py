@@ -83,7 +83,7 @@ class _ConditionEvaluator:
         if isinstance(test, Time):
             self._last = context.time > 0 and test.comparison.holds_for(context.time - context.step_s)
         elif isinstance(test, Changed):
-            state = context.states[test.kind, test.reference]
+            state = context.states[test.element]
             self._last, self._count = (
                 False,
                 test.count(context) - (state.times.get(test.transition) == context.time),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
+from carla_sensor_sim.inputs.errors import quoted, suggestion
 from carla_sensor_sim.scenario.engine.actions.base import (
     Action,
     Add,
@@ -12,11 +13,16 @@ from carla_sensor_sim.scenario.engine.actions.base import (
     ModifyVariable,
     Nothing,
     SetVariable,
+    Warn,
 )
-from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed, KeepGap, TargetSpeed
-from carla_sensor_sim.scenario.engine.actions.steering import ChangeLane, OffsetInLane, TakeRoute, Teleport
+from carla_sensor_sim.scenario.engine.actions.distances import KeepBeside, KeepGap
+from carla_sensor_sim.scenario.engine.actions.routing import TakeRandomRoute, TakeRoute
+from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed, TargetSpeed
+from carla_sensor_sim.scenario.engine.actions.speed_profile import FollowSpeedProfile
+from carla_sensor_sim.scenario.engine.actions.steering import ChangeLane, OffsetInLane, Teleport
 from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
 from carla_sensor_sim.scenario.engine.actions.trajectory import FollowTrajectory, Timing
+from carla_sensor_sim.scenario.engine.entity import PerformanceLimits
 from carla_sensor_sim.scenario.engine.positions import Route
 from carla_sensor_sim.scenario.openscenario.conditions import read_measure
 from carla_sensor_sim.scenario.openscenario.context import Context
@@ -29,18 +35,35 @@ from carla_sensor_sim.traffic.transitions import SHAPES, STEP, Dynamics
 
 _FASTEST = MAX_SPEED_KPH * KPH
 _SIDES = {"any": "any", "trailingReferencedEntity": "trailing", "leadingReferencedEntity": "leading"}
+_LATERAL_SIDES = {"any": "any", "leftToReferencedEntity": "left", "rightToReferencedEntity": "right"}
+# With these, other players end a run and give its verdict.
+_VERDICT_COMMANDS = ("exitSuccess", "exitFailure")
 _GROUPS = {
-    "LongitudinalAction": ("SpeedAction", "LongitudinalDistanceAction"),
-    "LateralAction": ("LaneChangeAction", "LaneOffsetAction"),
-    "RoutingAction": ("AssignRouteAction", "FollowTrajectoryAction", "AcquirePositionAction"),
+    "LongitudinalAction": ("SpeedAction", "LongitudinalDistanceAction", "SpeedProfileAction"),
+    "LateralAction": ("LaneChangeAction", "LaneOffsetAction", "LateralDistanceAction"),
+    "RoutingAction": (
+        "AssignRouteAction",
+        "FollowTrajectoryAction",
+        "AcquirePositionAction",
+        "RandomRouteAction",
+    ),
 }
 _CONTROLLERS = ("ControllerAction", "ActivateControllerAction")
 
 
 def read_action(holder: Node, actors: Sequence[str], context: Context) -> Action:
-    """Of a ``<PrivateAction>`` or a ``<GlobalAction>``."""
+    """Of a ``<PrivateAction>``, a ``<GlobalAction>`` or a ``<UserDefinedAction>``."""
     with holder.noting_lacks():
+        if holder.tag == "UserDefinedAction":
+            return _command(holder.one_of("CustomCommandAction"))
         return _global(holder, context) if holder.tag == "GlobalAction" else _private(holder, actors, context)
+    return Nothing()
+
+
+def _command(node: Node) -> Action:
+    if (kind := node.text("type", "")) in _VERDICT_COMMANDS:
+        raise node.unsupported(f"type: {quoted(kind)} is not supported")
+    node.ignore("it is a command for another simulator")
     return Nothing()
 
 
@@ -51,8 +74,8 @@ def _private(holder: Node, actors: Sequence[str], context: Context) -> Action:
     if node.tag in _CONTROLLERS:
         for override in node.children("OverrideControllerValueAction"):
             for part in override.any_of(*(element.tag for element in override.element.children)):
-                if part.flag("active"):
-                    raise part.unsupported("an active override is not supported")
+                if part.flag("active") and context.ego in actors:
+                    raise part.unsupported("an active override of the ego's controls is not supported")
         for actor in actors:
             read_controller(node, actor, context)
         return Nothing()
@@ -62,7 +85,14 @@ def _private(holder: Node, actors: Sequence[str], context: Context) -> Action:
 
 
 def _global(holder: Node, context: Context) -> Action:
-    node = holder.one_of(*GLOBAL_ACTIONS, "EntityAction", "VariableAction", "ParameterAction")
+    node = holder.one_of(
+        *GLOBAL_ACTIONS, "EntityAction", "VariableAction", "ParameterAction", "SetMonitorAction"
+    )
+    if node.tag == "SetMonitorAction":
+        if (name := node.text("monitorRef")) not in context.monitors:
+            raise node.error(f"no monitor {quoted(name)} is declared; {suggestion(name, context.monitors)}")
+        cause = f"monitor {quoted(name)} says that the scenario does not play as it was meant to"
+        return Nothing() if node.flag("value") else Warn(cause, node.place)
     if node.tag in GLOBAL_ACTIONS:
         return GLOBAL_ACTIONS[node.tag](node, context)
     if node.tag == "EntityAction":
@@ -71,7 +101,7 @@ def _global(holder: Node, context: Context) -> Action:
         if change.tag == "AddEntityAction":
             return Add(entity, read_position(change.one_of("Position"), context))
         if entity == context.ego:
-            raise change.error("the ego cannot be deleted")
+            raise change.unsupported("the ego cannot be deleted")
         return Delete(entity)
     stored, change = context.stored(node), node.one_of("SetAction", "ModifyAction")
     if change.tag == "SetAction":
@@ -113,10 +143,43 @@ def _speed(node: Node, context: Context) -> Action:
     return ChangeSpeed(speed, _dynamics(dynamics), target.flag("continuous"), is_limited)
 
 
+def _speed_profile(node: Node, context: Context) -> Action:
+    entries = tuple(
+        (
+            entry.number("time", low=0) if entry.has("time") else None,
+            entry.number("speed", low=-_FASTEST, high=_FASTEST),
+        )
+        for entry in node.children("SpeedProfileEntry")
+    )
+    if not entries:
+        raise node.error("has no <SpeedProfileEntry>")
+    reference = node if node.has("entityRef") else node.child("EntityRef")
+    is_limited = node.choice("followingMode", ("position", "follow")) == "follow"
+    return FollowSpeedProfile(
+        entries, reference and context.entity(reference), is_limited, _constraints(node)
+    )
+
+
+def _constraints(node: Node) -> PerformanceLimits | None:
+    constraints = node.child("DynamicConstraints")
+    limits = constraints and read_limits(constraints)
+    return None if limits == PerformanceLimits() else limits
+
+
+def _side_gap(node: Node, context: Context) -> Action:
+    return KeepBeside(
+        context.entity(node),
+        node.number("distance", 0.0, low=0, high=1000),
+        _LATERAL_SIDES[node.choice("displacement", _LATERAL_SIDES, "any")],
+        read_measure(node, "lateral"),
+        node.flag("continuous"),
+        _constraints(node),
+    )
+
+
 def _gap(node: Node, context: Context) -> Action:
     if node.has("distance") == node.has("timeGap"):
         raise node.error("takes one of 'distance' and 'timeGap'")
-    constraints = node.child("DynamicConstraints")
     return KeepGap(
         context.entity(node),
         node.number("distance", 0.0, low=0, high=10_000),
@@ -124,7 +187,7 @@ def _gap(node: Node, context: Context) -> Action:
         _SIDES[node.choice("displacement", _SIDES, "trailingReferencedEntity")],
         read_measure(node, "longitudinal"),
         node.flag("continuous"),
-        read_limits(constraints) if constraints else None,
+        _constraints(node),
         node.place,
     )
 
@@ -186,9 +249,7 @@ def _follow(node: Node, context: Context) -> Action:
     for reference in node.one_of("TimeReference").any_of("None", "Timing"):
         if reference.tag == "Timing":
             if trajectory.times is None:
-                raise reference.error(
-                    "needs a time at every point of the trajectory, each later than the last"
-                )
+                raise reference.error("needs a time at every point of the trajectory, in order")
             is_absolute = reference.choice("domainAbsoluteRelative", ("absolute", "relative")) == "absolute"
             timing = Timing(
                 is_absolute, reference.number("scale", low=1e-6), reference.number("offset"), reference.place
@@ -205,6 +266,9 @@ _PRIVATE: dict[str, Callable[[Node, Context], Action]] = {
     "TeleportAction": lambda node, context: Teleport(read_position(node.one_of("Position"), context)),
     "SpeedAction": _speed,
     "LongitudinalDistanceAction": _gap,
+    "SpeedProfileAction": _speed_profile,
+    "LateralDistanceAction": _side_gap,
+    "RandomRouteAction": lambda node, context: TakeRandomRoute(node.place),
     "LaneChangeAction": _lane_change,
     "LaneOffsetAction": _lane_offset,
     "SynchronizeAction": _synchronize,

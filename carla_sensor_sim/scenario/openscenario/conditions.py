@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from carla_sensor_sim.scenario.engine.clearance import LanesAreClear
 from carla_sensor_sim.scenario.engine.conditions import (
     Acceleration,
     Apart,
@@ -24,11 +25,12 @@ from carla_sensor_sim.scenario.engine.conditions import (
     ValueTest,
     Variable,
 )
+from carla_sensor_sim.scenario.engine.context import ElementReference
 from carla_sensor_sim.scenario.engine.positions import Position
 from carla_sensor_sim.scenario.engine.separation import Measure
 from carla_sensor_sim.scenario.engine.triggers import Condition, ConditionGroups, OfEntities
 from carla_sensor_sim.scenario.openscenario.context import Context
-from carla_sensor_sim.scenario.openscenario.entities import ENTITY_TYPES
+from carla_sensor_sim.scenario.openscenario.entities import entities_of_type
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import bare_name
 from carla_sensor_sim.scenario.openscenario.positions import read_position
@@ -40,6 +42,7 @@ _EXACT_RULES = ("equalTo", "notEqualTo")
 _USE_A_RANGE = "use 'greaterOrEqual' or 'lessOrEqual'"
 _EDGES = ("none", "rising", "falling", "risingOrFalling")
 _KINDS = ("story", "act", "maneuverGroup", "maneuver", "event", "action")
+_STORY_TAGS = ("Story", "Act", "ManeuverGroup", "Maneuver", "Event")
 _STATES = (
     *("standbyState", "runningState", "completeState"),
     *("startTransition", "endTransition", "stopTransition", "skipTransition"),
@@ -65,6 +68,7 @@ _APART = {
 _OTHERS = (
     *("SpeedCondition", "RelativeSpeedCondition", "AccelerationCondition", "TraveledDistanceCondition"),
     *("CollisionCondition", "ReachPositionCondition", "AngleCondition", "RelativeAngleCondition"),
+    "RelativeClearanceCondition",
 )
 
 
@@ -133,11 +137,12 @@ def _by_value(holder: Node, context: Context) -> ValueTest:
     if node.tag == "SimulationTimeCondition":
         return Time(_time_comparison(node))
     if node.tag == "StoryboardElementStateCondition":
-        kind, reference = node.choice("storyboardElementType", _KINDS), node.text("storyboardElementRef")
-        context.references.append((node, kind, reference))
+        kind, name = node.choice("storyboardElementType", _KINDS), node.text("storyboardElementRef")
+        element = ElementReference(kind, name, node.names_around(_STORY_TAGS))
+        context.references.append((node, element))
         if (state := node.choice("state", _STATES)).endswith("State"):
-            return InState(kind, reference, state.removesuffix("State"))
-        return Changed(kind, reference, state.removesuffix("Transition"))
+            return InState(element, state.removesuffix("State"))
+        return Changed(element, state.removesuffix("Transition"))
     stored = context.stored(node)
     kind = stored.kind if isinstance(stored.initial, str | bool) else "double"
     return Variable(stored.key, stored.initial, node.comparison(kind))
@@ -145,12 +150,10 @@ def _by_value(holder: Node, context: Context) -> ValueTest:
 
 def _by_entity(holder: Node, context: Context) -> OfEntities:
     triggering = holder.one_of("TriggeringEntities")
-    subjects = tuple(
-        dict.fromkeys(context.entity(reference) for reference in triggering.children("EntityRef"))
-    )
-    if not subjects:
+    subjects = context.entities(*triggering.children("EntityRef"))
+    if not triggering.children("EntityRef"):
         raise triggering.error("has no <EntityRef>")
-    needs_all = triggering.choice("triggeringEntitiesRule", ("any", "all")) == "all"
+    needs_all = triggering.choice("triggeringEntitiesRule", ("any", "all")) == "all" and bool(subjects)
     node = holder.one_of("EntityCondition").one_of(*_HELD, *_APART, *_OTHERS)
     if node.tag in _HELD:
         return OfEntities(_HELD[node.tag], subjects, needs_all, node.number("duration", low=0))
@@ -166,10 +169,11 @@ def _entity_test(node: Node, context: Context) -> EntityTest:
         return Reaches(read_position(node.one_of("Position"), context), node.number("tolerance", low=0))
     if node.tag == "CollisionCondition":
         other = node.one_of("EntityRef", "ByType")
-        if other.tag == "EntityRef":
-            return Touches((context.entity(other),))
-        wanted = other.choice("objectType" if other.has("objectType") else "type", ENTITY_TYPES.values())
-        return Touches(tuple(name for name, kind in context.entity_types.items() if kind == wanted))
+        return Touches(
+            context.entities(other) if other.tag == "EntityRef" else entities_of_type(other, context)
+        )
+    if node.tag == "RelativeClearanceCondition":
+        return _clearance(node, context)
     relative_to = context.entity(node) if node.tag.startswith("Relative") else None
     if node.tag.endswith("AngleCondition"):
         node.choice("angleType", ("heading",))
@@ -177,10 +181,29 @@ def _entity_test(node: Node, context: Context) -> EntityTest:
             "coordinateSystem", ("entity", "world") if relative_to else ("world", "road"), "world"
         )
         return Heading(node.number("angle"), node.number("angleTolerance", low=0), axes, relative_to)
-    direction = node.choice("direction", ("longitudinal", "lateral"), "")
+    direction = node.choice("direction", ("longitudinal", "lateral", "vertical"), "")
     if node.tag == "AccelerationCondition":
         return Acceleration(_sampled_comparison(node, can_be_steady=True), direction or None)
     return Speed(_sampled_comparison(node, can_be_steady=True), direction or None, relative_to)
+
+
+def _clearance(node: Node, context: Context) -> LanesAreClear:
+    ranges = []
+    for lanes in node.children("RelativeLaneRange"):
+        low, high = lanes.number("from", -math.inf), lanes.number("to", math.inf)
+        if low > high:
+            raise lanes.error(f"from: must be at most 'to', which is {high:g}, not {low:g}")
+        ranges.append((low, high))
+    return LanesAreClear(
+        tuple(ranges) or ((-math.inf, math.inf),),
+        node.number("distanceBackward", 0.0, low=0),
+        node.number("distanceForward", 0.0, low=0),
+        node.flag("oppositeLanes"),
+        node.flag("freeSpace"),
+        context.entities(*node.children("EntityRef"))
+        if node.child("EntityRef")
+        else tuple(context.entity_types),
+    )
 
 
 def _time_comparison(node: Node) -> Comparison:

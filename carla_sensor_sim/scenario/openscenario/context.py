@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from carla_sensor_sim.inputs.errors import quoted, suggestion
 from carla_sensor_sim.inputs.expressions import Scalar
+from carla_sensor_sim.scenario.engine.context import ElementReference
 from carla_sensor_sim.scenario.openscenario.documents import Catalogs
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import bare_name
@@ -31,18 +32,31 @@ class Context:
     """Lanes and offsets in a route are as if it were one road, as the simulator DYNA4 writes them."""
     minor_version: int
     entity_types: dict[str, str] = field(default_factory=dict)
+    selections: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The members of each ``<EntitySelection>``."""
+    monitors: set[str] = field(default_factory=set)
     ego: str = ""
     ego_has_controller: bool = False
     variables: dict[str, Stored] = field(default_factory=dict)
-    references: list[tuple[Node, str, str]] = field(default_factory=list)
-    """To the storyboard's elements, by kind and name."""
+    references: list[tuple[Node, ElementReference]] = field(default_factory=list)
+    """To the storyboard's elements."""
     latest_time_s: float = 0.0
     """That any condition or trajectory names."""
 
+    def entities(self, *nodes: Node, attribute: str = "entityRef") -> tuple[str, ...]:
+        """Those that the nodes name, each once, with its members in place of a selection."""
+        found: list[str] = []
+        for node in nodes:
+            if (name := node.text(attribute)) not in self.entity_types and name not in self.selections:
+                known = [*self.entity_types, *self.selections]
+                raise node.error(f"no entity {quoted(name)}; {suggestion(name, known)}")
+            found += self.selections.get(name, (name,))
+        return tuple(dict.fromkeys(found))
+
     def entity(self, node: Node, attribute: str = "entityRef") -> str:
-        if (name := node.text(attribute)) not in self.entity_types:
-            raise node.error(f"no entity {quoted(name)}; {suggestion(name, self.entity_types)}")
-        return name
+        if len(names := self.entities(node, attribute=attribute)) != 1:
+            raise node.error(f"needs one entity, but {quoted(node.text(attribute))} selects {len(names)}")
+        return names[0]
 
     def stored(self, node: Node) -> Stored:
         """The one that a variable's or a parameter's action or condition is about."""

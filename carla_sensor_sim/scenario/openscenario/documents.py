@@ -8,7 +8,7 @@ from pathlib import Path
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.files import MEBIBYTE, read_limited
 from carla_sensor_sim.inputs.xml_file import XmlElement, parse_xml, root_tag
-from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.nodes import Node, nearly
 from carla_sensor_sim.scenario.openscenario.parameters import Assignment, bare_name
 from carla_sensor_sim.scenario.scene import is_openscenario
 
@@ -117,14 +117,20 @@ class Catalogs:
         """The entry, if it is a reference to one."""
         if node.tag != "CatalogReference":
             return node
-        assigned = {}
+        assigned, entry = {}, self._entry(node, tags)
+        declared = {
+            bare_name(each.string("name"))
+            for each in entry.find_all("ParameterDeclarations/ParameterDeclaration")
+        }
         for assignment in node.below("ParameterAssignments", "ParameterAssignment"):
             assignment.skip("parameterRef", "value")
             element = assignment.element
-            assigned[bare_name(element.string("parameterRef"))] = Assignment(
-                element.string("value"), element, node.scope
-            )
-        return node.adopt(self._entry(node, tags), assigned)
+            name = bare_name(element.string("parameterRef"))
+            if name in declared or nearly(name, declared, 0.8):  # Its scope refuses a misspelt one.
+                assigned[name] = Assignment(element.string("value"), element, node.scope)
+            else:
+                assignment.warn_of_each(f"ignored: the catalog's entry has no parameter {quoted(name)}")
+        return node.adopt(entry, assigned)
 
     def _entry(self, reference: Node, tags: tuple[str, ...]) -> XmlElement:
         catalog_name, name = reference.text("catalogName"), reference.text("entryName")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import graphlib
 import math
 
 from carla_sensor_sim.inputs.errors import quoted, suggestion
@@ -43,11 +44,38 @@ def read_entities(node: Node, context: Context, ego: str | None) -> tuple[Entity
         body = context.catalogs.inline_or_entry(scenario_object, *ENTITY_TYPES)
         context.entity_types[name] = ENTITY_TYPES[body.tag]
         entities.append(_entity(name, body, scenario_object))
+    _read_selections(node, context)
     context.ego = _ego(node, context, ego)
     for scenario_object in objects:
         for controller in scenario_object.children("ObjectController"):
             read_controller(controller, scenario_object.text("name"), context)
     return tuple(entities)
+
+
+def _read_selections(node: Node, context: Context) -> None:
+    waiting: dict[str, Node] = {}
+    for selection in node.children("EntitySelection"):
+        if (name := selection.text("name")) in context.entity_types or name in waiting:
+            raise selection.error(f"the name {quoted(name)} is taken by an earlier entity")
+        waiting[name] = selection.one_of("Members")
+    inner = {
+        name: {member.text("entityRef") for member in members.children("EntityRef")} & waiting.keys()
+        for name, members in waiting.items()
+    }
+    try:
+        order = list(graphlib.TopologicalSorter(inner).static_order())
+    except graphlib.CycleError as error:
+        raise waiting[error.args[1][0]].error("the selection is among its own members") from None
+    for name in order:
+        typed = (each for by in waiting[name].children("ByType") for each in entities_of_type(by, context))
+        named = context.entities(*waiting[name].children("EntityRef"))
+        context.selections[name] = tuple(dict.fromkeys((*named, *typed)))
+
+
+def entities_of_type(node: Node, context: Context) -> tuple[str, ...]:
+    kinds = (*ENTITY_TYPES.values(), "external")
+    wanted = node.choice("objectType" if node.has("objectType") else "type", kinds)
+    return tuple(name for name, kind in context.entity_types.items() if kind == wanted)
 
 
 def read_controller(node: Node, entity: str, context: Context) -> None:
@@ -102,13 +130,13 @@ def _entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
                 ref.text("entityRef") for ref in trailer.children("TrailerRef")
             ):
                 raise trailer.unsupported("is not supported")
-    return EntityDefinition(name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place)
+    return EntityDefinition(
+        name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place, may_overlap=True
+    )
 
 
 def read_limits(node: Node) -> PerformanceLimits:
-    if node.tag == "Performance":
-        node.skip("maxAccelerationRate", "maxDecelerationRate")
-    names = ("maxSpeed", "maxAcceleration", "maxDeceleration")
+    names = ("maxSpeed", "maxAcceleration", "maxDeceleration", "maxAccelerationRate", "maxDecelerationRate")
     return PerformanceLimits(
         *(node.number(name, math.inf, low=0, high=math.inf) or math.inf for name in names)
     )

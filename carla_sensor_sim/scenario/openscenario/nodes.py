@@ -72,6 +72,7 @@ class Node:
     ) -> None:
         self.element, self.tag = element, element.tag
         self.tally: Tally = outer.tally if outer else Tally()
+        self._outer = outer
         self._depth: int = outer._depth + 1 if outer else 0
         self.tally.elements += 1
         if self.tally.elements > MAX_ELEMENTS:
@@ -151,6 +152,18 @@ class Node:
     def text(self, name: str, default: str = _REQUIRED) -> str:
         return str(self.typed(name, "string", default))
 
+    def name(self) -> str:
+        """Of an element of the storyboard. One that is no valid expression stands as it is written."""
+        try:
+            return self.text("name", "")
+        except InputError:
+            return self.element.string("name")
+
+    def names_around(self, tags: Collection[str]) -> tuple[str, ...]:
+        """Those of the elements with these tags that it lies in, from the outermost."""
+        outer = self._outer.names_around(tags) if self._outer else ()
+        return (*outer, self.name()) if self.tag in tags else outer
+
     def flag(self, name: str, default: bool = _REQUIRED) -> bool:
         return bool(self.typed(name, "boolean", default))
 
@@ -223,7 +236,7 @@ class Node:
         for name in self.element.attributes:
             if name not in self._asked and name not in _NOTES and "}" not in name:  # A schema's have a }.
                 absent = self._asked - self.element.attributes.keys()
-                if meant := _nearly(name, [asked for asked in absent if asked[0].islower()], 0.8):
+                if meant := nearly(name, [asked for asked in absent if asked[0].islower()], 0.8):
                     cause = f"attribute {quoted(name)} is not supported; did you mean '{meant}'?"
                     self.tally.note_lack(self.error(cause))
                 else:
@@ -232,7 +245,7 @@ class Node:
         for element in self.element.children:
             if element in self._read or element.tag in _NOTES:
                 continue
-            if self.tag in _DESCRIPTIONS and not (element.tag in tags or _nearly(element.tag, tags)):
+            if self.tag in _DESCRIPTIONS and not (element.tag in tags or nearly(element.tag, tags, 0.8)):
                 self._warn_of_unknown(element, "ignored", element.tag)
             else:
                 self.tally.note_lack(self._refusal(element, tags))
@@ -251,7 +264,7 @@ class Node:
     def _refusal(self, element: XmlElement, tags: Collection[str]) -> InputError:
         if element.tag in tags:
             return element.error(f"<{self.tag}> takes only one")
-        hint = f"; did you mean <{meant}>?" if (meant := _nearly(element.tag, tags)) else ""
+        hint = f"; did you mean <{meant}>?" if (meant := nearly(element.tag, tags)) else ""
         return UnsupportedError(str(element.error(f"is not supported in <{self.tag}>{hint}")))
 
     def _refuse_misspelt(self, name: str, unread: Collection[str]) -> None:
@@ -260,7 +273,7 @@ class Node:
                 raise self.error(f"attribute '{name}' is missing; is {quoted(near)} meant for it?")
 
 
-def _nearly(name: str, known: Collection[str], cutoff: float = 0.88) -> str | None:
+def nearly(name: str, known: Collection[str], cutoff: float = 0.88) -> str | None:
     return meant_by(name, difflib.get_close_matches(name, sorted(known), cutoff=cutoff))
 
 

@@ -69,8 +69,9 @@ class Scope(Resolver):
         self._assigned = assigned
         self._declared: dict[str, XmlElement] = {}
         for element in declarations:
-            if self._declared.setdefault(name := bare_name(element.string("name")), element) is not element:
-                raise element.error(f"{quoted(name)} is already declared in line {self._declared[name].line}")
+            first = self._declared.setdefault(name := bare_name(element.string("name")), element)
+            if first.attributes != element.attributes:
+                raise element.error(f"{quoted(name)} is already declared in line {first.line}")
             if (kind := element.string("parameterType")) not in TYPES:
                 raise element.error(f"unknown parameterType {quoted(kind)}; {suggestion(kind, TYPES)}")
         for name, assignment in assigned.items():

@@ -6,6 +6,7 @@ import itertools
 import math
 
 from carla_sensor_sim.scenario.engine.positions import (
+    GeoPoint,
     LanePoint,
     LanePointNear,
     NearEntity,
@@ -18,8 +19,10 @@ from carla_sensor_sim.scenario.engine.positions import (
     WorldPoint,
 )
 from carla_sensor_sim.scenario.engine.trajectories import (
+    ClosedTrajectory,
     Clothoid,
     Clothoids,
+    Nurbs,
     Polyline,
     Trajectory,
     TrajectoryPoint,
@@ -29,11 +32,12 @@ from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.traffic.paths import MAX_ROUTE_M
 
 _POSITIONS = (
-    *("WorldPosition", "LanePosition", "RoadPosition", "RoutePosition", "TrajectoryPosition"),
+    *("WorldPosition", "LanePosition", "RoadPosition", "RoutePosition", "TrajectoryPosition", "GeoPosition"),
     *("RelativeWorldPosition", "RelativeObjectPosition", "RelativeRoadPosition", "RelativeLanePosition"),
 )
 _TIGHTEST_CURVATURE = 10.0
 _SHORTEST_M = 1e-6
+_HIGHEST_ORDER = 20
 _FIRST_RELATIVE_BY_DEFAULT = 3
 """The minor version from which an <Orientation> with no type is relative."""
 _ON_THE_GROUND = "entities stand on the ground, and tilt with it"
@@ -67,12 +71,18 @@ def _point(node: Node, context: Context) -> Point:
         )
     if node.tag == "RoadPosition":
         return RoadPoint(node.text("roadId"), node.number("s"), node.number("t"))
+    if node.tag == "GeoPosition":
+        return _geo_point(node)
     if node.tag == "TrajectoryPosition":
         trajectory = read_trajectory(node.one_of("TrajectoryRef"), context)
         return TrajectoryPoint(trajectory, node.number("s"), node.number("t", 0.0))
     if node.tag == "RoutePosition":
         route = read_route(node.one_of("RouteRef"), context)
-        inside = node.one_of("InRoutePosition").one_of("FromLaneCoordinates", "FromRoadCoordinates")
+        inside = node.one_of("InRoutePosition").one_of(
+            "FromLaneCoordinates", "FromRoadCoordinates", "FromCurrentEntity"
+        )
+        if inside.tag == "FromCurrentEntity":
+            return NearEntity(context.entity(inside), 0.0, 0.0, True)
         if inside.tag == "FromRoadCoordinates":
             lane, offset = None, inside.number("t")
         else:
@@ -84,9 +94,9 @@ def _point(node: Node, context: Context) -> Point:
     if node.tag == "RelativeLanePosition":
         if (along_lane := node.has("dsLane")) and node.has("ds"):
             raise node.error("takes 'ds' or 'dsLane', not both")
-        ds = node.number("dsLane" if along_lane else "ds")
-        # With `ds`, a stated heading counts from the way in which s grows, as in esmini.
-        faces_traffic = along_lane or node.child("Orientation") is None
+        ds = node.number("dsLane" if along_lane else "ds", 0.0)
+        # With `ds`, headings count from the way in which s grows. The scenario runner goes by the traffic.
+        faces_traffic = along_lane or (context.has_carla_axes and node.child("Orientation") is None)
         lanes, offset = node.integer("dLane"), node.number("offset", 0.0)
         return LanePointNear(entity, lanes, ds, offset, along_lane, faces_traffic)
     if node.number("dz", 0.0):
@@ -94,8 +104,21 @@ def _point(node: Node, context: Context) -> Point:
     return NearEntity(entity, node.number("dx"), node.number("dy"), node.tag == "RelativeObjectPosition")
 
 
+def _geo_point(node: Node) -> GeoPoint:
+    if node.integer("verticalRoadSelection", 0):
+        raise node.unsupported("verticalRoadSelection: only 0, the upper road, is supported")
+    node.skip("height")
+    if node.number("altitude", 0.0):
+        node.warn(f"altitude is ignored: {_ON_THE_GROUND}")
+    degrees = (
+        node.number(f"{name}Deg", math.degrees(node.number(name, 0.0)), low=-most, high=most)
+        for name, most in (("latitude", 90), ("longitude", 180))
+    )
+    return GeoPoint(*degrees)
+
+
 def read_route(holder: Node, context: Context) -> Route:
-    node = _open_line(context.catalogs.inline_or_entry(holder, "Route"))
+    node = context.catalogs.inline_or_entry(holder, "Route")
     stops = []
     for waypoint in node.children("Waypoint"):
         strategies = ("shortest", "fastest", "leastIntersections", "random")
@@ -104,19 +127,18 @@ def read_route(holder: Node, context: Context) -> Route:
         stops.append(read_position(waypoint.one_of("Position"), context))
     if len(stops) < 2:
         raise node.error("needs at least two <Waypoint>")
-    return Route(tuple(stops), node.place)
-
-
-def _open_line(node: Node) -> Node:
-    node.skip("name")
-    if node.flag("closed", False):
-        raise node.error("closed: 'true' is not supported")
-    return node
+    return Route(tuple(stops), node.place, node.flag("closed", False))
 
 
 def read_trajectory(holder: Node, context: Context) -> Trajectory:
-    node = _open_line(context.catalogs.inline_or_entry(holder, "Trajectory"))
-    shape = node.one_of("Shape").one_of("Polyline", "Clothoid", "ClothoidSpline")
+    node = context.catalogs.inline_or_entry(holder, "Trajectory")
+    shape = _shape(node.one_of("Shape").one_of("Polyline", "Clothoid", "ClothoidSpline", "Nurbs"), context)
+    return ClosedTrajectory(shape, node.place) if node.flag("closed", False) else shape
+
+
+def _shape(shape: Node, context: Context) -> Polyline | Clothoids | Nurbs:
+    if shape.tag == "Nurbs":
+        return _nurbs(shape, context)
     if shape.tag == "Polyline":
         vertices = shape.children("Vertex")
         if len(vertices) < 2:
@@ -142,6 +164,29 @@ def read_trajectory(holder: Node, context: Context) -> Trajectory:
     return Clothoids(tuple(pieces), times, shape.place)
 
 
+def _nurbs(node: Node, context: Context) -> Nurbs:
+    order, points = node.integer("order"), node.children("ControlPoint")
+    knots = tuple(knot.number("value") for knot in node.children("Knot"))
+    if not 2 <= order <= min(len(points), _HIGHEST_ORDER):
+        raise node.error(
+            f"order: must be from 2 to the number of <ControlPoint>, and at most {_HIGHEST_ORDER}, not {order}"
+        )
+    if len(knots) != len(points) + order:
+        raise node.error(
+            f"needs {len(points) + order} <Knot>, its points plus its order, not {len(knots)}"
+        )
+    if list(knots) != sorted(knots) or knots[order - 1] == knots[len(points)]:
+        raise node.error("the values of its <Knot> must rise")
+    return Nurbs(
+        order,
+        tuple(read_position(point.one_of("Position"), context) for point in points),
+        tuple(point.number("weight", 1.0, low=1e-6) for point in points),
+        knots,
+        _times([(point, "time") for point in points]),
+        node.place,
+    )
+
+
 def _segment(node: Node, context: Context) -> Clothoid:
     start = node.child("PositionStart")
     return Clothoid(
@@ -154,6 +199,7 @@ def _segment(node: Node, context: Context) -> Clothoid:
 
 
 def _times(attributes: list[tuple[Node, str]]) -> tuple[float, ...] | None:
-    """None unless all are given and they rise."""
+    """None unless all are given, none is before the one before it, and time passes."""
     times = tuple(node.number(name, math.nan) for node, name in attributes)
-    return times if all(earlier < later for earlier, later in itertools.pairwise(times)) else None
+    is_in_order = all(earlier <= later for earlier, later in itertools.pairwise(times))
+    return times if is_in_order and times[0] < times[-1] else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.inputs.xml_file import XmlElement
@@ -26,6 +27,8 @@ from carla_sensor_sim.world.environment import Environment
 
 SPARE_TIME_S = 60.0
 """A run ends this long after the latest time that its file names, if nothing has ended it."""
+PLANE = Path(__file__).parent / "plane.xodr"
+"""The level ground of a file that names no map."""
 _PRIORITIES = {"override": "override", "overwrite": "override", "skip": "skip", "parallel": "parallel"}
 
 
@@ -58,7 +61,9 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
         if name in context.variables:
             raise declaration.error(f"{quoted(name)} is already declared")
         context.variables[name] = Stored(name, kind, declaration.typed("value", kind))
-    root.children("MonitorDeclarations")
+    for declaration in root.below("MonitorDeclarations", "MonitorDeclaration"):
+        declaration.skip("value")
+        context.monitors.add(declaration.text("name"))
     road_file = _road_file(root.one_of("RoadNetwork"))
     entities = read_entities(root.one_of("Entities"), context, ego)
     board = root.one_of("Storyboard")
@@ -67,11 +72,11 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
     storyboard = StoryboardElement(
         "storyboard", children=stories, stop=read_trigger(board.child("StopTrigger"), context)
     )
-    road_map = path_in(road_file, "filepath")
+    road_map = (road_file and path_in(road_file, "filepath")) or str(PLANE)
     root.refuse_unread()
-    for node, kind, reference in context.references:
+    for node, reference in context.references:
         try:
-            storyboard.find(kind, reference)
+            storyboard.find(reference)
         except InputError as error:
             raise node.error(str(error)) from None
     return StoryScene(
@@ -82,7 +87,7 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
         environment=environment,
         ego=Ego(speed_kph=round(_test_speed(init, storyboard, context.ego) / KPH, 6), driver=True),
         target=_target(storyboard, context),
-        place=replace(root.place, data={"map": road_file.place}),
+        place=replace(root.place, data={"map": (road_file or root).place}),
         entities=entities,
         ego_name=context.ego,
         ego_has_controller=context.ego_has_controller,
@@ -92,21 +97,21 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
     )
 
 
-def _road_file(network: Node) -> Node:
+def _road_file(network: Node) -> Node | None:
     for node in network.any_of("SceneGraphFile", "UsedArea"):
         node.skip_all()
         if node.element.attributes.get("filepath") != "":
             node.ignore("the world is built from the OpenDRIVE file alone")
     network.children("TrafficSignals")
-    return network.one_of("LogicFile")
+    return network.child("LogicFile")
 
 
 def _init(actions: Node, context: Context) -> Iterator[StoryboardElement]:
-    for node in actions.any_of("GlobalAction", "Private"):
-        if node.tag == "GlobalAction":
+    for node in actions.any_of("GlobalAction", "UserDefinedAction", "Private"):
+        if node.tag != "Private":
             yield StoryboardElement("action", action=read_action(node, (), context), place=node.place)
             continue
-        actors = (context.entity(node),)
+        actors = context.entities(node)
         for private in node.children("PrivateAction"):
             action = read_action(private, actors, context)
             yield StoryboardElement("action", action=action, actors=actors, place=private.place)
@@ -129,7 +134,7 @@ def _story(node: Node, context: Context) -> StoryboardElement:
     acts = tuple(
         StoryboardElement(
             "act",
-            act.text("name", ""),
+            act.name(),
             tuple(_group(group, context) for group in act.children("ManeuverGroup")),
             start=read_trigger(act.child("StartTrigger"), context),
             stop=read_trigger(act.child("StopTrigger"), context),
@@ -137,16 +142,16 @@ def _story(node: Node, context: Context) -> StoryboardElement:
         )
         for act in node.children("Act")
     )
-    return StoryboardElement("story", node.text("name", ""), acts, place=node.place)
+    return StoryboardElement("story", node.name(), acts, place=node.place)
 
 
 def _group(node: Node, context: Context) -> StoryboardElement:
     actors = node.one_of("Actors")
     group = StoryboardElement(
         "maneuverGroup",
-        node.text("name", ""),
+        node.name(),
         runs=_runs(node),
-        actors=tuple(context.entity(reference) for reference in actors.children("EntityRef")),
+        actors=context.entities(*actors.children("EntityRef")),
         adds_triggering=actors.flag("selectTriggeringEntities", False),
         place=node.place,
     )
@@ -154,7 +159,7 @@ def _group(node: Node, context: Context) -> StoryboardElement:
     for listed in node.any_of("CatalogReference", "Maneuver"):
         maneuver = context.catalogs.resolved(listed, "Maneuver")
         events = tuple(_event(event, group, context) for event in maneuver.children("Event"))
-        maneuvers.append(StoryboardElement("maneuver", maneuver.text("name", ""), events, place=listed.place))
+        maneuvers.append(StoryboardElement("maneuver", maneuver.name(), events, place=listed.place))
     return replace(group, children=tuple(maneuvers))
 
 
@@ -165,7 +170,7 @@ def _runs(node: Node) -> int:
 def _event(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
     return StoryboardElement(
         "event",
-        node.text("name", ""),
+        node.name(),
         tuple(_action(action, group, context) for action in node.children("Action")),
         start=read_trigger(node.child("StartTrigger"), context),
         runs=_runs(node),
@@ -175,8 +180,8 @@ def _event(node: Node, group: StoryboardElement, context: Context) -> Storyboard
 
 
 def _action(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
-    inner = node.one_of("PrivateAction", "GlobalAction")
-    if inner.tag == "GlobalAction":
+    inner = node.one_of("PrivateAction", "GlobalAction", "UserDefinedAction")
+    if inner.tag != "PrivateAction":
         action = read_action(inner, (), context)
     else:
         possible = list(context.entity_types) if group.adds_triggering else group.actors
@@ -185,7 +190,7 @@ def _action(node: Node, group: StoryboardElement, context: Context) -> Storyboar
                 f"has nobody to act on: the <ManeuverGroup> of line {group.place.line} has no actors"
             )
         action = read_action(inner, possible, context)
-    return StoryboardElement("action", node.text("name", ""), action=action, place=node.place)
+    return StoryboardElement("action", node.name(), action=action, place=node.place)
 
 
 def _private_actions(storyboard: StoryboardElement) -> Iterator[tuple[tuple[str, ...], PrivateAction]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from carla_sensor_sim.inputs.expressions import Scalar
+from carla_sensor_sim.inputs.settings import origin
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.engine.context import AbsentEntityError, ScenarioContext
 from carla_sensor_sim.scenario.engine.entity import Entity
@@ -124,6 +125,7 @@ class ActionScheduler:
                     running.give_way()
             except AbsentEntityError:
                 running.stop()
+        self._context.upkeep = [task for task in self._context.upkeep if task()]
 
 
 @dataclass(frozen=True)
@@ -132,6 +134,17 @@ class Nothing(GlobalAction):
 
     def apply(self, context: ScenarioContext) -> None:
         pass
+
+
+@dataclass(frozen=True)
+class Warn(GlobalAction):
+    """Tells the user something that the scene has found out."""
+
+    text: str
+    place: Value = origin()
+
+    def apply(self, context: ScenarioContext) -> None:
+        context.warn(self.place, f"at {context.time:g} s {self.text}")
 
 
 @dataclass(frozen=True)

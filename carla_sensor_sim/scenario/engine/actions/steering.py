@@ -12,11 +12,10 @@ from carla_sensor_sim.scenario.engine.actions.base import STEERING, PrivateActio
 from carla_sensor_sim.scenario.engine.context import ScenarioContext
 from carla_sensor_sim.scenario.engine.entity import Entity
 from carla_sensor_sim.scenario.engine.placement import lane_beside
-from carla_sensor_sim.scenario.engine.positions import Position, Route, lane_of
+from carla_sensor_sim.scenario.engine.positions import Position, lane_of
 from carla_sensor_sim.traffic.frenet import FrenetState
 from carla_sensor_sim.traffic.paths import PlanePose, nearest_distance
 from carla_sensor_sim.traffic.road_places import RoadPlace, lane_offset_from
-from carla_sensor_sim.traffic.routes import plan_route
 from carla_sensor_sim.traffic.transitions import STEP, Dynamics
 
 # Of a transition by 1 m in 1 s. A linear one has none to speak of, and takes as long as a cubic one.
@@ -178,26 +177,3 @@ def _shift(own: Entity, right: float, dynamics: Dynamics) -> None:
 def _until_shifted(frenet: FrenetState, then: Rest) -> Rest:
     """``then`` is for the tick after."""
     return partial(_until_shifted, frenet, then) if frenet.is_shifting else then
-
-
-@dataclass(frozen=True)
-class TakeRoute(PrivateAction):
-    """Has an entity keep to the lanes of a route."""
-
-    route: Route
-
-    def start(self, own: Entity, context: ScenarioContext) -> Rest:
-        here = lane_of(own.road_place(), self.route.place)
-        stops = [stop.lane(context) for stop in self.route.stops]
-        # One that is already on its way leaves out the stops behind it.
-        passed = next(
-            (
-                index + 1
-                for index in range(len(stops) - 1)
-                if any(leg.passes(*here) for leg in plan_route(stops[index : index + 2], self.route.place))
-            ),
-            0,
-        )
-        own.route = [leg.lane for leg in plan_route([here, *stops[passed:]], self.route.place)]
-        own.join(*here, own.frenet.pose().turned(own.frenet.skew))
-        return None

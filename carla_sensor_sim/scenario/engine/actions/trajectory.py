@@ -14,14 +14,15 @@ from carla_sensor_sim.scenario.engine.actions.base import SPEED, STEERING, Priva
 from carla_sensor_sim.scenario.engine.actions.speed import FASTEST_MPS
 from carla_sensor_sim.scenario.engine.context import ScenarioContext
 from carla_sensor_sim.scenario.engine.entity import Entity, ResolvedPose
-from carla_sensor_sim.scenario.engine.trajectories import Trajectory, timed_distances
+from carla_sensor_sim.scenario.engine.trajectories import DrawnTrajectory, Trajectory
 from carla_sensor_sim.traffic.frenet_table import AS_STATED, TIME_SLACK_S
-from carla_sensor_sim.traffic.paths import DrawnPath, ReversedPath, nearest_distance, wrapped
+from carla_sensor_sim.traffic.paths import DrawnPath, LoopedPath, ReversedPath, nearest_distance, wrapped
 
 # From farther off than these, the test driver would be too late for whatever the file has timed.
 _DRIVABLE_M, _DRIVABLE_MPS, _DRIVABLE_TURN = 1.0, 1.0, math.radians(30.0)
 _CATCH_UP_PER_S, _MOST_CATCH_UP_MPS = 0.5, 2.0
 _LATE_M = 2.0
+_SAME_M = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,16 @@ class _Timetable:
 
     times: np.ndarray
     distances: np.ndarray
+    loops: bool
 
     @property
     def end(self) -> float:
-        return float(self.times[-1])
+        return math.inf if self.loops else float(self.times[-1])
 
     def distance_at(self, time: float) -> float:
-        return float(np.interp(time, self.times, self.distances))
+        period = self.times[-1] - self.times[0]
+        laps = max((time - self.times[0]) // period, 0.0) if self.loops else 0.0
+        return float(np.interp(time - laps * period, self.times, self.distances) + laps * self.distances[-1])
 
     def speed_before(self, time: float, step: float) -> float:
         return (self.distance_at(time) - self.distance_at(time - step)) / step
@@ -75,8 +79,8 @@ class FollowTrajectory(PrivateAction):
     def start(self, own: Entity, context: ScenarioContext) -> Rest:
         frenet, step = own.frenet, context.step_s
         here = ResolvedPose(own.pose(), own.height()) if own.is_placed else None
-        path, height, states_yaws = self.trajectory.draw(context, here)
-        timetable = self._timetable(path, context.time)
+        drawn = self.trajectory.draw(context, here)
+        path, height, timetable = drawn.path, drawn.height, self._timetable(drawn, context.time)
         start = timetable.distance_at(context.time) if timetable else min(self.start_m, path.length)
         speed = timetable.speed_before(context.time + step, step) if timetable else None
         jumps = own.is_exact or context.time == 0 or not _can_drive_on(own, path, start, speed, step)
@@ -86,7 +90,7 @@ class FollowTrajectory(PrivateAction):
                 self.place, f"at {context.time:g} s the ego was put on its trajectory, {away:.1f} m away"
             )
         frenet.put(path, start if jumps else nearest_distance(path, own.pose(), start), 0.0)
-        if states_yaws and (self.is_exact or own.is_exact):
+        if drawn.states_yaws and (self.is_exact or own.is_exact):
             frenet.face(AS_STATED)
         if jumps:
             if speed is not None:
@@ -97,17 +101,18 @@ class FollowTrajectory(PrivateAction):
             return self._keep_time(own, context, timetable, own.distance_lost)
         return _go_along(own, path, start, height if jumps else None)
 
-    def _timetable(self, path: DrawnPath, now: float) -> _Timetable | None:
+    def _timetable(self, drawn: DrawnTrajectory, now: float) -> _Timetable | None:
         if (timing := self.timing) is None:
             return None
-        assert self.trajectory.times
-        distances = np.array(timed_distances(self.trajectory, path))
-        times = np.array(self.trajectory.times) * timing.scale + timing.offset
-        if (np.diff(distances) > FASTEST_MPS * np.diff(times)).any():
+        distances, times = (
+            np.array(drawn.timed_distances),
+            np.array(drawn.times) * timing.scale + timing.offset,
+        )
+        if (np.diff(distances) > FASTEST_MPS * np.diff(times) + _SAME_M).any():
             raise timing.place.error(f"its times ask for more than the limit of {FASTEST_MPS:g} m/s")
         if not timing.is_absolute:
             times += now - (np.interp(self.start_m, distances, times) - times[0] if self.start_m else 0)
-        return _Timetable(times, distances)
+        return _Timetable(times, distances, isinstance(drawn.path, LoopedPath))
 
     def _keep_time(
         self, own: Entity, context: ScenarioContext, timetable: _Timetable, lost_before: float
@@ -132,7 +137,9 @@ class FollowTrajectory(PrivateAction):
 
 def _go_along(own: Entity, path: DrawnPath, start: float, jump_height: float | None) -> Rest:
     frenet = own.frenet
-    if frenet.distance * (1 if frenet.path is path else -1) >= path.length:
+    if frenet.distance * (1 if frenet.path is path else -1) >= path.length and not isinstance(
+        path, LoopedPath
+    ):
         return _leave(own)
     # One that sets off in reverse backs along it.
     if frenet.path is path and frenet.distance == start and frenet.speed < 0:

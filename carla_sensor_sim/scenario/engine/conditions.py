@@ -152,9 +152,11 @@ class EgoApproach(EntityTest):
     rule: str
     limit: float
     actor: str | None
+    as_ego: str | None = None
+    """This entity takes the ego's part."""
 
     def holds_for(self, subject: Entity, context: ScenarioContext) -> bool:
-        ego, other = context.ego.actor, self._other(subject, context).actor
+        ego, other = (entity.actor for entity in self._pair(subject, context))
         if not (ego and other):
             return False
         if self.quantity == "gap":
@@ -165,14 +167,16 @@ class EgoApproach(EntityTest):
         return RULES[self.rule](values[self.quantity], self.limit)
 
     def wake_for(self, subject: Entity, context: ScenarioContext) -> WakeCondition | None:
-        ego, other = context.ego, self._other(subject, context)
+        ego, other = self._pair(subject, context)
         kind = _APPROACH_WAKES.get((self.quantity, self.rule))
         limit = self.limit + (ego.radius + other.radius if kind == wake_conditions.NEAR else 0.0)
         return None if kind is None else WakeCondition(kind, limit, ego.frenet.index, other.frenet.index)
 
-    def _other(self, subject: Entity, context: ScenarioContext) -> Entity:
+    def _pair(self, subject: Entity, context: ScenarioContext) -> tuple[Entity, Entity]:
         other = subject if self.actor is None else context.entities[self.actor]
-        return (context.target or other) if other is context.ego else other
+        if self.as_ego is not None:
+            return context.entities[self.as_ego], other
+        return context.ego, (context.target or other) if other is context.ego else other
 
 
 @dataclass(frozen=True)

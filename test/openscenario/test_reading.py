@@ -45,9 +45,9 @@ def refusal(write):
         ('value="50"', 'value="500"', '"500"', "must be greaterThan 0.0 and lessOrEqual 130.0, not 500.0"),
         (
             "LaneChangeAction>",
-            "LateralDistanceAction>",
-            "<LateralDist",
-            "<LateralDistanceAction>: is not supported",
+            "LateralDriftAction>",
+            "<LateralDrift",
+            "<LateralDriftAction>: is not supported",
         ),
         ("<Init>", "<Init>\n<Later/>", "<Later", "<Later>: is not supported in <Init>"),
         ("<Init>", "<Init><Actions/>\n", "<Actions>", "takes only one"),

@@ -105,9 +105,7 @@ class Entity:
     def spawn(self) -> None:
         """Puts it into the world where it has been placed, and hands it to its controller."""
         try:
-            actor = self._world.spawn_actor(
-                self._blueprint, self.transform(), may_overlap=self.definition.may_overlap
-            )
+            actor = self._world.spawn_actor(self._blueprint, self.transform())
         except SpawnError as error:
             raise self.definition.place.error(str(error)) from None
         if not (self.is_exact or isinstance(actor, Vehicle)):

@@ -32,9 +32,9 @@ def system_named(name: str, options: PlayingOptions) -> SystemUnderTest:
     if name != ROS_POLICY:
         return PythonPolicy.load(name)
     require_ros("--policy ros")
-    from carla_aeb_braking.ros.ros_policy import RosPolicy
+    from carla_aeb_braking.ros.campaign.ros_policy import RosPolicy
 
-    return RosPolicy(ROS_POLICY, rig=None, version="unknown", namespace=options.namespace)
+    return RosPolicy.of(options)
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -6,18 +6,17 @@ import math
 import time
 from dataclasses import replace
 
-from std_msgs.msg import Float32MultiArray, String
+from std_msgs.msg import String
 
 from carla_aeb_braking.policies.catalog import describe_error
 from carla_aeb_braking.policies.contract import Decision, Situation
 from carla_aeb_braking.policies.parameters import BRIDGE_NODE
 from carla_aeb_braking.ros import topics
-from carla_aeb_braking.ros.bare_state import BareState
+from carla_aeb_braking.ros.plain_answers import PlainAnswers
 from carla_aeb_braking.ros.policy_parameters import declare_policy
 from carla_aeb_braking.ros.situation_publisher import SituationPublisher
 from carla_aeb_braking.ros.tick_listener import TickListener
 from carla_aeb_braking.runtime.arbiter import PlannerCommand
-from carla_aeb_braking.runtime.bare_topics import decision_from_pedals
 from carla_aeb_braking.runtime.safety_gate import SafetyGate, too_late
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages import lockstep
@@ -36,7 +35,7 @@ class AEBBridgeNode(LockstepNode):
     def __init__(self) -> None:
         super().__init__(BRIDGE_NODE)
         policy_type, parameters = declare_policy(self, lambda tuned: self._gate.retune(tuned))
-        self._timeout = parameters.peer_timeout
+        self._timeout, self._cruise_throttle = parameters.peer_timeout, parameters.cruise_throttle
         self._gate = SafetyGate(policy_type, parameters)
         self._asked: Situation | None = None
         self._deadline = math.inf
@@ -51,8 +50,7 @@ class AEBBridgeNode(LockstepNode):
         self._situations = SituationPublisher(self)
         self._command = self.create_publisher(String, lockstep.COMMAND_TOPIC, LATCHED)
         self._decisions = self.create_subscription(String, topics.DECISION, self._on_decision, LATCHED)
-        self._bare_state = BareState(self)
-        self.create_subscription(Float32MultiArray, topics.CONTROL, self._on_control, STREAM)
+        self._plain = PlainAnswers(self, self._on_plain_answer)
         self.create_subscription(String, topics.PLANNER_COMMAND, self._on_planner, STREAM)
         self._ticks = TickListener(self, self._gate.wanted, self._on_tick, self._ask)
         self.report("waiting for the simulation", warn=True)
@@ -67,7 +65,7 @@ class AEBBridgeNode(LockstepNode):
             self.report("", ("no tick from the simulation",))
         elif self._has_met_aeb or self._faults:
             self._aeb_is_silent = True
-            self._bare_state.forget()
+            self._plain.forget()
             self._answer(self._gate.fail_safe("no decision from the AEB node", *self._faults.values()))
         else:  # The two plain topics are not latched, so a node that joins late must be asked again.
             self._situations.publish_plain(self._asked)
@@ -129,14 +127,16 @@ class AEBBridgeNode(LockstepNode):
             called = (event for event in decision.events if event in topics.SERVICE_EVENTS)
             self._missed_events = tuple(dict.fromkeys((*self._missed_events, *called)))
 
-    def _on_control(self, message: Float32MultiArray) -> None:
+    def _on_plain_answer(self, topic: str) -> None:
+        if topic == topics.WARNING or not self._last_tick:  # A warning counts from the next command.
+            return
         is_the_answer = not self.count_publishers(self._decisions.topic_name)
         if is_the_answer:
             self._aeb_is_silent = False
         try:
-            decision = decision_from_pedals(message.data, self._bare_state.warns())
+            decision = self._plain.held.decision(self._last_tick, self._cruise_throttle)
         except InputError as error:
-            self._faults[topics.CONTROL] = str(error)
+            self._faults[topic] = str(error)
             if is_the_answer and self._asked:
                 self._answer(self._gate.fail_safe(*self._faults.values()))
         else:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
+from typing import cast
 
 from std_msgs.msg import Float32, Float32MultiArray, String
 from std_srvs.srv import Trigger
@@ -18,6 +19,7 @@ from carla_aeb_braking.runtime.bare_topics import BareInputs
 from carla_aeb_braking.runtime.supervisor import Supervisor
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.json_messages import from_json, to_json
+from carla_sensor_sim.ros.direct_executor import DirectExecutor
 from carla_sensor_sim.ros.lockstep_node import LATCHED, STREAM, LockstepNode, sendable
 
 
@@ -76,8 +78,10 @@ class AEBControllerNode(LockstepNode):
         # A killed bridge stays in the graph for a while, so its silence counts as absence.
         if self._situations_overdue or not self.count_publishers(self._situations.topic_name):
             braking = self._supervisor.decision.state == BRAKING
+            published_s = cast(DirectExecutor, self.executor).published_ns / 1e9
+            parameters = self._supervisor.parameters
             self._decide(
-                self._bare.situation(message.data, self._ego_speed, braking, self._supervisor.parameters)
+                self._bare.situation(message.data, self._ego_speed, braking, parameters, published_s)
             )
 
     def _decide(self, situation: Situation) -> None:

@@ -11,6 +11,7 @@ from carla_aeb_braking.ros.description import PERCEPTION_NODE, SIMULATION_NODE
 from carla_aeb_braking.runtime.arbiter import PlannerCommand
 from carla_sensor_sim.messages import lockstep
 from carla_sensor_sim.ros_messages.markers import LANES_TOPIC, MARKERS_TOPIC
+from carla_sensor_sim.ros_messages.objects import OBJECT_MARKERS_TOPIC, OBJECTS_TOPIC
 
 EVERY_NODE = "every node"
 YOUR_NODE = "your node"
@@ -40,6 +41,7 @@ def _service(name: str, node: str, meaning: str) -> GraphEntry:
 
 _FLOAT, _FLOATS = "std_msgs/Float32", "std_msgs/Float32MultiArray"
 _MARKERS, _ODOMETRY = "visualization_msgs/MarkerArray", "nav_msgs/Odometry"
+_CLOUD = "sensor_msgs/PointCloud2"
 
 TOPICS = (
     GraphEntry(
@@ -67,6 +69,20 @@ TOPICS = (
         "Announces a tick, and lists the sensors that measured in it.",
     ),
     GraphEntry(MARKERS_TOPIC, _MARKERS, SIMULATION_NODE, "The true box of each actor, for RViz."),
+    GraphEntry(
+        OBJECTS_TOPIC,
+        _CLOUD,
+        SIMULATION_NODE,
+        "A point for each true object but the ego: the centre of its box in `base_link` (`x`, `y`, `z`), its "
+        "velocity over the ground (`vx`, `vy`), `yaw`, `length`, `width`, `height`, `existence`, `id` and "
+        "`class_id` (0 unknown, 1 vehicle, 2 cyclist, 3 pedestrian). Those two are int32.",
+    ),
+    GraphEntry(
+        OBJECT_MARKERS_TOPIC,
+        _MARKERS,
+        SIMULATION_NODE,
+        "The same objects as cubes. `ns` is the class's name.",
+    ),
     GraphEntry(LANES_TOPIC, _MARKERS, SIMULATION_NODE, "The edges of the lanes, for RViz.", latched=True),
     GraphEntry("tf", "tf2_msgs/TFMessage", SIMULATION_NODE, "The ego's pose, if `tf2_msgs` is installed."),
     GraphEntry(
@@ -84,6 +100,16 @@ TOPICS = (
     ),
     GraphEntry(topics.EGO_SPEED, _FLOAT, BRIDGE_NODE, "The ego's speed, in m/s."),
     GraphEntry(topics.ODOMETRY, _ODOMETRY, BRIDGE_NODE, "The ego's odometry, passed on."),
+    GraphEntry(
+        topics.TRACKS,
+        _CLOUD,
+        BRIDGE_NODE,
+        f"The policy's tracks, with the fields of `/{OBJECTS_TOPIC}`. `z` and `height` are 0. "
+        "Nothing is published while the gap is unknown.",
+    ),
+    GraphEntry(
+        topics.TRACK_MARKERS, _MARKERS, BRIDGE_NODE, "The same tracks as cubes. `ns` is the class's name."
+    ),
     _json(topics.SITUATION, Situation, BRIDGE_NODE, "What the policy perceived in a tick."),
     _json(
         lockstep.COMMAND_TOPIC,
@@ -142,6 +168,13 @@ TOPICS = (
         YOUR_NODE,
         "A planner's controls, which take the place of the test driver's.",
     ),
+    GraphEntry(
+        topics.ACCELERATION,
+        "geometry_msgs/AccelStamped",
+        YOUR_NODE,
+        "In place of a control: `accel.linear.x` in m/s2. Only a negative value demands anything.",
+    ),
+    GraphEntry(topics.WARNING, "std_msgs/Bool", YOUR_NODE, "True while your node warns the driver."),
     GraphEntry(
         "diagnostics",
         "diagnostic_msgs/DiagnosticArray",

@@ -42,6 +42,17 @@ def configure_dds(sends_images: bool = False) -> None:
         _use_profile(_LARGE)
 
 
+def keep_on_this_host() -> None:
+    """Overrules a wider range of discovery. Call it before `configure_dds`."""
+    os.environ.update({_RANGE: "LOCALHOST", _LOCALHOST_ONLY: "1"})
+
+
+def profile_for_any_release() -> dict[str, str]:
+    """The variables that give our profile to a child, which may have another release of Fast DDS."""
+    ours = [path for name in _PROFILE_VARIABLES if _is_ours(path := os.environ.get(name, ""))]
+    return dict.fromkeys(_PROFILE_VARIABLES, ours[0]) if ours else {}
+
+
 def users_dds_setting() -> str | None:
     """The variable or file with which the user has configured DDS, if there is one."""
     named = (name for name in _NETWORK_VARIABLES if os.environ.get(name))

@@ -34,6 +34,15 @@ class DirectExecutor(SingleThreadedExecutor):
             subscription.callback(taken[0])  # type: ignore[call-arg]
         return bool(taken)
 
+    def takes_reply(self, client: Any, number: int, within_s: float) -> bool:
+        """Whether the reply to the request with that number comes in time. It runs no callback."""
+        context: Any = self.context.handle
+        waiting: Any = rclpy_implementation.WaitSet(0, 0, 0, 1, 0, 0, context)
+        waiting.add_client(client.handle)
+        waiting.wait(round(within_s * 1e9))
+        header, _ = client.handle.take_response(client.srv_type.Response)
+        return header is not None and header.request_id.sequence_number == number
+
     def can_execute(self, entity: Any) -> bool:
         return not isinstance(entity, Subscription) and super().can_execute(entity)
 

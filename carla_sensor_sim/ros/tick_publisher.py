@@ -6,7 +6,8 @@ import functools
 import importlib.util
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from nav_msgs.msg import Odometry as OdometryMessage
 from rclpy.node import Node
@@ -20,7 +21,7 @@ from carla_sensor_sim.messages.lockstep import TICK_TOPIC, odometry_topic, raw_t
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.ros.conversions import message_class, odometry_message, raw_message, ros_message
 from carla_sensor_sim.ros.lockstep_node import LATCHED, MEASUREMENTS, STREAM
-from carla_sensor_sim.ros_messages import frames, markers
+from carla_sensor_sim.ros_messages import frames, markers, objects
 from carla_sensor_sim.ros_messages.fields import Fields, stamp
 from carla_sensor_sim.ros_messages.standard import standard_topics
 from carla_sensor_sim.scenario.episode import Episode
@@ -29,19 +30,38 @@ from carla_sensor_sim.scenario.stage import Stage
 HAS_TF = importlib.util.find_spec("tf2_msgs") is not None  # It has no wheel.
 # RViz hears the clock on another thread, and may reset itself just after it has drawn the lanes.
 _AGAIN_AFTER_S = 1.0
+_MARKER_ARRAY = "visualization_msgs/MarkerArray"
+Outgoing = Iterator[tuple[Publisher, Any]]
+"""Messages in the order of their sending, each with its publisher."""
 
 
-def _publish_if_heard(publisher: Publisher, build: Callable[[], Fields]) -> None:
+def publish_all(messages: Outgoing) -> None:
+    for publisher, message in messages:
+        publisher.publish(message)
+
+
+def _if_heard(publisher: Publisher, build: Callable[[], Fields]) -> Outgoing:
     if publisher.get_subscription_count():
-        publisher.publish(ros_message(build()))
+        yield publisher, ros_message(build())
+
+
+class ObjectsPublisher:
+    """A list of objects, as a point cloud and as markers."""
+
+    def __init__(self, node: Node, cloud_topic: str, markers_topic: str) -> None:
+        self._cloud = node.create_publisher(message_class("sensor_msgs/PointCloud2"), cloud_topic, STREAM)
+        self._markers = node.create_publisher(message_class(_MARKER_ARRAY), markers_topic, STREAM)
+
+    def messages(self, time_ns: int, boxes: Callable[[], list[objects.ObjectBox]]) -> Outgoing:
+        yield from _if_heard(self._cloud, lambda: objects.object_cloud(time_ns, boxes()))
+        yield from _if_heard(self._markers, lambda: objects.object_markers(time_ns, boxes()))
 
 
 class LanesPublisher:
     """Sends the lanes twice in each episode, since RViz drops every marker when the clock goes back."""
 
     def __init__(self, node: Node, road_map: Map) -> None:
-        kind = message_class("visualization_msgs/MarkerArray")
-        self._publisher = node.create_publisher(kind, markers.LANES_TOPIC, LATCHED)
+        self._publisher = node.create_publisher(message_class(_MARKER_ARRAY), markers.LANES_TOPIC, LATCHED)
         self._message = functools.cache(lambda: ros_message(markers.lane_markers(road_map)))
         self._episode: int | None = None
         self._again_at = math.inf
@@ -75,8 +95,8 @@ class TickPublisher:
             if mount.blueprint == "sensor.other.v2x_custom":
                 on_send = functools.partial(self._on_send, mount.role)
                 node.create_subscription(String, sensor_topic(parent, mount.role) + "/send", on_send, STREAM)
-        marker_array = message_class("visualization_msgs/MarkerArray")
-        self._markers = node.create_publisher(marker_array, markers.MARKERS_TOPIC, STREAM)
+        self._markers = node.create_publisher(message_class(_MARKER_ARRAY), markers.MARKERS_TOPIC, STREAM)
+        self._objects = ObjectsPublisher(node, objects.OBJECTS_TOPIC, objects.OBJECT_MARKERS_TOPIC)
         self._lanes = LanesPublisher(node, road_map)
         self._tf = None
         if HAS_TF:
@@ -88,19 +108,31 @@ class TickPublisher:
         self._tick = node.create_publisher(String, TICK_TOPIC, LATCHED)
 
     def publish(self, episode: Episode) -> None:
+        publish_all(self.clock_messages([episode.stage.world.elapsed_ns]))
+        publish_all(self.messages(episode))
+
+    def clock_messages(self, times_ns: Iterable[int]) -> Outgoing:
+        return ((self._clock, Clock(clock=ros_message(stamp(time_ns)))) for time_ns in times_ns)
+
+    def messages(self, episode: Episode) -> Outgoing:
+        """All but the clock."""
         step, world = episode.step, episode.stage.world
-        self._clock.publish(Clock(clock=ros_message(stamp(world.elapsed_ns))))
         if step.odometry:
-            self._odometry.publish(odometry_message(step.odometry))
+            yield self._odometry, odometry_message(step.odometry)
             if self._tf:
-                _publish_if_heard(self._tf, functools.partial(frames.ego_transform, step.odometry))
+                yield from _if_heard(self._tf, functools.partial(frames.ego_transform, step.odometry))
         for role, measurement in step.measurements:
-            self._raw[role].publish(raw_message(measurement))
+            yield self._raw[role], raw_message(measurement)
             for publisher, build in self._standard[role]:
-                _publish_if_heard(publisher, functools.partial(build, measurement))
-        _publish_if_heard(self._markers, lambda: markers.actor_markers(world.elapsed_ns, world.get_actors()))
+                yield from _if_heard(publisher, functools.partial(build, measurement))
+        yield from _if_heard(
+            self._markers, lambda: markers.actor_markers(world.elapsed_ns, world.get_actors())
+        )
+        yield from self._objects.messages(
+            world.elapsed_ns, lambda: objects.true_objects(episode.stage.ego, world.get_actors())
+        )
         self._lanes.publish_if_due(episode.number)
-        self._tick.publish(String(data=to_json(episode.tick)))
+        yield self._tick, String(data=to_json(episode.tick))
 
     def _on_send(self, role: str, message: String) -> None:
         try:

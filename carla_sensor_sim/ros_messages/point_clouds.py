@@ -45,7 +45,11 @@ def _points(record: Record) -> np.ndarray:
 
 
 def _cloud(measurement: SensorMeasurement, header: Fields) -> Fields:
-    points = _points(measurement.record)
+    return point_cloud(_points(measurement.record), header)
+
+
+def point_cloud(points: np.ndarray, header: Fields) -> Fields:
+    """The cloud has the fields of the structured array."""
     fields = [
         Fields("sensor_msgs/PointField", name=name, offset=offset, datatype=_TYPE_NUMBERS[kind], count=1)
         for name, (kind, offset, *_) in (points.dtype.fields or {}).items()

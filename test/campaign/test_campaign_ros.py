@@ -19,7 +19,7 @@ for node in (bridge_node.NODE(), controller_node.NODE()):
     threading.Thread(target=node.spin_until, args=[threading.Event()]).start()
 """
 # These nodes wait with a timeout, since rclpy.spin can sleep through a SIGTERM.
-# This one brakes from the fifth tick after each reset, and dies in its third run.
+# This one brakes from the fifth tick after each reset, and dies in its fourth run.
 BARE_NODE = """
 import os, rclpy
 from std_msgs.msg import Float32, Float32MultiArray
@@ -37,7 +37,7 @@ def on_reset(request, response):
 def on_distance(message):
     global ticks
     ticks += 1
-    if (runs, ticks) == (3, 2):
+    if (runs, ticks) == (4, 2):
         node.destroy_node()
         rclpy.shutdown()
         os._exit(0)
@@ -69,8 +69,8 @@ def on_distance(message):
     global ticks
     ticks += 1
     answers = [(control, Float32MultiArray(data=[1.0, 0.0, 0.0]))]
-    if ticks % 3 != 2:  # In odd runs the state goes first.
-        answers.insert(1 - runs % 2, (state, String(data="cruise" if ticks % 3 else "warning")))
+    if ticks % 3 != 2:  # The state goes first in the first run, which is played twice.
+        answers.insert(runs > 2, (state, String(data="cruise" if ticks % 3 else "warning")))
     for publisher, answer in answers:
         publisher.publish(answer)
 
@@ -209,5 +209,5 @@ def test_a_bare_node_is_reset_for_each_run_and_its_death_is_an_error(project):
     assert project.main("campaign", "suite.yaml", "--seeds", "2", "--timeout", "8", *OVER_ROS) == 2
     first, second, dying, *later = project.runs(project.folder / "out")
     assert [(run["verdict"], run["brake_time_s"]) for run in (first, second)] == [("pass", 0.25)] * 2
-    assert dying["reasons"] == ["the node hung: no answer on aeb/control in 8 s"]
+    assert dying["reasons"] == ["a node's process has ended"]
     assert [run["reasons"][0][:23] for run in later] == ["no node answered in 8 s"] * 3

@@ -25,8 +25,8 @@ def play_remaining(plan: Plan, store: Store, cluster: Cluster | None) -> None:
     """The cases come first, since how long they last decides which of them can share a twin."""
     for over_ros in (True, False):
         systems = [index for index, each in enumerate(plan.systems) if (each.name == ROS_POLICY) == over_ros]
-        # The user's one node can answer only one run at a time.
-        with contextlib.closing(LocalWorkers(1 if over_ros else plan.options.jobs)) as local:
+        jobs = plan.options.ros_jobs if over_ros else plan.options.jobs
+        with contextlib.closing(LocalWorkers(jobs)) as local:
             if systems:
                 workers = cluster if cluster and not over_ros else local
                 _play_cases(plan, store, workers, over_ros)

@@ -18,6 +18,7 @@ _COMMANDS = (
     "run",
     "live",
     "campaign",
+    "compare",
     "drive",
     "replay",
     "demo",

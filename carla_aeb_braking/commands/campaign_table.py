@@ -11,7 +11,7 @@ from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
 from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.result import CONDITIONS, RunResult
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
-from carla_aeb_braking.evaluation.writers import ResultList, printable
+from carla_aeb_braking.evaluation.writers import ResultList, hardest_impact_kph, printable
 
 _MOST_LISTED = 5
 
@@ -22,10 +22,13 @@ class _FamilyRow:
 
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     margin_m: float | None = None
+    impacts_kph: list[float] = field(default_factory=list)
     slowest_failure: tuple[float, str] | None = None
 
     def add(self, speed_kph: float, result: RunResult, summary: Summary) -> None:
         self.verdicts[result.verdict] += 1
+        if (impact_kph := hardest_impact_kph(result.entry())) is not None:
+            self.impacts_kph.append(impact_kph)
         if result.verdict is not Verdict.ERROR and (margin_m := summary.margin_m) is not None:
             self.margin_m = margin_m if self.margin_m is None else min(self.margin_m, margin_m)
         if result.verdict is Verdict.FAIL and not (
@@ -36,7 +39,11 @@ class _FamilyRow:
     def cells(self) -> tuple[str, ...]:
         margin = "-" if self.margin_m is None else f"{self.margin_m:.2f} m"
         failure = "{:g} km/h: {}".format(*self.slowest_failure) if self.slowest_failure else ""
-        return *(str(self.verdicts[verdict] or "-") for verdict in Verdict), margin, failure
+        count = len(self.impacts_kph)
+        contacts = (
+            f"{count}{', up to' if count > 1 else ' at'} {max(self.impacts_kph):.1f} km/h" if count else "-"
+        )
+        return *(str(self.verdicts[verdict] or "-") for verdict in Verdict), margin, contacts, failure
 
 
 @dataclass
@@ -49,8 +56,10 @@ class _PolicyTally:
     def add(self, result: RunResult, summary: Summary) -> None:
         self.ground_truth.update(summary.ground_truth_sensors)
         is_harmless = summary.conflict is False
+        has_contact = hardest_impact_kph(result.entry()) is not None
         self.counts.update(
-            contacts=int(summary.collision),
+            contacts=int(has_contact),
+            allowed=int(has_contact and result.verdict is Verdict.PASS),
             avoidable=int(bool(summary.avoidable)),
             twins=int(result.twin is not None),
             drew=int(bool(result.twin and result.twin["drew"])),
@@ -63,6 +72,7 @@ class _PolicyTally:
         counts = self.counts
         parts = {
             "contacts": f"{_counted(counts['contacts'], 'contact')}, {counts['avoidable']} avoidable",
+            "allowed": f"{_counted(counts['allowed'], 'run')} passed with a contact",
             "twins": f"{counts['drew']} of {_counted(counts['twins'], 'twin')} drew a warning or braking",
             "harmless": f"{_counted(counts['warnings'], 'warning')} in "
             f"{_counted(counts['harmless'], 'run')} with no conflict",
@@ -75,7 +85,7 @@ class _PolicyTally:
             yield f"{policy}: its rig gives ground truth, as no real sensor does ({roles})."
 
 
-def table_lines(plan: Plan, store: Store, results: ResultList) -> Iterator[str]:
+def table_lines(plan: Plan, store: Store, results: ResultList, has_baseline: bool = False) -> Iterator[str]:
     families: dict[tuple[str, str, str], _FamilyRow] = defaultdict(_FamilyRow)
     policies: dict[str, _PolicyTally] = defaultdict(_PolicyTally)
     conditions: dict[str, dict[str, None]] = {name: {} for name in CONDITIONS}
@@ -109,19 +119,20 @@ def table_lines(plan: Plan, store: Store, results: ResultList) -> Iterator[str]:
         if (log := store.log_path(run)).exists():
             yield printable(f"  Log: {log}")
     passes, fails, breaks = (results.verdicts[verdict] for verdict in Verdict)
-    yield f"\n{results.verdict.upper()}: {passes} of {len(plan)} runs passed, {fails} failed, {breaks} broke."
+    verdict = "" if has_baseline else f"{results.verdict.upper()}: "  # Then the comparison gives it.
+    yield f"\n{verdict}{passes} of {len(plan)} runs passed, {fails} failed, {breaks} broke."
 
 
 def _aligned(families: dict[tuple[str, str, str], _FamilyRow]) -> Iterator[str]:
     last = "Slowest failure" if any(row.slowest_failure for row in families.values()) else ""
     rows: list[tuple[str, ...]] = [
-        ("Suite", "Family", "Policy", "Pass", "Fail", "Error", "Least margin", last)
+        ("Suite", "Family", "Policy", "Pass", "Fail", "Error", "Least margin", "Contacts", last)
     ]
     rows += [(*names, *row.cells()) for names, row in families.items()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for cells in rows:
         aligned = (
-            f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<<>>>><", widths, strict=True)
+            f"{cell:{side}{width}}" for cell, side, width in zip(cells, "<<<>>>>><", widths, strict=True)
         )
         yield printable("  ".join(aligned).rstrip())
 

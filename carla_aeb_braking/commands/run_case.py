@@ -86,7 +86,14 @@ def run_case(options: RunOptions, arguments: argparse.Namespace) -> int:
         write_csv(ticks.samples, folder / TRACE_NAME)
         ticks.actors.write(folder / ACTORS_NAME)
         thresholds, heading = plan.task(plan[0]).parameters.thresholds(), f"{result.name}\n{sentence}"
-        write_plot(ticks.samples, thresholds, heading, folder / PLOT_NAME, plan[0].system.name)
+        write_plot(
+            ticks.samples,
+            thresholds,
+            heading,
+            folder / PLOT_NAME,
+            plan[0].system.name,
+            collision=result.summary.collision,
+        )
         write_page([result], folder / REPORT_NAME, nature=CASE_NATURE)
     reasons = [f"  {reason}" for reason in result.reasons if reason not in result.summary.faults]
     print(printable("\n".join([str(result.name), *reasons, f"{sentence}. Report: {out / REPORT_NAME}"])))
@@ -101,8 +108,8 @@ def _plan(options: RunOptions, arguments: argparse.Namespace) -> Plan:
     if len(plan) > 1:
         names = ", ".join(plan[number].case.name for number in range(min(len(plan), _MOST_NAMED)))
         raise InputError(
-            f"--case: must choose one case of {options.scenario}, and {len(plan)} are chosen, such as {names}. "
-            "`carla-aeb campaign` plays many, and with --list it names them."
+            f"--case: must choose one case of {options.scenario}, and {len(plan)} are chosen, "
+            f"such as {names}. `carla-aeb campaign` plays many, and with --list it names them."
         )
     return plan
 

@@ -14,7 +14,9 @@ DEMO_TRACE_NAME, DEMO_PLOT_NAME = "aeb_live_data.csv", "aeb_live_curve.png"
 DEMO_SCREENSHOT_NAME = "aeb_live_brake.png"
 POINT_MASS_TRACE_NAME, POINT_MASS_PLOT_NAME = "aeb_offline_data.csv", "aeb_offline_curve.png"
 JSON_NAME, CSV_NAME, JUNIT_NAME, REPORT_NAME = "results.json", "results.csv", "junit.xml", "report.html"
-CASE_NATURE = "one simulated case"
+COMPARISON_JSON_NAME, COMPARISON_MARKDOWN_NAME = "comparison.json", "comparison.md"
+COMPARISON_PAGE_NAME = "comparison.html"
+CASE_NATURE, COMPARISON_NATURE = "one simulated case", "a comparison of simulations"
 
 _TRACE = rb"t,state,distance_m,speed_mps,closing_mps,throttle,brake,event[,\r\n]"
 _PLOT = figure_signature(1100, 825)
@@ -69,6 +71,14 @@ REPLAY = Outputs(
     "a result of a replay",
     {SUMMARY_NAME: _json(b"error"), TRACE_NAME: _TRACE, PLOT_NAME: _PLOT, REPORT_NAME: _report(b"a replay")},
 )
+COMPARISON = Outputs(
+    "a result of a comparison",
+    {
+        COMPARISON_JSON_NAME: _json(b"old"),
+        COMPARISON_MARKDOWN_NAME: rb"## AEB comparison\n",
+        COMPARISON_PAGE_NAME: _report(COMPARISON_NATURE.encode()),
+    },
+)
 CAMPAIGN = Outputs(
     "a result of a campaign",
     {
@@ -77,5 +87,6 @@ CAMPAIGN = Outputs(
         JUNIT_NAME: rb'<\?xml[^>]*>\s*<testsuites name="carla-aeb"',
         REPORT_NAME: _report(b"a simulation"),
     },
+    related=COMPARISON.written,
 )
 DRIVE = Outputs("a result of a drive", {JSON_NAME: _json(b"km"), REPORT_NAME: _report(b"a simulated drive")})

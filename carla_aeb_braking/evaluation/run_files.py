@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from carla_aeb_braking.evaluation.actor_log import ActorLog
+from carla_aeb_braking.evaluation.compare.definitions import scene_digest
 from carla_aeb_braking.evaluation.curves import Sample, write_plot
 from carla_aeb_braking.evaluation.output_files import PLOT_NAME, TRACE_NAME
 from carla_aeb_braking.evaluation.result import RunResult, conditions_of
@@ -59,6 +60,7 @@ class RunRecord:
             "vehicle_preset": scene.vehicle_preset,
             **{name: given.get(name) or value for name, value in conditions.items()},
             "step_s": scene.step_s,
+            "scene_digest": scene_digest(scene),
             "policy": self.policy,
             "parameters": values_read_by(self.policy, self.parameters),
         }
@@ -74,7 +76,14 @@ class RunRecord:
         write_run(result, samples, folder, csv_name)
         title = scene.title or Path(self.config.scenario).stem
         heading = f"{title} ({Path(town).stem}, {vehicle})\n{self.summary.sentence()}"
-        write_plot(samples, self.parameters.thresholds(), heading, folder / plot_name, self.policy)
+        write_plot(
+            samples,
+            self.parameters.thresholds(),
+            heading,
+            folder / plot_name,
+            self.policy,
+            collision=self.summary.collision,
+        )
 
     def conclude(self, plot: Path) -> int:
         """Prints the verdict, and gives its exit status."""

@@ -98,7 +98,8 @@ class Summary:
             self.impact_speed_kph = truth.impact_speed_mps / KPH
         if state == WARNING and self.warning_time_s is None:
             self.warning_time_s = truth.time_s
-        if (state == BRAKING and BRAKING not in self.states) or (self.brake_time_s is None and not self.collision and is_braking(row)):
+        is_first_braking = self.brake_time_s is None and not self.collision and is_braking(row)
+        if is_first_braking or (state == BRAKING and BRAKING not in self.states):
             self.brake_time_s = truth.time_s
         if state and self.states[-1:] != [state]:
             self.states.append(state)

@@ -8,9 +8,9 @@ import itertools
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -49,19 +49,40 @@ _REMARKS = ("degraded", "ground_truth_sensors")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
+class Standing(NamedTuple):
+    """How a run stands against a baseline."""
+
+    verdict: Verdict
+    """A known failure passes."""
+    word: str
+    changes: list[str]
+    is_played: bool
+
+    def sentences(self, reasons: Sequence[str]) -> list[str]:
+        """What the run's own ``reasons`` do not say."""
+        changes = "; ".join(change.rstrip(".") for change in self.changes if change not in reasons)
+        return [f"Against the baseline: {self.word}{changes and f' ({changes})'}."]
+
+
 def write_run(result: RunResult, samples: Sequence[Sample], folder: Path, csv_name: str = TRACE_NAME) -> None:
     """The summary and the trace of a run that has the folder to itself."""
     write_json(result.document(), folder / SUMMARY_NAME)
     write_csv(samples, folder / csv_name)
 
 
-def write_page(results: Iterable[RunResult], path: Path, **heading: Any) -> None:
+def write_page(
+    results: Iterable[RunResult], path: Path, standings: Mapping[str, Standing] | None = None, **heading: Any
+) -> None:
     """``heading`` is the title and the nature that `write_report` takes."""
     entries = (
-        result.entry() | {"playback": result.playback, "twin_playback": result.twin_playback}
+        _entry(result, standings) | {"playback": result.playback, "twin_playback": result.twin_playback}
         for result in results
     )
     write_report(entries, lambda entry: entry["playback"], path, **heading)
+
+
+def _entry(result: RunResult, standings: Mapping[str, Standing] | None) -> dict[str, Any]:
+    return result.entry() | ({"baseline": standings[str(result.name)].word} if standings else {})
 
 
 class ResultList:
@@ -69,29 +90,30 @@ class ResultList:
 
     def __init__(self, count: int, load: Callable[[int], RunResult]) -> None:
         self._numbers, self._load = range(count), load
-        self._by_suite: dict[str | None, Counter[Verdict]] = defaultdict(Counter)
+        self.verdicts: Counter[Verdict] = Counter()
         self._measures: set[str] = set()
         self._values: set[str] = set()
         for result in self:
-            self._by_suite[result.suite][result.verdict] += 1
+            self.verdicts[result.verdict] += 1
             self._measures.update(result.measures)
             self._values.update(result.values or ())
-        self.verdicts = sum(self._by_suite.values(), Counter[Verdict]())
         self.verdict = max(self.verdicts, key=lambda verdict: verdict.exit_status)
 
     def __iter__(self) -> Iterator[RunResult]:
         return map(self._load, self._numbers)
 
-    def write(self, folder: Path, release: str, **page: Any) -> None:
-        """``page`` is for `write_report`."""
+    def write(
+        self, folder: Path, release: str, standings: Mapping[str, Standing] | None = None, **page: Any
+    ) -> None:
+        """``standings`` are against a baseline, by the runs' names. ``page`` is for `write_report`."""
         counts = {verdict: self.verdicts[verdict] for verdict in Verdict}
         # The encoder asks for each run only as it comes to it.
         runs = [functools.partial(self._load, number) for number in self._numbers]
         document = {"release": release, "verdicts": counts, "runs": runs}
-        write_json(document, folder / JSON_NAME, lambda load: load().entry())
+        write_json(document, folder / JSON_NAME, lambda load: _entry(load(), standings))
         self._write_csv(folder / CSV_NAME)
-        self._write_junit(folder / JUNIT_NAME)
-        write_page(self, folder / REPORT_NAME, **page)
+        _write_junit(self, standings or {}, folder / JUNIT_NAME)
+        write_page(self, folder / REPORT_NAME, standings, **page)
 
     def _write_csv(self, path: Path) -> None:
         measures, values = sorted(self._measures - set(_CSV_COLUMNS)), sorted(self._values - {"speed_kph"})
@@ -108,22 +130,6 @@ class ResultList:
                 cells = [*map(flat.get, _CSV_COLUMNS), *map(result.measures.get, measures)]
                 writer.writerow(map(csv_cell, [*cells, *map(flat["values"].get, values), result.repeat]))
 
-    def _write_junit(self, path: Path) -> None:
-        with path.open("wb") as stream:
-            stream.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')  # lxml's own has other first bytes.
-            with (
-                etree.xmlfile(stream, encoding="utf-8") as xml,
-                xml.element("testsuites", _suite_attributes("carla-aeb", self.verdicts)),
-            ):
-                for suite, results in itertools.groupby(self, lambda result: result.suite):
-                    xml.write("\n  ")
-                    with xml.element("testsuite", _suite_attributes(str(suite), self._by_suite[suite])):
-                        for result in results:
-                            xml.write("\n    ", _test_case(result))
-                        xml.write("\n  ")
-                xml.write("\n")
-            stream.write(b"\n")
-
 
 def write_json(document: dict[str, Any], path: Path, load: Callable[[Any], Any] | None = None) -> None:
     with path.open("w", encoding="utf-8") as stream:
@@ -131,31 +137,87 @@ def write_json(document: dict[str, Any], path: Path, load: Callable[[Any], Any] 
         stream.write("\n")
 
 
-def _suite_attributes(name: str, verdicts: Counter[Verdict]) -> dict[str, str]:
+def _write_junit(results: Iterable[RunResult], standings: Mapping[str, Standing], path: Path) -> None:
+    """Goes through ``results`` twice, since a suite's counts come before its cases."""
+    tags: dict[str | None, Counter[str | None]] = defaultdict(Counter)
+    for result in results:
+        tags[result.suite][_junit_tag(result.verdict, standings.get(str(result.name)))] += 1
+    missing = {name: standing for name, standing in standings.items() if not standing.is_played}
+    missing_tags = Counter(_junit_tag(Verdict.FAIL, standing) for standing in missing.values())
+
+    def write_suite(name: str, counts: Counter[str | None], cases: Iterable[Any]) -> None:
+        xml.write("\n  ")
+        with xml.element("testsuite", _suite_attributes(name, counts)):
+            for case in cases:
+                etree.indent(case, level=2)
+                xml.write("\n    ", case)
+            xml.write("\n  ")
+
+    with path.open("wb") as stream:
+        stream.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')  # lxml's own has other first bytes.
+        with (
+            etree.xmlfile(stream, encoding="utf-8") as xml,
+            xml.element("testsuites", _suite_attributes("carla-aeb", sum(tags.values(), missing_tags))),
+        ):
+            for suite, runs in itertools.groupby(results, lambda result: result.suite):
+                cases = (_test_case(result, standings.get(str(result.name))) for result in runs)
+                write_suite(str(suite), tags[suite], cases)
+            if missing:
+                write_suite("baseline", missing_tags, itertools.starmap(_missing_case, missing.items()))
+            xml.write("\n")
+        stream.write(b"\n")
+
+
+def _junit_tag(verdict: Verdict, standing: Standing | None) -> str | None:
+    """A known failure is skipped, so that it is neither red nor green."""
+    if standing and standing.verdict is Verdict.PASS and verdict is Verdict.FAIL:
+        return "skipped"
+    return _JUNIT_TAGS.get(standing.verdict if standing else verdict)
+
+
+def _suite_attributes(name: str, tags: Counter[str | None]) -> dict[str, str]:
     counts = {
-        "tests": verdicts.total(),
-        "failures": verdicts[Verdict.FAIL],
-        "errors": verdicts[Verdict.ERROR],
+        "tests": tags.total(),
+        "failures": tags["failure"],
+        "errors": tags["error"],
+        "skipped": tags["skipped"],
     }
-    return {"name": name, **{key: str(count) for key, count in counts.items()}, "skipped": "0"}
+    return {"name": name, **{key: str(count) for key, count in counts.items()}}
 
 
-def _test_case(result: RunResult) -> Any:
+def _test_case(result: RunResult, standing: Standing | None) -> Any:
     name = printable(str(result.name).removeprefix(f"{result.suite}/"))
     family = f"{result.suite}.{result.family}"
     case = etree.Element("testcase", classname=family, name=name, time=f"{result.wall_time_s:.3f}")
     entry, properties = result.entry(), etree.SubElement(case, "properties")
+    contact = None if (kph := hardest_impact_kph(entry)) is None else f"{kph:.1f} km/h"
     named = {name: result.settings.get(name) for name in CONDITIONS} | {"repeat": result.repeat}
+    named |= {"contact": contact, "bag": entry.get("bag"), "baseline": standing and standing.word}
     for key, value in (named | {name: "; ".join(entry[name]) for name in _REMARKS}).items():
         if value:
             etree.SubElement(properties, "property", name=key, value=printable(value))
-    if tag := _JUNIT_TAGS.get(result.verdict):
-        cause = etree.SubElement(case, tag, message=printable(" ".join(result.reasons)))
-        cause.text = printable("\n".join([*result.reasons, f"To repeat it: {result.repeat}"]))
+    if tag := _junit_tag(result.verdict, standing):
+        reasons = [*standing.sentences(result.reasons), *result.reasons] if standing else result.reasons
+        cause = etree.SubElement(case, tag, message=printable(" ".join(reasons)))
+        cause.text = printable("\n".join([*reasons, f"To repeat it: {result.repeat}"]))
+    if contact and result.verdict is Verdict.PASS:
+        etree.SubElement(case, "system-out").text = f"Passed with a contact at {contact}."
     if warnings := "\n".join(f"warning: {warning}" for warning in result.warnings):
         etree.SubElement(case, "system-err").text = printable(warnings)
-    etree.indent(case, level=2)
     return case
+
+
+def _missing_case(name: str, standing: Standing) -> Any:
+    case = etree.Element("testcase", classname="baseline.missing", name=printable(name), time="0")
+    message = "The baseline has this run, and the campaign does not."
+    etree.SubElement(case, str(_junit_tag(Verdict.FAIL, standing)), message=message)
+    return case
+
+
+def hardest_impact_kph(entry: Mapping[str, Any]) -> float | None:
+    """Of a run as results.json lists it, and of its repeats. None with no contact."""
+    played = (entry, *entry.get("repeats", ()))
+    return max((each.get("impact_speed_kph", 0.0) for each in played if each.get("collision")), default=None)
 
 
 def printable(text: str) -> str:

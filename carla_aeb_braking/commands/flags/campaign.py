@@ -7,14 +7,12 @@ import contextlib
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from carla_aeb_braking.commands.flags.shared import (
-    add_playing_flags,
-)
+from carla_aeb_braking.commands.flags.compare import add_tolerance_flags
+from carla_aeb_braking.commands.flags.shared import add_playing_flags
 from carla_aeb_braking.evaluation import output_files
-from carla_sensor_sim.command_line.flags import (
-    EGO_SPEED_HELP,
-)
+from carla_sensor_sim.command_line.flags import EGO_SPEED_HELP
 from carla_sensor_sim.command_line.output import claimed
+from carla_sensor_sim.inputs.errors import InputError
 
 SUMMARY = "put policies through test suites, and write a report"
 OUT = Path("artifacts/campaign")
@@ -55,10 +53,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--record-failures", action="store_true", help="write a ROS 2 bag of each failure to DIR/bags")
     add("--list", action="store_true", help="name the planned runs, and play none")
+    add(
+        "--baseline",
+        type=Path,
+        metavar="OLD",
+        help="an earlier campaign's folder or results.json; only what is worse than there fails",
+    )
     add_playing_flags(parser, "campaign", "runs")
+    add_tolerance_flags(parser)
 
 
 def claim(arguments: argparse.Namespace) -> AbstractContextManager[None]:
     if arguments.list:
         return contextlib.nullcontext()
+    baseline, out = getattr(arguments, "baseline", None), arguments.out.resolve()
+    if baseline and baseline.resolve() in (out, out / output_files.JSON_NAME):
+        raise InputError(f"--baseline: the campaign would replace {baseline}; choose another --out")
     return claimed(arguments.out, output_files.CAMPAIGN, arguments.resume or arguments.overwrite)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
 from carla_aeb_braking.evaluation.campaign.store import Store
+from carla_aeb_braking.evaluation.compare.definitions import criteria_digest, scene_digest
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.suites import Case, Suite
 from carla_aeb_braking.evaluation.summary import Verdict
@@ -19,6 +20,7 @@ class Outcomes:
         self._plan, self._store = plan, store
         self._verdicts: dict[tuple[object, ...], Counter[str]] = defaultdict(Counter)
         self._cases_missing: dict[tuple[object, ...], int] = {}
+        self._digests: dict[tuple[str, str], dict[str, str]] = {}
         for run in plan:
             if plan.repeats_of(run.case):
                 suite, key = plan.suite_of(run.case), self._key(run)
@@ -37,7 +39,18 @@ class Outcomes:
             result = replace(result, verdict=Verdict.FAIL, reasons=[reason])
         if self._store.has_bag(run):
             result = replace(result, bag=self._store.bag_path(run).relative_to(self._store.folder).as_posix())
-        return self._plan.labelled(run, result)
+        labelled = self._plan.labelled(run, result)
+        return replace(labelled, settings=labelled.settings | self._digests_of(run.case))
+
+    def _digests_of(self, case: Case) -> dict[str, str]:
+        if (key := (case.suite, case.name)) not in self._digests:
+            self._digests[key] = {
+                "scene_digest": scene_digest(case.scene),
+                "criteria_digest": criteria_digest(
+                    case.criteria, self._plan.repeats_of(case), self._plan.options.twins
+                ),
+            }
+        return self._digests[key]
 
     def _too_many_failures(self, run: PlannedRun, result: RunResult) -> str | None:
         """Then a second try counts for nothing. A part of a category tells nothing of the whole's share."""

@@ -1,0 +1,156 @@
+"""Which way each figure of a run has moved, and whether that is for the worse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from carla_aeb_braking.evaluation.compare.stored import StoredRun
+from carla_aeb_braking.evaluation.suites.judge import EARLIEST_TTC_S, FARTHEST_STOP_M
+from carla_aeb_braking.evaluation.summary import Verdict
+from carla_aeb_braking.evaluation.writers import hardest_impact_kph
+from carla_sensor_sim.inputs.settings import Settings, setting
+
+WORSE, NEITHER, BETTER = 1, 0, -1
+_ROUNDING = 1e-6
+_A_NUMBER = re.compile(r"(?<![\w.])-?\d+(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Tolerances(Settings):
+    """How far a figure may move before that counts as a change."""
+
+    speed_tolerance: float = setting(1.0, "Of an impact's speed and of speed lost, in km/h.", low=0)
+    margin_tolerance: float = setting(0.25, "Of the margin, in metres.", low=0)
+    time_tolerance: float = setting(0.1, "Of the times of warning and braking, in seconds.", low=0)
+
+    def sentence(self) -> str:
+        limits = f"{self.speed_tolerance:g} km/h, {self.margin_tolerance:g} m and {self.time_tolerance:g} s"
+        return f"Tolerances: {limits}. A changed verdict or a new contact always counts."
+
+
+class Move(NamedTuple):
+    """One thing that differs between two runs."""
+
+    direction: int
+    text: str
+    is_in_table: bool = False
+    """The table has a column for it."""
+
+
+class Figures(NamedTuple):
+    """Those that the table shows."""
+
+    impact_kph: float | None
+    """None with no contact."""
+    margin_m: float | None
+    warning_s: float | None
+
+    @classmethod
+    def of(cls, run: StoredRun, other: StoredRun | None = None) -> Figures:
+        """Only from keys that the ``other`` run has too, since it may be of an earlier release."""
+        both = [run, other] if other and other.verdict is not Verdict.ERROR else [run]
+        repeats = [repeat for each in both for repeat in each.entry.get("repeats", ())]
+        has_all = all("collision" in repeat for repeat in repeats)
+        impact = hardest_impact_kph(run.entry if has_all else run.entry | {"repeats": ()})
+        margin = "margin_m" if all("margin_m" in each.entry for each in both) else "min_gap_m"
+        return cls(impact, run.figure(margin), run.figure("warning_time_s"))
+
+
+def moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> list[Move]:
+    """Of two runs, neither of which broke."""
+    before, after = Figures.of(old, new), Figures.of(new, old)
+    found = [*_verdict_moves(old, new), *_contact_moves(old, new, before, after, tolerances)]
+    # Where the AEB does too much, doing less is the cure, and a wider margin is no gain.
+    is_needless = new.entry.get("conflict") is False and after.impact_kph is None
+    was_early, is_early = _is_too_early(old), _is_too_early(new)
+    later = BETTER if is_needless or (was_early and is_early) else NEITHER if was_early or is_early else WORSE
+    if before.impact_kph is None and after.impact_kph is None:
+        wider = BETTER if later == WORSE else NEITHER
+        margins = before.margin_m, after.margin_m
+        found += _moved("margin", *margins, "m", tolerances.margin_tolerance, wider, is_in_table=True)
+    found += _time_moves(old, new, tolerances.time_tolerance, later)
+    if is_needless:
+        lost = [run.figure("speed_lost_kph", "measures") for run in (old, new)]
+        found += _moved("speed lost needlessly", lost[0], lost[1], "km/h", tolerances.speed_tolerance, WORSE)
+    return found
+
+
+def _verdict_moves(old: StoredRun, new: StoredRun) -> Iterator[Move]:
+    if old.verdict is not new.verdict:
+        direction = WORSE if new.verdict is Verdict.FAIL else BETTER
+        yield Move(direction, f"verdict {old.verdict} -> {new.verdict}", is_in_table=True)
+    known = {_A_NUMBER.sub("", reason) for reason in old.reasons}
+    for reason in new.reasons:
+        if _A_NUMBER.sub("", reason) not in known:
+            yield Move(WORSE, reason if old.verdict is Verdict.PASS else f"fails for a new reason: {reason}")
+    if old.verdict is new.verdict:
+        failed = [
+            sum(each.get("verdict") == "fail" for each in run.entry.get("repeats", ())) for run in (old, new)
+        ]
+        if all("repeats" in run.entry for run in (old, new)):
+            yield from _moved("failed repeats", failed[0], failed[1], "", 0, WORSE, digits=0)
+    points = [run.figure("points", "measures") for run in (old, new)]
+    yield from _moved("points", points[0], points[1], "", 0, BETTER)
+
+
+def _contact_moves(
+    old: StoredRun, new: StoredRun, before: Figures, after: Figures, tolerances: Tolerances
+) -> Iterator[Move]:
+    if before.impact_kph is None and after.impact_kph is not None:
+        yield Move(WORSE, f"a new contact, at {after.impact_kph:.1f} km/h", is_in_table=True)
+    elif before.impact_kph is not None and after.impact_kph is None:
+        yield Move(BETTER, f"the contact at {before.impact_kph:.1f} km/h is gone", is_in_table=True)
+    impacts, tolerance = (before.impact_kph, after.impact_kph), tolerances.speed_tolerance
+    yield from _moved("impact speed", *impacts, "km/h", tolerance, WORSE, is_in_table=True, digits=1)
+    hit = [run.entry.get("collided_with") for run in (old, new)]
+    if all(hit) and hit[0] != hit[1]:
+        yield Move(WORSE, f"hits {hit[1]}, and not {hit[0]}")
+    coming = [run.figure("speed_kph", "collision_course") for run in (old, new)]
+    yield from _moved("speed of the coming contact", coming[0], coming[1], "km/h", tolerance, WORSE, digits=1)
+
+
+def _time_moves(old: StoredRun, new: StoredRun, tolerance: float, later: int) -> Iterator[Move]:
+    """Later braking does no harm of itself: the margin or the impact shows what came of it."""
+    is_same_run_in = old.entry.get("drawn") == new.entry.get("drawn")
+    for noun, key, direction in (
+        ("warning", "warning_time_s", later),
+        ("braking", "brake_time_s", min(later, NEITHER)),
+    ):
+        before, after, is_in_table = old.figure(key), new.figure(key), noun == "warning"
+        if before is None and after is not None:
+            yield Move(-direction, f"a new {noun}, at {after:.2f} s", is_in_table)
+        elif before is not None and after is None:
+            yield Move(direction, f"the {noun} at {before:.2f} s is gone", is_in_table)
+        elif is_same_run_in:
+            yield from _moved(f"{noun} time", before, after, "s", tolerance, direction, is_in_table)
+        else:  # The two show different repeats of the case, whose clocks say nothing of each other.
+            ahead = [run.figure(f"{noun}_ttc_s", "measures") for run in (old, new)]
+            yield from _moved(f"time to collision at {noun}", ahead[0], ahead[1], "s", tolerance, -direction)
+
+
+def _is_too_early(run: StoredRun) -> bool:
+    """It failed for braking too soon or too hard, or for intervening in its twin."""
+    if run.verdict is not Verdict.FAIL or run.entry["collision"]:
+        return False
+    ahead_s, gap_m = run.figure("braking_ttc_s", "measures"), run.figure("stop_gap_m", "measures")
+    has_drawn = bool((run.entry.get("twin") or {}).get("drew"))
+    return has_drawn or (ahead_s or 0) > EARLIEST_TTC_S or (gap_m or 0) > FARTHEST_STOP_M
+
+
+def _moved(
+    noun: str,
+    before: float | None,
+    after: float | None,
+    unit: str,
+    tolerance: float,
+    larger: int,
+    is_in_table: bool = False,
+    digits: int = 2,
+) -> Iterator[Move]:
+    """``larger`` is what it means if the figure has grown."""
+    if before is not None and after is not None and abs(after - before) > tolerance + _ROUNDING:
+        text = f"{noun} {before:.{digits}f} -> {after:.{digits}f} {unit}".rstrip()
+        yield Move(larger if after > before else -larger, text, is_in_table)

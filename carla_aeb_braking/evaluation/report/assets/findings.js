@@ -52,5 +52,5 @@ const findingsOf = (run) =>
   ].filter(Boolean);
 
 /** Moments of the case that the replay can go to. */
-const momentsOf = ({ threat_time_s: threat, latest_braking_s: latest }) =>
-  [[threat, "threat in sight"], [latest, "last chance to brake"]].filter(([time]) => typeof time === "number");
+const momentsOf = ({ threat_time_s: threat, latest_braking_s: latest, brake_time_s: braked, states }) =>
+  [[threat, "threat in sight"], [latest, "last chance to brake"], [!states?.includes("braking") && braked, "brakes"]].filter(([time]) => typeof time === "number");

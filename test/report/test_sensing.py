@@ -29,7 +29,7 @@ format: 1
 sensors:
   - role: lidar
     blueprint: sensor.lidar.ray_cast
-    at: {z: 1}
+    at: {x: 2.5, z: 1}
     attributes: {horizontal_fov: 100, range: 40, rotation_frequency: 20}
   - role: radar
     blueprint: sensor.other.radar
@@ -69,7 +69,7 @@ def test_fields_of_view_are_the_rigs_in_ros_axes(recorded):
         *(["lidar", "lidar", False], 40, ["radar", "radar", False], 70),
     )
     # The mounts are true ones, which err by some tenths of a degree.
-    assert np.array(lidar[3:7]) / 1000 == pytest.approx([0, 0, 0, math.radians(50)], abs=0.012)
+    assert np.array(lidar[3:7]) / 1000 == pytest.approx([2.5, 0, 0, math.radians(50)], abs=0.012)
     assert np.array(radar[3:7]) / 1000 == pytest.approx([2.5, -0.5, *np.radians([-5, 15])], abs=0.012)
 
 

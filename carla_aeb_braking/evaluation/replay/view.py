@@ -10,20 +10,23 @@ from scipy.spatial import cKDTree
 
 from carla_aeb_braking.evaluation.replay.open_loop import ReplayStep
 from carla_aeb_braking.evaluation.report.recording import (
+    AebInput,
     DrawnShape,
     Outline,
     RecordedTick,
     Recording,
     reason_of,
 )
+from carla_aeb_braking.evaluation.report.sensing import Sensing
 from carla_sensor_sim.bags.reading.drive import Frame
+from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
 
 _KINDS = {b"vehicle": "vehicle", b"walker": "person"}
 _SIGHT_M = 120.0
 _OWN_BOX_WITHIN_M = 0.3
-_LEAST_SIDE_M = 0.4
+_BAR_M = 0.4
 _MAX_LANE_PIECES = 5000
 _PATH_STEP_M, _PATH_BREAK_M = 2.0, 20.0
 
@@ -34,7 +37,7 @@ class ReplayView:
     def __init__(self, lanes: np.ndarray, clear_gap_m: float) -> None:
         self._lanes = lanes
         self._clear_gap_m = clear_gap_m
-        self._recording = Recording()
+        self._recording, self._sensing = Recording(), Sensing({})
         self._path: list[tuple[int, Outline]] = []
         self._own_ids: dict[int, int] = {}
         """By episode, the ego's among the true boxes."""
@@ -48,19 +51,23 @@ class ReplayView:
         is_clear = status.gap_m is None or status.gap_m >= self._clear_gap_m
         gap_m = None if is_clear else status.gap_m
         others = _believed(step, gap_m) if frame.boxes is None else _true_boxes(frame.boxes, ego)
-        self._recording.add(
-            RecordedTick(
-                frame.time_s,
-                ego,
-                list(others),
-                frame.odometry.speed if frame.odometry else math.nan,
-                status.state,
-                reason_of(step.command),
-                demand=status.brake,
-                measured_gap_m=gap_m,
-                true_gap_m=frame.true_gap_m,
-            )
+        moment = RecordedTick(
+            frame.time_s,
+            ego,
+            list(others),
+            frame.odometry.speed if frame.odometry else math.nan,
+            status.state,
+            reason_of(step.command),
+            demand=status.brake,
+            measured_gap_m=gap_m,
+            true_gap_m=frame.true_gap_m,
         )
+        if frame.odometry:
+            poses = _pose_at(ego, frame.tick.ego, frame.odometry), frame.odometry.carla_pose()
+            tracks, target_id = step.situation.tracks, step.decision.target_id
+            given = AebInput(frame.tick.frame, *poses, frame.measurements, tracks, target_id)
+            moment = self._sensing.added_to(moment, given)
+        self._recording.add(moment)
 
     def _true_ego(self, frame: Frame, believed: Outline) -> Outline:
         """Odometry drifts away from the true boxes, but it starts at the ego's."""
@@ -111,17 +118,21 @@ def _ego_outline(ego: EgoVehicle, odometry: Odometry | None) -> Outline:
     return Outline("ego", "vehicle", *middle, ego.front_m + ego.rear_m, ego.width_m)
 
 
+def _pose_at(outline: Outline, ego: EgoVehicle, odometry: Odometry) -> Transform:
+    """The odometry's pose, moved to the outline from which it has drifted."""
+    pose, back_m = odometry.carla_pose(), (ego.front_m - ego.rear_m) / 2
+    pose.location.x = outline.x - back_m * math.cos(outline.yaw)
+    pose.location.y = back_m * math.sin(outline.yaw) - outline.y
+    pose.rotation.yaw = -math.degrees(outline.yaw)
+    return pose
+
+
 def _believed(step: ReplayStep, gap_m: float | None) -> Iterator[Outline]:
-    """The policy's tracks or, if it has only a gap, a bar across the way."""
+    """For a policy that has a gap and no tracks, a bar across the way."""
     ego = step.frame.tick.ego
     if gap_m is not None and not step.situation.tracks:
-        place = _placed(step.frame.odometry, ego.front_m + gap_m + _LEAST_SIDE_M / 2, 0.0)
-        yield Outline("obstacle", "object", *place, _LEAST_SIDE_M, ego.width_m)
-    for track in step.situation.tracks:
-        place = _placed(step.frame.odometry, track.x_m, track.y_m)
-        size = max(track.length_m, _LEAST_SIDE_M), max(track.width_m, _LEAST_SIDE_M)
-        # The page keeps a list for each name, so a long drive must use its names again.
-        yield Outline(f"track {track.id % 1000}", "object", *place, *size)
+        place = _placed(step.frame.odometry, ego.front_m + gap_m + _BAR_M / 2, 0.0)
+        yield Outline("obstacle", "object", *place, _BAR_M, ego.width_m)
 
 
 def _true_boxes(boxes: np.ndarray, ego: Outline) -> Iterator[Outline]:

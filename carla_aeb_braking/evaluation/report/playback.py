@@ -9,7 +9,14 @@ import numpy as np
 
 from carla_aeb_braking.evaluation.observed_row import ObservedRow
 from carla_aeb_braking.evaluation.report.ground import ground_near
-from carla_aeb_braking.evaluation.report.recording import OUTLINE, Outline, RecordedTick, Recording, reason_of
+from carla_aeb_braking.evaluation.report.recording import (
+    OUTLINE,
+    AebInput,
+    Outline,
+    RecordedTick,
+    Recording,
+    reason_of,
+)
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.world.assets.models import MODELS
@@ -37,7 +44,8 @@ class Playback:
     ) -> None:
         from carla_aeb_braking.evaluation.report.sensing import Sensing  # Writing a page needs no numba.
 
-        self._stage, self._sensing = stage, Sensing(stage)
+        self._stage = stage
+        self._sensing, self._fields_of_view = Sensing.of(stage)
         self._clear_gap_m = clear_gap_m
         self._recording = Recording()
         self._hidden = hidden
@@ -48,7 +56,7 @@ class Playback:
     def moment(self, row: TraceRow) -> RecordedTick:
         truth, status = row.truth, row.command.status
         seen = self._outlines(truth.threat)
-        return RecordedTick(
+        moment = RecordedTick(
             truth.time_s,
             Outline("ego", *seen.item(0)[1:]),
             seen[1:],
@@ -63,8 +71,12 @@ class Playback:
             ttc_s=None if self._hidden else truth.ttc_s,
             threat=None if self._hidden else truth.threat,
             demand_mps2=row.demand_mps2,
-            sensed=self._sensing.after(row, seen[1:]) if isinstance(row, ObservedRow) else None,
         )
+        if not isinstance(row, ObservedRow):
+            return moment
+        pose = self._stage.ego.get_transform()
+        given = AebInput(truth.frame, pose, pose, row.measurements, row.tracks, row.target_id)
+        return self._sensing.added_to(moment, given)
 
     def _outlines(self, threat: str | None) -> np.ndarray:
         """(N,) `OUTLINE`: the ego, the scene's own actors, and the nearest of the traffic."""
@@ -95,7 +107,7 @@ class Playback:
         others = (np.asarray(moment.others) for moment in moments)
         places += [np.column_stack([seen["x"], seen["y"]]) for seen in others]
         ground = ground_near(self._stage.world.get_map(), np.concatenate(places))
-        return recording.encoded(ground, self._sensing.fields_of_view)
+        return recording.encoded(ground, self._fields_of_view)
 
 
 def _kind(blueprint: str) -> str:

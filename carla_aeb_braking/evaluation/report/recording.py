@@ -16,7 +16,9 @@ import numpy as np
 
 from carla_aeb_braking.aeb_core import CRUISE
 from carla_aeb_braking.policies.contract import Track
+from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.messages.lockstep import Command
+from carla_sensor_sim.wire.measurement import SensorMeasurement
 
 FORMAT = 1
 MAX_MOMENTS = 1200
@@ -67,6 +69,19 @@ class Returns(NamedTuple):
     """How many fell on that actor."""
     places: np.ndarray
     """(N, 2) float64."""
+
+
+class AebInput(NamedTuple):
+    """What the AEB was given in a tick, and what it made of that."""
+
+    frame: int
+    ego: Transform
+    """Its pose among the tick's outlines."""
+    believed: Transform
+    """Its pose in the frame of the measurements' headers."""
+    measurements: Sequence[tuple[str, SensorMeasurement]]
+    tracks: Sequence[Track]
+    target_id: int | None
 
 
 class Sensed(NamedTuple):

@@ -1,17 +1,23 @@
-"""What a stage's sensors cover and return, and what the policy tracks, a few times a second."""
+"""Samples what the sensors return and what the policy tracks, a few times a second."""
 
 from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from carla_aeb_braking.aeb_core import CRUISE
-from carla_aeb_braking.evaluation.observed_row import ObservedRow
-from carla_aeb_braking.evaluation.report.recording import FieldOfView, Returns, Sensed
+from carla_aeb_braking.evaluation.report.recording import (
+    OUTLINE,
+    AebInput,
+    FieldOfView,
+    RecordedTick,
+    Returns,
+    Sensed,
+)
 from carla_aeb_braking.evaluation.report.returns import thin
 from carla_aeb_braking.policies.contract import Track
 from carla_sensor_sim.geometry.transform import Transform
@@ -27,111 +33,118 @@ CALM_PERIOD_S, URGENT_PERIOD_S, URGENT_TTC_S = 0.25, 0.1, 3.0
 MAX_TRACKS = 10
 """Besides those on an actor, and the policy's target."""
 _TURN_S = 0.1  # A lidar that turns at 10 Hz needs this long to look everywhere.
-_LONGEST_DELAY_S = 2.0
+_LATEST_TICKS = 200
 _SLACK_S = 1e-6
 _REACH_M = {"lidar": 0.25, "radar": 0.6}
 _TRACK_REACH_M = 1.0
 _SENSORS = {"sensor.lidar.": "lidar", "sensor.other.radar": "radar", "sensor.camera.": "camera"}
-_MIRROR = np.diag([1.0, -1.0, 1.0, 1.0])
+_MIRROR = np.array([[1.0], [-1.0], [1.0]])
 
 
 class _Past(NamedTuple):
-    """The truth of a tick in which a measurement may have been taken."""
+    """A tick in which a measurement may have been taken."""
 
     frame: int
     ego: Transform
-    speed_mps: float
-    others: np.ndarray
+    believed: Transform
+    travelled_m: float
+    moment: RecordedTick
 
 
 class Sensing:
-    """Watches a stage's rig. `after` takes each row at its tick."""
+    """Watches one run. A sensor with no entry in ``mounts`` is where its measurement's header says.
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._past: deque[_Past] = deque(maxlen=math.ceil(_LONGEST_DELAY_S / stage.scene.step_s))
+    With ``only_ranges`` there is no sensor but lidars and radars.
+    """
+
+    def __init__(self, mounts: Mapping[str, np.ndarray], only_ranges: bool = False) -> None:
+        self._mounts, self._only_ranges = mounts, only_ranges
+        self._past: deque[_Past] = deque(maxlen=_LATEST_TICKS)
         self._arrived: dict[str, deque[tuple[float, SensorMeasurement]]] = {}
         """By role, the newest scans and when they came."""
+        self._struck: set[str | None] = set()
         self._latest: Sensed | None = None
         self._phase: object = None
-        self._mounts: dict[str, tuple[str, bool, np.ndarray]] = {}
-        """By role: the kind, whether it is fixed, and its true pose on the ego or in the map."""
-        self.fields_of_view: list[FieldOfView] = []
+
+    @classmethod
+    def of(cls, stage: Stage) -> tuple[Sensing, list[FieldOfView]]:
+        """With the true mounts of a stage's rig, and its fields of view."""
         actors = {actor.attributes.get("role_name"): actor for actor in stage.world.get_actors()}
-        to_ego = np.array(stage.ego.get_transform().get_inverse_matrix())
-        for mount in stage.sensors.rig.sensors:
+        to_ego, rig = np.array(stage.ego.get_transform().get_inverse_matrix()), stage.sensors.rig
+        mounts, views = {}, []
+        for mount in rig.sensors:
             kind = next((kind for start, kind in _SENSORS.items() if mount.blueprint.startswith(start)), None)
             if kind is None:
                 continue
             sensor = actors[mount.role]
             pose = np.array(sensor.get_transform().get_matrix())
-            pose = pose if mount.fixed else to_ego @ pose
-            self._mounts[mount.role] = kind, mount.fixed, pose
+            if not mount.fixed:
+                pose = mounts[mount.role] = to_ego @ pose
             reach = float(sensor.attributes["range"]) if "range" in sensor.attributes else None
-            self.fields_of_view.append(
-                FieldOfView(
-                    mount.role, kind, mount.fixed, *_from_above(pose), half_horizontal_fov(sensor), reach
-                )
-            )
-        kinds = [view.kind for view in self.fields_of_view]
-        self._only_ranges = 0 < len(kinds) == len(stage.sensors.rig.sensors) and "camera" not in kinds
-        self._struck: set[str | None] = set()
+            half_angle = half_horizontal_fov(sensor)
+            views.append(FieldOfView(mount.role, kind, mount.fixed, *_from_above(pose), half_angle, reach))
+        return cls(mounts, 0 < sum(view.kind in _REACH_M for view in views) == len(rig.sensors)), views
 
-    def after(self, row: ObservedRow, others: np.ndarray) -> Sensed:
-        """The newest sample. ``others`` are the tick's outlines, an array of `OUTLINE`."""
-        truth, state = row.truth, row.command.status.state
-        self._past.append(now := _Past(truth.frame, self._stage.ego.get_transform(), truth.speed_mps, others))
-        for role, measurement in row.measurements:
-            if role in self._mounts and isinstance(measurement.record, Scan | RadarScan):
+    def added_to(self, moment: RecordedTick, given: AebInput) -> RecordedTick:
+        """The moment with the newest sample. Moments come in order of time."""
+        time_s, step_s = moment.time_s, moment.time_s - self._past[-1].moment.time_s if self._past else 0.0
+        now = _Past(given.frame, given.ego, given.believed, moment.speed_mps * min(step_s, _TURN_S), moment)
+        self._past.append(now)
+        for role, measurement in given.measurements:
+            if isinstance(measurement.record, Scan | RadarScan):
                 arrived = self._arrived.setdefault(role, deque())
-                arrived.append((truth.time_s, measurement))
-                while arrived[0][0] < truth.time_s - _TURN_S + _SLACK_S:
+                arrived.append((time_s, measurement))
+                while arrived[0][0] < time_s - _TURN_S + _SLACK_S:
                     arrived.popleft()
-        is_urgent = truth.ttc_s is not None and truth.ttc_s < URGENT_TTC_S
-        period_s = (
-            URGENT_PERIOD_S if is_urgent or (state != CRUISE and truth.speed_mps > 1) else CALM_PERIOD_S
-        )
-        phase = state, row.target_id, truth.contact_with
-        if self._latest and phase == self._phase and truth.time_s < self._latest.time_s + period_s - _SLACK_S:
-            return self._latest
-        returns = list(self._returns(now, truth.time_s))
+        is_near = moment.ttc_s is not None and moment.ttc_s < URGENT_TTC_S
+        is_urgent = is_near or (moment.state != CRUISE and abs(moment.speed_mps) > 1)
+        due_s = self._latest.time_s + (URGENT_PERIOD_S if is_urgent else CALM_PERIOD_S) if self._latest else 0
+        phase = moment.state, given.target_id, moment.contact_with
+        if phase != self._phase or time_s >= due_s - _SLACK_S:
+            self._latest, self._phase = self._sample(now, given), phase
+        return moment._replace(sensed=self._latest)
+
+    def _sample(self, now: _Past, given: AebInput) -> Sensed:
+        returns, others = list(self._returns(now)), np.asarray(now.moment.others, OUTLINE)
         self._struck.update(group.on for group in returns)
         if self._only_ranges:  # A stray track beside an actor that is still hidden is no track of that actor.
             others = others[np.fromiter(map(self._struck.__contains__, others["name"]), bool)]
-        tracks = _worth_keeping(row.tracks, row.target_id, others, _boxes_seen_from(now.ego, others))
-        self._latest = Sensed(truth.time_s, _from_above(now.ego.matrix()), returns, tracks, row.target_id)
-        self._phase = phase
-        return self._latest
+        tracks = _worth_keeping(given.tracks, given.target_id, others, now.ego)
+        return Sensed(now.moment.time_s, _from_above(now.ego.matrix()), returns, tracks, given.target_id)
 
-    def _returns(self, now: _Past, time_s: float) -> Iterator[Returns]:
-        """Placed by the truth of the tick that measured them, so that a late one still lies on its actor."""
+    def _returns(self, now: _Past) -> Iterator[Returns]:
         for role, arrived in self._arrived.items():
-            kind, is_fixed, mount = self._mounts[role]
-            if arrived[-1][0] < time_s - CALM_PERIOD_S:
+            if arrived[-1][0] < now.moment.time_s - CALM_PERIOD_S:
                 continue
+            kind = "radar" if isinstance(arrived[-1][1].record, RadarScan) else "lidar"
             found: dict[str | None, tuple[np.ndarray, int]] = {}
             for _, measurement in arrived:
-                then = next((past for past in reversed(self._past) if past.frame <= measurement.frame), now)
-                to_ego = np.array(then.ego.get_inverse_matrix()) @ mount if is_fixed else mount
-                travelled_m = then.speed_mps * self._stage.scene.step_s if kind == "lidar" else 0.0
-                around, within, counts = thin(
-                    _points_of(measurement),
-                    (_MIRROR @ to_ego)[:3],
-                    then.ego.matrix()[2, :3] * (1.0, -1.0, 1.0),
-                    _boxes_seen_from(then.ego, then.others),
-                    _REACH_M[kind],
-                    0.0 if is_fixed else travelled_m,
-                )
-                groups = [(None, _moved(around, then.ego, now.ego), 0)]
-                groups += [
-                    (then.others["name"][on], within[on], int(counts[on])) for on in counts.nonzero()[0]
-                ]
-                for name, places, count in groups:
+                for name, places, count in self._thinned(role, kind, measurement, now):
                     earlier, before = found.get(name, (places, 0))
                     found[name] = np.where(np.isnan(places), earlier, places), before + count
             for name, (places, count) in found.items():
                 if len(kept := places[np.isfinite(places[:, 0])]):
                     yield Returns(kind, name, count, kept)
+
+    def _thinned(
+        self, role: str, kind: str, measurement: SensorMeasurement, now: _Past
+    ) -> Iterator[tuple[str | None, np.ndarray, int]]:
+        """Placed by the tick that measured them, so that a late return still lies on its actor."""
+        then = next((past for past in reversed(self._past) if past.frame <= measurement.frame), now)
+        if (mount := self._mounts.get(role)) is None:
+            mount = np.array(then.believed.get_inverse_matrix()) @ measurement.transform.get_matrix()
+        others = np.asarray(then.moment.others, OUTLINE)
+        around, within, counts = thin(
+            _points_of(measurement),
+            mount[:3] * _MIRROR,
+            then.ego.matrix()[2, :3] * _MIRROR[:, 0],
+            _boxes_seen_from(then.ego, others),
+            _REACH_M[kind],
+            then.travelled_m if kind == "lidar" else 0.0,
+        )
+        yield None, _moved(around, then.ego, now.ego), 0
+        for on in counts.nonzero()[0]:
+            yield others["name"][on], within[on], int(counts[on])
 
 
 def _points_of(measurement: SensorMeasurement) -> np.ndarray:
@@ -164,11 +177,12 @@ def _moved(places: np.ndarray, then: Transform, now: Transform) -> np.ndarray:
 
 
 def _worth_keeping(
-    tracks: Sequence[Track], target_id: int | None, others: np.ndarray, boxes: np.ndarray
+    tracks: Sequence[Track], target_id: int | None, others: np.ndarray, ego: Transform
 ) -> list[tuple[Track, str | None]]:
     """Each with the name of the actor that it lies on. Of the rest, those nearest to the ego's line."""
     if not tracks:
         return []
+    boxes = _boxes_seen_from(ego, others)
     x, y, ids = np.array([(track.x_m, track.y_m, track.id) for track in tracks], float).T
     east, north = x[:, None] - boxes[:, 0], y[:, None] - boxes[:, 1]
     along, across = east * boxes[:, 2] + north * boxes[:, 3], north * boxes[:, 2] - east * boxes[:, 3]

@@ -52,6 +52,15 @@ function isInView(view, frame, outline) {
   });
 }
 
+/** A level and its words, given the fields of view that hold the actor. A bag does not say what they are. */
+function whyNoReturns(views, areKnown) {
+  const roles = views.map(({ role }) => role).join(", ");
+  if (!areKnown) return ["no returns", "none from a lidar or a radar"];
+  if (!roles) return ["out of view", "outside every field of view"];
+  if (views.every(({ kind }) => kind === "camera")) return ["in view", `within the angle of ${roles}, whose pictures are not kept`];
+  return ["no returns", `within the angle and range of ${roles}, but hidden or missed`];
+}
+
 /** For each moment, a `level` from "out of view" to "targeted", and the evidence in `words`. */
 function awarenessOf(playback, name) {
   const outlines = outlinesOf(playback, name);
@@ -64,12 +73,7 @@ function awarenessOf(playback, name) {
     const track = own.find(({ isTarget }) => isTarget) ?? own[0];
     const frame = egoFrame(playback, index);
     const views = playback.views.filter((view) => isInView(view, frame, outlines[index]));
-    const roles = views.map(({ role }) => role).join(", ");
-    const unseen = !views.length
-      ? ["out of view", "outside every field of view"]
-      : views.every(({ kind }) => kind === "camera")
-        ? ["in view", `within the angle of ${roles}, whose pictures are not kept`]
-        : ["no returns", `within the angle and range of ${roles}, but hidden or missed`];
+    const unseen = whyNoReturns(views, playback.views.length > 0);
     const held = track
       ? `track ${track.id} (${track.kind === "unknown" ? "" : `${track.kind}, `}existence ${plain(track.existence)})${track.isTarget ? " is the policy's target" : ""}`
       : hasTracks ? "no track" : "the policy gave no tracks in this run";

@@ -20,6 +20,7 @@ _COMMANDS = (
     "campaign",
     "compare",
     "drive",
+    "search",
     "replay",
     "demo",
     "doctor",

@@ -17,6 +17,9 @@ JSON_NAME, CSV_NAME, JUNIT_NAME, REPORT_NAME = "results.json", "results.csv", "j
 COMPARISON_JSON_NAME, COMPARISON_MARKDOWN_NAME = "comparison.json", "comparison.md"
 COMPARISON_PAGE_NAME = "comparison.html"
 CASE_NATURE, COMPARISON_NATURE = "one simulated case", "a comparison of simulations"
+CASE_NATURE = "one simulated case"
+SEARCH_NAME, FAILURES_NAME, TUNED_NAME = "search.json", "failures.yaml", "tuned.yaml"
+SEARCH_HEADING = "# Written by carla-aeb search."
 
 _TRACE = rb"t,state,distance_m,speed_mps,closing_mps,throttle,brake,event[,\r\n]"
 _PLOT = figure_signature(1100, 825)
@@ -90,3 +93,11 @@ CAMPAIGN = Outputs(
     related=COMPARISON.written,
 )
 DRIVE = Outputs("a result of a drive", {JSON_NAME: _json(b"km"), REPORT_NAME: _report(b"a simulated drive")})
+SEARCH = Outputs(
+    "a result of a search",
+    {
+        SEARCH_NAME: _json(b"aim"),
+        **CAMPAIGN.written,
+        **dict.fromkeys((FAILURES_NAME, TUNED_NAME), SEARCH_HEADING.encode()),
+    },
+)

@@ -59,6 +59,8 @@ def paving_mesh(sections: list[SampledSection], surface: TriangleMesh) -> Triang
 
 def junction_at(sampled: SampledSection, row: int) -> Id:
     """The junction that the driven lanes meet at the section's first (0) or last (-1) row, if any."""
+    if sampled.section is not sampled.section.road.sections[row]:  # A virtual junction leaves its road whole.
+        return NO_JUNCTION
     lanes = (lane for lane in sampled.section.lanes if lane.type & DRIVEN)
     beyond = (lane.successors if lane.forward == bool(row) else lane.predecessors for lane in lanes)
     ids = (other.section.road.junction_id for others in beyond for other in others)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +39,8 @@ class SampledSection:
     """(N,) float64, growing from the section's start to its end."""
     borders: np.ndarray
     """(N, lanes + 1, 3) float64: `Section.borders` as points, in metres in CARLA's frame."""
+    creases: list[np.ndarray]
+    """For each lane, (N, K, 3) float64: the lines between its borders that a crown or a shape needs."""
 
 
 def sample_network(network: Network) -> list[SampledSection]:
@@ -45,27 +49,47 @@ def sample_network(network: Network) -> list[SampledSection]:
     for section in network.sections():
         if section.end - section.start <= SAME_S or not section.lanes:
             continue
-        rows = [_row(section, section.start)]
-        pending = [_row(section, s) for s in reversed(_breaks(section))]
+        creases = _creases(section)
+        row_at = functools.partial(_row, section, creases)
+        rows = [row_at(section.start)]
+        pending = [row_at(s) for s in reversed(_breaks(section))]
         while pending:
             start, end = rows[-1][0], pending[-1][0]
-            parts = _parts_needed(section, rows[-1], pending[-1])
-            pending += [_row(section, end - (end - start) * part / parts) for part in range(1, parts)]
+            parts = _parts_needed(section, row_at, rows[-1], pending[-1])
+            pending += [row_at(end - (end - start) * part / parts) for part in range(1, parts)]
             if parts == 1:
                 rows.append(pending.pop())
                 points_left -= len(rows[-1][1])
             if points_left < 0:
                 cause = f"the map needs more mesh points than the limit of {MAX_POINTS}"
                 raise located(network.source, section.road.line, "<road>", cause)
-        s, borders = zip(*rows, strict=True)
-        sampled.append(SampledSection(section, np.array(s), np.array(borders)))
+        s, points = map(np.array, zip(*rows, strict=True))
+        columns = np.cumsum([0, *(len(own) + 1 for own in creases)])
+        within = [points[:, right + 1 : left] for right, left in itertools.pairwise(columns.tolist())]
+        sampled.append(SampledSection(section, s, points.take(columns, axis=1), within))
     return sampled
 
 
-def _row(section: Section, s: float) -> _Row:
+def _creases(section: Section) -> list[list[float]]:
+    """For each lane, the values of t at which its surface bends."""
+    if (relief := section.road.relief) is None:
+        return [[] for _ in section.lanes]
+    stations = [*np.arange(section.start, section.end, 5.0).tolist(), *_breaks(section)]
+    borders = np.array([section.borders(min(s, section.end - 1e-9)) for s in stations])
+    reaches = zip(borders[:, :-1].min(axis=0).tolist(), borders[:, 1:].max(axis=0).tolist(), strict=True)
+    return [relief.creases(section.start, section.end, *reach, VERTICAL_TOLERANCE / 2) for reach in reaches]
+
+
+def _row(section: Section, creases: list[list[float]], s: float) -> _Row:
     # Just inside the end, since the next section's records may begin with a step.
     inside = min(s, section.end - 1e-9)
-    return s, section.points(inside, section.borders(inside))
+    offsets = section.borders(inside)
+    if section.road.relief:
+        borders = offsets.copy()
+        for column in reversed(range(len(creases))):
+            right, left = borders[column : column + 2]
+            offsets[column + 1 : column + 1] = [min(max(t, right), left) for t in creases[column]]
+    return s, section.points(inside, offsets)
 
 
 def _breaks(section: Section) -> list[float]:
@@ -74,8 +98,11 @@ def _breaks(section: Section) -> list[float]:
     functions: list[Records] = [road.plan, road.elevation, road.superelevation, section.offset]
     functions += [records for lane in section.lanes for records in (lane.width, lane.border)]
     starts = {s for records in functions for s in records.starts_between(section.start, section.end)}
-    for lane in section.lanes:  # A height steps, so it needs a cross-section on each side.
-        for s in lane.heights.starts_between(section.start, section.end):
+    stepping: list[Records] = [lane.heights for lane in section.lanes]
+    if relief := road.relief:
+        stepping += [relief.left_fall, relief.right_fall, relief.shapes]
+    for records in stepping:  # A step needs a cross-section on each side.
+        for s in records.starts_between(section.start, section.end):
             starts |= {s - 0.02, s}
     breaks = [section.start]
     for s in sorted(starts):
@@ -84,7 +111,7 @@ def _breaks(section: Section) -> list[float]:
     return [*breaks[1:], section.end]
 
 
-def _parts_needed(section: Section, first: _Row, last: _Row) -> int:
+def _parts_needed(section: Section, row_at: Callable[[float], _Row], first: _Row, last: _Row) -> int:
     (start, before), (end, after) = first, last
     length = end - start
     if length > _LONGEST_STEP + SAME_S:
@@ -93,7 +120,7 @@ def _parts_needed(section: Section, first: _Row, last: _Row) -> int:
         return 1
     lateral = vertical = 0.0
     for share in _PROBES:
-        probes = _row(section, start + share * length)[1]
+        probes = row_at(start + share * length)[1]
         for (x0, y0, z0), (x1, y1, z1), (x, y, z) in zip(before, after, probes, strict=True):
             dx, dy = x0 + share * (x1 - x0) - x, y0 + share * (y1 - y0) - y
             lateral = max(lateral, dx * dx + dy * dy)
@@ -107,7 +134,11 @@ def _parts_needed(section: Section, first: _Row, last: _Row) -> int:
 def _is_plane(section: Section, s: float) -> bool:
     """Whether the records that hold at s give straight borders on a plane, which need no probe."""
     road = section.road
-    if road.plan.records[road.plan.index_at(s)].shape != _LINE or any(_cubic(road.superelevation, s)):
+    if (
+        road.relief
+        or road.plan.records[road.plan.index_at(s)].shape != _LINE
+        or any(_cubic(road.superelevation, s))
+    ):
         return False
     widths = (lane.width or lane.border for lane in section.lanes)
     is_even = not any(any(_cubic(width, s)[1:]) for width in widths)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 import numpy as np
 
 from carla_sensor_sim.geometry.mesh import TriangleMesh
@@ -55,6 +57,7 @@ def surface_mesh(sections: list[SampledSection]) -> TriangleMesh:
     nothing = np.empty((0, 3, 4))
     parts: dict[int, list[np.ndarray]] = {_ROADS: [nothing], _SIDEWALKS: [nothing]}
     edges: dict[Lane, tuple[np.ndarray, np.ndarray, int]] = {}
+    driven: list[tuple[Lane, tuple[np.ndarray, np.ndarray]]] = []
     for sampled in sections:
         borders = np.zeros((*sampled.borders.shape[:2], 4))
         borders[..., :3] = lengthened(sampled.borders, _OVERLAP)
@@ -72,18 +75,25 @@ def surface_mesh(sections: list[SampledSection]) -> TriangleMesh:
             if np.abs(left - right).max() < 1e-6:
                 continue
             parts[_SIDEWALKS] += _kerb_face(beside, right)
-            parts[tag].append(strip(right, left))
+            lines = [
+                right,
+                *_creases(sampled, column, right - borders[:, column], left - borders[:, column + 1]),
+                left,
+            ]
+            for pair in itertools.pairwise(lines):
+                parts[tag].append(strip(*pair))
+                if lane.type & DRIVEN:
+                    driven.append((lane, pair))
             edges[lane], beside = (right, left, tag), left
         parts[_SIDEWALKS] += _kerb_face(beside, borders[:, -1])
     for tag, seam in _seams(edges):
         parts[tag].append(seam)
 
     roads, sidewalks = np.concatenate(parts[_ROADS]), np.concatenate(parts[_SIDEWALKS])
-    driven = {lane: edge[:2] for lane, edge in edges.items() if lane.type & DRIVEN}
-    lanes, cores, owners = _lanes_and_cores(list(driven.values()))
+    lanes, cores, owners = _lanes_and_cores([pair for _, pair in driven])
     covered = lanes[covered_lanes(roads, cores)]
     in_junctions = lanes[
-        np.array([lane.section.road.junction_id != NO_JUNCTION for lane in driven], bool)[owners]
+        np.array([lane.section.road.junction_id != NO_JUNCTION for lane, _ in driven], bool)[owners]
     ]
     covering = in_junctions[covering_lanes(in_junctions, covered)]
     meshes = [
@@ -91,6 +101,21 @@ def surface_mesh(sections: list[SampledSection]) -> TriangleMesh:
         for triangles, tag in ((roads, _ROADS), (cut_back(sidewalks, lanes, cores), _SIDEWALKS))
     ]
     return without_slivers(TriangleMesh.joined(meshes))
+
+
+def _creases(
+    sampled: SampledSection, column: int, right_lift: np.ndarray, left_lift: np.ndarray
+) -> np.ndarray:
+    """(K, N, 4) lines within a lane, raised as its borders are by their (N, 4) lifts."""
+    creases = sampled.creases[column]
+    lines = np.zeros((creases.shape[1], len(creases), 4))
+    if len(lines):
+        right, left = sampled.borders[:, column, :2], sampled.borders[:, column + 1, :2]
+        shares = np.linalg.norm(creases.swapaxes(0, 1)[..., :2] - right, axis=2)
+        shares /= np.maximum(np.linalg.norm(left - right, axis=1), 1e-9)
+        lines[..., :3] = lengthened(creases, _OVERLAP).swapaxes(0, 1)
+        lines += right_lift + shares[..., None] * (left_lift - right_lift)
+    return lines
 
 
 def _lanes_and_cores(borders: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, ...]:

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.road.opendrive.attributes import MAX_TOTAL_LANE_LENGTH, MAX_TURN_RAD, flag, length_of
+from carla_sensor_sim.road.opendrive.links import branchings
 from carla_sensor_sim.road.opendrive.signals import speed_sign_value
 
 MAX_LANES = 500_000
 MAX_SIGNALS = 200_000
+MAX_BRANCHINGS = 5000
 MAX_TOTAL_TURN_RAD = 200_000.0
 
 
@@ -20,6 +22,7 @@ def check_totals(root: XmlElement) -> None:
     for amounts, limit, what, unit in (
         (_lanes(roads), MAX_LANES, "lanes", ""),
         (_signals(root), MAX_SIGNALS, "signals", ""),
+        (((each, 1) for each in branchings(root).values()), MAX_BRANCHINGS, "virtual branchings", ""),
         (((piece, length_of(piece) / 1000) for piece in geometries), longest, "reference lines", " km"),
         (_turns(geometries), MAX_TOTAL_TURN_RAD, "spirals", " rad"),
     ):

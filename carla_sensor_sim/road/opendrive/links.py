@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from carla_sensor_sim.inputs.errors import located, quoted
 from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.road.opendrive.attributes import keyword
+from carla_sensor_sim.road.opendrive.cubics import SAME_S
 from carla_sensor_sim.road.opendrive.network import NO_JUNCTION, Id, Lane, Road, Section, as_id
 
 LaneLinks = dict[tuple[Lane, bool], list[int]]
@@ -27,10 +28,44 @@ def link_lanes(root: XmlElement, roads: dict[Id, Road], links: LaneLinks) -> lis
     return [*linker.link_roads(), *linker.link_junctions(), *linker.link_lanes(links)]
 
 
+def branchings(root: XmlElement) -> dict[tuple[Id, float], XmlElement]:
+    """Each road and s at which another road may meet it part-way along, with an element that says so."""
+    places = {
+        (as_id(link.string("elementId", "")), link.number("elementS")): link
+        for end in _ENDS.values()
+        for link in root.find_all(f"road/link/{end}")
+        if _is_part_way(link)
+    }
+    for junction in root.find_all("junction"):
+        places |= dict.fromkeys(_main_road_places(junction), junction)
+    return places
+
+
+def _is_part_way(link: XmlElement) -> bool:
+    """Some tools write an ``elementS`` of 0 beside every ``contactPoint``."""
+    if not link.string("elementS", "").strip() or link.string("elementType", "road") != "road":
+        return False
+    return link.number("elementS") > SAME_S or not link.string("contactPoint", "").strip()
+
+
+def _main_road_places(junction: XmlElement) -> list[tuple[Id, float]]:
+    if junction.string("type", "") != "virtual" or not (main := junction.string("mainRoad", "")):
+        return []
+    return [(as_id(main), junction.number(name, 0.0)) for name in ("sStart", "sEnd")]
+
+
 def read_priorities(root: XmlElement) -> frozenset[tuple[Id, Id]]:
     """The ids of each two roads through a junction of which the first has right of way."""
     pairs = ((item.string("high", ""), item.string("low", "")) for item in root.find_all("junction/priority"))
-    return frozenset((as_id(high), as_id(low)) for high, low in pairs if high and low)
+    stated = {(as_id(high), as_id(low)) for high, low in pairs if high and low}
+    # A virtual junction's main road comes first, unless the file says otherwise.
+    usual = {
+        (main, as_id(connection.string("connectingRoad", "")))
+        for junction in root.find_all("junction")
+        for main, _ in _main_road_places(junction)
+        for connection in junction.find_all("connection")
+    }
+    return frozenset(stated | {pair for pair in usual if pair[::-1] not in stated})
 
 
 def named(kind: str, name: Id) -> str:
@@ -45,10 +80,11 @@ class _Linker:
         self._root, self._roads = root, roads
         self._neighbours: dict[_RoadEnd, _RoadEnd] = {}
         self._junction_at: dict[_RoadEnd, Id] = {}
+        self._part_way: dict[_RoadEnd, tuple[Road, float]] = {}
         self._linked: set[_RoadEnd] = set()
 
     def link_roads(self) -> Iterator[str]:
-        junctions = {as_id(junction.string("id", "")) for junction in self._root.find_all("junction")}
+        junctions = {as_id(each.string("id", "")): each for each in self._root.find_all("junction")}
         for element, road in zip(self._root.find_all("road"), self._roads.values(), strict=True):
             name = named("road", road.id)
             if road.junction_id != NO_JUNCTION and road.junction_id not in junctions:
@@ -63,14 +99,30 @@ class _Linker:
                     elif kind == "junction":
                         self._junction_at[road, at_end] = target
                     else:
-                        contacts = _contacts(link, self._roads[target])
-                        self._neighbours[road, at_end] = _closest([(road, at_end)], contacts)[1]
+                        self._meet((road, at_end), self._roads[target], link, junctions.get(road.junction_id))
+
+    def _meet(self, end: _RoadEnd, other: Road, link: XmlElement, junction: XmlElement | None) -> None:
+        if _is_part_way(link):
+            places = [link.number("elementS")]
+        elif junction and not link.string("contactPoint", ""):
+            places = [s for main, s in _main_road_places(junction) if main == other.id]
+        else:
+            places = []
+        if not places:
+            self._neighbours[end] = _closest([end], _contacts(link, other))[1]
+        elif SAME_S < (s := _nearest(end, other, places)) < other.length - SAME_S:
+            self._part_way[end] = other, s
+        else:
+            self._neighbours[end] = other, s > SAME_S
 
     def link_junctions(self) -> Iterator[str]:
         for junction in self._root.find_all("junction"):
-            if junction.string("type", "") != "virtual":  # Those meet a road part-way along.
-                for connection in junction.find_all("connection"):
-                    yield from self._connect(connection, as_id(junction.string("id")))
+            is_virtual = junction.string("type", "") == "virtual"
+            for connection in junction.find_all("connection"):
+                # A virtual connection has no road to drive on. Others there may name no incoming road.
+                has_roads = connection.string("incomingRoad", "-1").strip() != "-1"
+                if connection.string("type", "") != "virtual" and (has_roads or not is_virtual):
+                    yield from self._connect(connection, junction)
 
     def link_lanes(self, links: LaneLinks) -> Iterator[str]:
         for (lane, at_end), lane_ids in links.items():
@@ -80,6 +132,11 @@ class _Linker:
                 section = road.sections[index]
             elif neighbour := self._neighbours.get((road, at_end)):
                 section, other_at_end = _section(neighbour), neighbour[1]
+            elif place := self._part_way.get((road, at_end)):
+                for lane_id in filter(None, lane_ids):
+                    if not _branch(lane, at_end, *place, lane_id):
+                        yield self._dangling(lane, _ENDS[at_end], lane_id, place[0].section_at(place[1]))
+                continue
             elif (road, at_end) in self._linked:  # To a junction, or to what has been warned of.
                 continue
             for lane_id in lane_ids:
@@ -100,7 +157,8 @@ class _Linker:
             located(self._root.source, road.line, "<road>", f"{subject} is lane {lane_id}, but {lack}")
         )
 
-    def _connect(self, connection: XmlElement, junction_id: Id) -> Iterator[str]:
+    def _connect(self, connection: XmlElement, junction: XmlElement) -> Iterator[str]:
+        junction_id = as_id(junction.string("id"))
         ids = (
             as_id(connection.string("incomingRoad", "")),
             as_id(connection.string("connectingRoad", connection.string("linkedRoad", ""))),
@@ -115,15 +173,48 @@ class _Linker:
         ends = [(incoming, True), (incoming, False)]
         stated = [end for end in ends if self._junction_at.get(end) == junction_id]
         here, there = _closest(stated or ends, _contacts(connection, onward))
+        branch = self._branch_of(incoming, _contacts(connection, onward), junction)
         for link in connection.find_all("laneLink"):
             lane_ids = link.integer("from"), link.integer("to")
             source, target = _section(here).lane(lane_ids[0]), _section(there).lane(lane_ids[1])
-            if source and target:
+            if branch:
+                end, s = branch
+                source, target = incoming.section_at(s).lane(lane_ids[0]), _section(end).lane(lane_ids[1])
+                if target and _branch(target, end[1], incoming, s, lane_ids[0]):
+                    continue
+            if source and target and not branch:
                 _join(source, here[1], target, there[1])
             elif all(lane_ids):
                 side = 1 if source else 0
                 lack = f"{named('road', ids[side])} has no lane {lane_ids[side]} there"
                 yield str(link.error(f"{subject}, but {lack}"))
+
+    def _branch_of(
+        self, main: Road, ends: list[_RoadEnd], junction: XmlElement
+    ) -> tuple[_RoadEnd, float] | None:
+        """The one of a connecting road's ends that meets ``main`` part-way along, and the s there."""
+        for end in ends:
+            if end in self._part_way and self._part_way[end][0] is main:
+                return end, self._part_way[end][1]
+        places = [s for road_id, s in _main_road_places(junction) if road_id == main.id]
+        if places and ends[0] not in self._neighbours:
+            return ends[0], _nearest(ends[0], main, places)
+        return None
+
+
+def _nearest(end: _RoadEnd, road: Road, places: list[float]) -> float:
+    point = end[0].reference(end[0].length if end[1] else 0.0)[:2]
+    return min(places, key=lambda s: math.dist(point, road.reference(s)[:2]))
+
+
+def _branch(lane: Lane, at_end: bool, main: Road, s: float, lane_id: int) -> bool:
+    """Joins a lane's end to the lane of ``main`` that it comes from or leads into, if there is one."""
+    for main_at_end in (False, True):
+        other = main.section_at(s - 2 * SAME_S if main_at_end else s + 2 * SAME_S).lane(lane_id)
+        if other and (other.forward == main_at_end) != (lane.forward == at_end):
+            _join(lane, at_end, other, main_at_end)
+            return True
+    return False
 
 
 def _absent(element: XmlElement, statement: str) -> str:
@@ -155,5 +246,11 @@ def _join(one: Lane, one_at_end: bool, other: Lane, other_at_end: bool) -> None:
     if leaves_one != leaves_other:
         source, target = (one, other) if leaves_one else (other, one)
         if target not in source.successors:
-            source.successors.append(target)
-            target.predecessors.append(source)
+            # Where a road branches part-way along, keeping to it comes first.
+            is_own = source.section.road is target.section.road and source.section is not target.section
+            for lanes, lane, beside in (
+                (source.successors, target, source),
+                (target.predecessors, source, target),
+            ):
+                leaves = is_own and all(each.section.road is not beside.section.road for each in lanes)
+                lanes.insert(0 if leaves else len(lanes), lane)

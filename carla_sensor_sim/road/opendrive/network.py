@@ -18,6 +18,7 @@ from carla_sensor_sim.geometry.vectors import Location
 from carla_sensor_sim.road.opendrive.cubics import Cubics, Records
 from carla_sensor_sim.road.opendrive.curves import CurvePoint, Geometry
 from carla_sensor_sim.road.opendrive.lane_types import LaneMarking, LaneType
+from carla_sensor_sim.road.opendrive.relief import Relief
 
 Id = int | str
 """A whole number as in CARLA, or the text of an id that is not one."""
@@ -43,6 +44,7 @@ class Road(Shared):
     plan: Records[Geometry]
     elevation: Cubics
     superelevation: Cubics
+    relief: Relief | None
     speed_limits: Records[float | None]
     sections: list[Section] = field(default_factory=list)
 
@@ -98,22 +100,27 @@ class Section(Shared):
         x, y, heading, _ = self.road.reference(s)
         z, bank = self.road.elevation.at(s)[0], self.road.superelevation.at(s)[0]
         cosine, sine = math.cos(heading), math.sin(heading)
-        if not bank:
+        if not (bank or self.road.relief):
             return [(x - t * sine, 0.0 - y - t * cosine, z) for t in offsets]
         across = (self._banked(s, t, bank) for t in offsets)
-        return [(x - left * sine, 0.0 - y - left * cosine, z + rise) for left, rise, _ in across]
+        return [(x - left * sine, 0.0 - y - left * cosine, z + rise) for left, rise, *_ in across]
 
     def frame_at(self, s: float, t: float, t_slope: float) -> tuple[Point, Point, Point]:
         """A point of the line t(s), its derivative by s, and the unit vector across it to the left."""
         x, y, heading, curvature = self.road.reference(s)
         (z, climb), (bank, bank_slope) = self.road.elevation.at(s), self.road.superelevation.at(s)
         cosine, sine = math.cos(heading), math.sin(heading)
-        left, rise, tilt = self._banked(s, t, bank) if bank else (t, 0.0, 0.0)
+        is_plain = not (bank or self.road.relief)
+        left, rise, tilt, lift, slope = (t, 0.0, 0.0, 0.0, 0.0) if is_plain else self._banked(s, t, bank)
         flat, steep = math.cos(tilt), math.sin(tilt)
         # A lane beyond the centre of a tight bend would run backwards; it keeps the road's direction.
         ahead = abs(1 - curvature * left) or 1e-9
         aside = t_slope * flat - rise * bank_slope
         upward = climb + t_slope * steep + left * bank_slope
+        if lift or slope:
+            lift += slope * t_slope
+            aside, upward = aside - lift * math.sin(bank), upward + lift * math.cos(bank)
+            flat, steep = math.cos(tilt + math.atan(slope)), math.sin(tilt + math.atan(slope))
         return (
             (x - left * sine, 0.0 - y - left * cosine, z + rise),
             (ahead * cosine - aside * sine, -ahead * sine - aside * cosine, upward),
@@ -135,14 +142,20 @@ class Section(Shared):
         pitch, yaw, roll = map(math.degrees, angles)
         return Transform(Location(*point), Rotation(pitch + 0.0, yaw + 0.0, sign * roll + 0.0))
 
-    def _banked(self, s: float, t: float, bank: float) -> tuple[float, float, float]:
-        """Where superelevation puts t: to the left, up, and the tilt there. Level lanes stay flat."""
+    def _banked(self, s: float, t: float, bank: float) -> tuple[float, float, float, float, float]:
+        """Where t lies, to the left and up. Then the bank there, and the relief's slopes by s and by t.
+
+        Level lanes stay flat.
+        """
         tilted = t
         if self.has_level_lanes:
             for side, nearer in ((self.left, min), (self.right, max)):
                 if level := next((lane for lane in side if lane.is_level), None):
                     tilted = nearer(tilted, level.span(s)[0])
-        return tilted * math.cos(bank) + (t - tilted), tilted * math.sin(bank), bank if tilted == t else 0.0
+        height, lift, slope = self.road.relief.at(s, tilted) if self.road.relief else (0.0, 0.0, 0.0)
+        cosine, sine = math.cos(bank), math.sin(bank)
+        left, rise = tilted * cosine - height * sine + (t - tilted), tilted * sine + height * cosine
+        return (left, rise, bank, lift, slope) if tilted == t else (left, rise, 0.0, lift, 0.0)
 
 
 @dataclass(eq=False, repr=False, slots=True)

@@ -18,7 +18,7 @@ from carla_sensor_sim.road.opendrive.attributes import (
     read_cubic,
     read_cubics,
 )
-from carla_sensor_sim.road.opendrive.cubics import Records
+from carla_sensor_sim.road.opendrive.cubics import SAME_S, Records
 from carla_sensor_sim.road.opendrive.curves import Arc, CubicCurve, CurveShape, Geometry, Spiral
 from carla_sensor_sim.road.opendrive.lane_types import (
     LaneChange,
@@ -28,8 +28,9 @@ from carla_sensor_sim.road.opendrive.lane_types import (
     LaneType,
 )
 from carla_sensor_sim.road.opendrive.limits import check_totals
-from carla_sensor_sim.road.opendrive.links import LaneLinks, link_lanes, named
+from carla_sensor_sim.road.opendrive.links import LaneLinks, branchings, link_lanes, named
 from carla_sensor_sim.road.opendrive.network import NO_JUNCTION, Id, Lane, Network, Road, Section, as_id
+from carla_sensor_sim.road.opendrive.relief import read_relief
 
 _LANE_TYPES = {name.lower(): kind for name, kind in LaneType.__members__.items() if name != "Any"} | {
     "walking": LaneType.Sidewalk,
@@ -69,6 +70,9 @@ def read_network(root: XmlElement) -> Network:
             raise element.error(f"the map's lanes add up to more than the limit of {limit:g} km")
     if not roads:
         raise root.error("has no <road>")
+    for road_id, s in sorted(branchings(root), key=lambda place: place[1]):
+        if road_id in roads:
+            _divide(roads[road_id], s, links)
     warnings += link_lanes(root, roads, links)
     return Network(root.source, roads, _read_geo_reference(root), tuple(warnings))
 
@@ -95,6 +99,7 @@ def _read_road(element: XmlElement, links: LaneLinks) -> Road:
         plan=plan,
         elevation=read_cubics(elevations, "s", 0.0, length, attributes.MAX_ELEVATION),
         superelevation=read_cubics(banks, "s", 0.0, length, math.pi, zero_first=True),
+        relief=read_relief(element, length),
         speed_limits=Records(
             (kind.number("s", 0.0), attributes.read_speed(kind.find("speed")))
             for kind in element.find_all("type")
@@ -166,6 +171,21 @@ def _read_sections(lanes: XmlElement, road: Road, links: LaneLinks) -> None:
         road.sections.append(section)
 
 
+def _divide(road: Road, s: float, links: LaneLinks) -> None:
+    """Ends a section where a virtual junction branches off, since lanes are joined only at their ends."""
+    before = road.section_at(s)
+    if not before.start + SAME_S < s < before.end - SAME_S:
+        return
+    after = dataclasses.replace(before, start=s)
+    before.end = s
+    after.left, after.right = (
+        [_continued(lane, after, links) for lane in side] for side in (before.left, before.right)
+    )
+    road.sections.insert(before.index + 1, after)
+    for section in road.sections[before.index + 1 :]:
+        section.index += 1
+
+
 def _read_side(parent: XmlElement, side: str, section: Section, links: LaneLinks) -> list[Lane]:
     elements = parent.find_all(f"{side}/lane")
     if not elements and section.index and flag(parent, "singleSide"):
@@ -187,7 +207,7 @@ def _read_side(parent: XmlElement, side: str, section: Section, links: LaneLinks
 
 
 def _continued(lane: Lane, section: Section, links: LaneLinks) -> Lane:
-    """The lane carried on through a section that changes only the other side."""
+    """The lane carried on through a section that does not change it."""
     onward = dataclasses.replace(lane, section=section, successors=[], predecessors=[])
     links[onward, True], links[lane, True] = links[lane, True], [lane.id]
     return onward

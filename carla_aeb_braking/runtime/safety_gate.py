@@ -156,8 +156,10 @@ class SafetyGate:
                 faults = tuple(sensor_fault(sensor.role, SILENT) for sensor in overdue)
             return self._carried_on(tick.time_s, odometry.speed, faults)
         self._perceived_s = tick.time_s
+        driver = self._planned or tick.driver
+        steer = driver.steer if driver else None
         situation = self._policy.perceive(
-            Observation(tick.time_s, tick.ego, odometry, screening.measurements)
+            Observation(tick.time_s, tick.ego, odometry, screening.measurements, steer)
         )
         gap = situation.gap_m
         if gap is None or situation.faults:

@@ -75,6 +75,9 @@ class EgoVehicle:
     height_m: float
     """The height of its box."""
     data_sheet: DataSheet = setting(DataSheet(), "Its mass, brakes and steering.")
+    sweeping_lidars: tuple[str, ...] = setting(
+        (), "The roles of the lidars whose points are taken one after another, up to the scan's time stamp."
+    )
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class Episode:
             2 * box.extent.y,
             2 * box.extent.z,
             stage.ego.data_sheet,
+            stage.sensors.sweeping_lidars(),
         )
         self._fixed = {mount.role for mount in stage.sensors.rig.sensors if mount.fixed}
         self._last = Command(number, 0, Controls())

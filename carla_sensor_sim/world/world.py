@@ -269,6 +269,7 @@ class World:
         attach_to: Actor | None = None,
         *,
         size: Vector3D | None = None,
+        may_overlap: bool = False,
     ) -> Actor:
         """Adds an actor, or raises `SpawnError`. A vehicle, walker or prop is set down on the ground.
 
@@ -276,7 +277,8 @@ class World:
         ``length``, ``width`` and ``height``. Only a sensor can be attached.
 
         The ground is the first surface below a point 1 m above the pose. With none, the height is kept.
-        A spawn that overlaps another body or the map is refused, changes nothing and uses no actor id.
+        Unless it ``may_overlap``, a spawn that overlaps another body or the map is refused. A refused spawn
+        changes nothing and uses no actor id.
         """
         try:
             check_pose(transform)
@@ -290,7 +292,7 @@ class World:
                 raise _refusal(blueprint, "it has no body to give a size")
             actor = Actor(self, self._next_id, blueprint, transform, attach_to)
         elif attach_to is None:
-            actor = self._spawn_body(blueprint, transform, size)
+            actor = self._spawn_body(blueprint, transform, size, may_overlap)
         else:
             raise _refusal(blueprint, "a vehicle, walker or prop cannot be attached to another actor")
         self._actors[actor.id] = actor
@@ -327,7 +329,9 @@ class World:
         index = self._static.zones.light_at(pose, half_length)
         return None if index is None else self._lights[index]  # The lights come first among the signals.
 
-    def _spawn_body(self, blueprint: ActorBlueprint, transform: Transform, size: Vector3D | None) -> Actor:
+    def _spawn_body(
+        self, blueprint: ActorBlueprint, transform: Transform, size: Vector3D | None, may_overlap: bool
+    ) -> Actor:
         if size is not None:
             blueprint = blueprint.copy()
             for side, metres in zip(SIDES, size, strict=True):
@@ -339,7 +343,7 @@ class World:
         rows = new_body(self._next_id, model)
         rows["cornering"] = self.vehicle_preset.cornering
         self._physics.place(rows[0], transform)
-        if (other_id := self._physics.obstruction(rows[0])) is not None:
+        if (other_id := self._physics.obstruction(rows[0])) is not None and not may_overlap:
             other, place = self._actors.get(other_id, "part of the map"), transform.location
             raise _refusal(
                 blueprint, f"collision at spawn position x={place.x:.2f}, y={place.y:.2f} with {other}"

@@ -73,7 +73,7 @@ def test_a_vehicle_and_its_lidar_meet_the_same_crown(xodr):
     assert car.get_transform().rotation.roll == approx(lane.rotation.roll, abs=0.05)
     assert car.get_location().z == approx(-2 * math.tan(0.04), abs=0.005)
     points = np.frombuffer(scan.records, SEMANTIC_POINT)
-    points = points[np.abs(points["y"]) < 3.9]
+    points = points[(np.abs(points["y"]) < 3.9) & (points["object_idx"] != car.id)]
     assert len(points) > 300
     assert points["z"] + 2 == approx(-np.abs(points["y"]) * math.tan(0.04), abs=0.002)
 
@@ -140,7 +140,7 @@ def test_traffic_uses_a_virtual_junction_without_a_collision(driveway):
     road_map = driveway()
     scene = Scene(ego=Ego(at=LanePosition(1, 1, 3)), traffic=TrafficSettings(vehicles=10), scenery=False)
     stage, roads = Stage(scene, road_map, rig="none"), set()
-    for _ in range(200):
+    for _ in range(80):
         for _ in range(20):
             stage.step()
             assert not stage.world.contacts

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+from carla_sensor_sim.scenario.arrival import ArriveWithEgo
 from carla_sensor_sim.scenario.engine.actions.base import Action, End, HoldLights
 from carla_sensor_sim.scenario.engine.actions.speed import Brake, ChangeSpeed, TargetSpeed
 from carla_sensor_sim.scenario.engine.actions.steering import ShiftBy
@@ -58,6 +59,8 @@ def _actions(event: Event) -> Iterator[Action]:
         yield FollowTrajectory(Clothoids(tuple(map(_clothoid, event.path)), None), None, 0.0, is_exact=False)
     if shift := event.shift:
         yield ShiftBy(shift.lanes_right, shift.right_m, shift.duration_s, shift.place)
+    if event.arrive_with_ego:
+        yield ArriveWithEgo(event.arrive_with_ego)
     if event.end:
         yield End()
 
@@ -78,6 +81,7 @@ def _conditions(when: Trigger, owner: str) -> Iterator[Condition]:
         yield Condition(Waited("warned_since", when.warned_s))
     if when.travelled_m is not None:
         yield Condition(OfEntities(Travelled(when.travelled_m), (owner,)))
+    first, second = when.between or (None, when.actor)
     for quantity, rule, limit in (
         ("gap", "lessThan", when.gap_below_m),
         ("gap", "greaterThan", when.gap_above_m),
@@ -86,4 +90,4 @@ def _conditions(when: Trigger, owner: str) -> Iterator[Condition]:
         ("closing", "lessOrEqual", 0.0 if when.ego_no_faster else None),
     ):
         if limit is not None:
-            yield Condition(OfEntities(EgoApproach(quantity, rule, limit, when.actor), (owner,)))
+            yield Condition(OfEntities(EgoApproach(quantity, rule, limit, second, first), (owner,)))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from carla_sensor_sim.geometry.shared import Shared
 from carla_sensor_sim.inputs.errors import quoted, suggestion
+from carla_sensor_sim.inputs.files import built_in_or_beside
 from carla_sensor_sim.inputs.settings import (
     SettingError,
     Settings,
@@ -29,6 +30,7 @@ MAX_ACTORS = 2000
 MAX_DURATION_S = 86_400.0
 MAX_SPEED_KPH = 300.0
 MAX_REACH_M = 20_000.0
+ARRIVAL_REACH_M = 1000.0
 KPH = 1 / 3.6
 TURNS = ("left", "straight", "right")
 
@@ -78,6 +80,12 @@ class Trigger(Settings):
         "The name of the actor that `gap_below_m`, `gap_above_m`, `ttc_below_s`, `passed_m` and "
         "`ego_no_faster` refer to. Default: the actor that has this event, or else the scene's `target`.",
     )
+    between: tuple[str, ...] = setting(
+        (),
+        "Two names, in place of `actor`. In those five conditions the first takes the ego's part, and the "
+        "second the actor's. Either may be `ego`.",
+        filled=True,
+    )
     place: Value = origin()
 
     def __post_init__(self) -> None:
@@ -85,6 +93,14 @@ class Trigger(Settings):
         waits = (self.time_s, self.after_s, self.ego_stopped_s, self.warned_s, self.travelled_m)
         if not self.needs_actor and all(wait is None for wait in waits):
             raise SettingError("trigger", "has no condition, so it would hold at once")
+        if not self.between:
+            return
+        if len(self.between) != 2 or self.between[0] == self.between[1]:
+            raise SettingError("between", "must be two different names, as in [car, van]")
+        if self.actor is not None:
+            raise SettingError("between", "cannot go with 'actor'")
+        if not self.needs_actor:
+            raise SettingError("between", "needs a condition on the two, such as 'gap_below_m'")
 
     @property
     def needs_actor(self) -> bool:
@@ -139,6 +155,22 @@ class PathPiece(Settings):
 
 
 @dataclass(frozen=True)
+class Arrival(Settings):
+    """How an actor crosses the ego's path as the ego gets there."""
+
+    speed_kph: float = setting(
+        MISSING, "Its speed as it arrives, and from then on.", above=0, high=MAX_SPEED_KPH
+    )
+    steady_m: float = setting(
+        0.0, "It has that speed for this last part of its way.", low=0, high=ARRIVAL_REACH_M
+    )
+    right_m: float = setting(
+        0.0, "Its centre is then this far to the right of the middle of the ego's bumper.", low=-100, high=100
+    )
+    place: Value = origin()
+
+
+@dataclass(frozen=True)
 class Event(Settings):
     """What its owner does once a trigger holds."""
 
@@ -167,16 +199,24 @@ class Event(Settings):
         "Leaves the lane, and follows these pieces from where it is. The ego's rear axle keeps to them.",
         filled=True,
     )
+    arrive_with_ego: Arrival | None = setting(
+        None,
+        "For an actor only. Sets its speed so that it crosses the ego's path as the ego gets there.",
+        filled=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.speed and self.brake_mps2 is not None:
             raise SettingError("brake_mps2", "cannot go with 'speed'")
-        if not (
-            self.speed or self.shift or self.path or self.brake_mps2 is not None or self.lights or self.end
-        ):
+        if self.speed and self.arrive_with_ego:
+            raise SettingError("arrive_with_ego", "cannot go with 'speed'; it has a 'speed_kph' of its own")
+        moves = self.speed or self.shift or self.path or self.arrive_with_ego
+        if not (moves or self.brake_mps2 is not None or self.lights or self.end):
             raise SettingError(
-                "event", "does nothing; give it 'speed', 'shift', 'path', 'brake_mps2', 'lights' or 'end'"
+                "event",
+                "does nothing; give it 'speed', 'shift', 'path', 'arrive_with_ego', 'brake_mps2', "
+                "'lights' or 'end'",
             )
 
 
@@ -230,6 +270,8 @@ class Ego(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if any(event.arrive_with_ego for event in self.events):
+            raise SettingError("events", "'arrive_with_ego' is for an actor")
         if not self.driver and self.stop_short_m is not None:
             raise SettingError("stop_short_m", "needs 'driver: true'")
         if not self.driver and any(event.speed or event.shift or event.path for event in self.events):
@@ -364,10 +406,11 @@ class Scene(Settings, Shared):
         egos = [*(event.when for event in self.ego.events if event.when), *self.end_when]
         others = [event.when for actor in self.actors for event in actor.events if event.when]
         for trigger in [*egos, *others]:
-            if trigger.actor is not None and trigger.actor not in names:
-                raise trigger.place.error(f"no actor '{trigger.actor}'; {suggestion(trigger.actor, names)}")
+            for name in (trigger.actor, *(name for name in trigger.between if name != "ego")):
+                if name is not None and name not in names:
+                    raise trigger.place.error(f"no actor '{name}'; {suggestion(name, names)}")
         for trigger in egos:
-            if trigger.needs_actor and trigger.actor is None and self.target is None:
+            if trigger.needs_actor and not trigger.between and trigger.actor is None and self.target is None:
                 raise trigger.place.error("an ego's trigger must name its 'actor', or the scene its 'target'")
 
     def actor_names(self) -> set[str]:
@@ -393,6 +436,4 @@ def print_warnings(scenes: Iterable[Scene]) -> None:
 
 def rig_of(scene: Scene) -> str | None:
     """The rig that a scene names, as `load_rig` takes it."""
-    if scene.rig is None or scene.rig in {path.stem for path in BUILT_IN_RIGS.glob("*.yaml")}:
-        return scene.rig
-    return str(Path(scene.place.source).parent / scene.rig)
+    return scene.rig and built_in_or_beside(scene.rig, BUILT_IN_RIGS, Path(scene.place.source).parent)

@@ -6,13 +6,13 @@ import contextlib
 import itertools
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from carla_aeb_braking.policies.assignments import assignment, read_assignments
 from carla_aeb_braking.policies.catalog import DEFAULT_POLICY, HYSTERESIS_POLICY, ROS_POLICY, load_policy
-from carla_aeb_braking.policies.parameter_file import read_parameter_file
+from carla_aeb_braking.policies.parameter_file import read_parameter_file, ros_entries
 from carla_aeb_braking.policies.parameters import (
     ALL_PARAMETERS,
     COMMON_PARAMETERS,
@@ -27,6 +27,7 @@ from carla_sensor_sim.inputs.settings import SettingError, read_settings
 from carla_sensor_sim.inputs.yaml_file import Value
 
 MAX_SETUPS = 1000
+_WORLD_NODES = ("simulation_node", "perception_node")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Setup:
     values: dict[str, Scalar | None] = field(default_factory=dict)
     """All that it reads, defaults included. With ``policy``, they are a parameter file for the same run."""
     assigned: tuple[str, ...] = ()
-    """The words of ``--set`` that give it."""
+    """The words of ``--set`` that give it, beside the parameter file."""
+    filed: tuple[str, ...] = ()
+    """Words of ``--set`` that stand for what it takes from that file."""
     swept: dict[str, Scalar | None] = field(default_factory=dict)
 
     @property
@@ -173,18 +176,35 @@ def load_configuration(
     may_sweep: bool = False,
 ) -> Configuration:
     """`configure` from a parameter file, if there is one. The notes go to standard error."""
-    for name, values in read_assignments(assignments).items():
+    assigned = read_assignments(assignments)
+    for name, values in assigned.items():
         if len(values) > 1 and not may_sweep:
             raise values[0].error(
                 f"has {len(values)} values, and only `carla-aeb campaign` plays them side by side; "
                 f"give one, as in {name}={values[0].data or 'null'}"
             )
     given, other_nodes = read_parameter_file(Path(path)) if path else (Value({}, ""), [])
+    named = given.entries().get("policy")
+    if ROS_POLICY in (policies or [named and named.data]):
+        given = replace(given, data=_with_user_nodes(given, other_nodes, assigned))
+        other_nodes = [(node, section) for node, section in other_nodes if node in _WORLD_NODES]
     configuration = configure(given, policies, assignments)
-    left = [f"{path}: the section of {node} is not the AEB's, and is not applied" for node in other_nodes]
+    left = [f"{path}: the section of {node} is not the AEB's, and is not applied" for node, _ in other_nodes]
     for note in (*configuration.notes, *left):
         print(f"note: {note}", file=sys.stderr)
     return configuration
+
+
+def _with_user_nodes(
+    given: Value, sections: list[tuple[str, Value]], assigned: Collection[str]
+) -> dict[str, Value]:
+    """An entry for one node alone is named ``node:name``, as on a ROS command line. ``--set`` comes first."""
+    return dict(ros_entries(given)) | {
+        f"{node}:{name}": value
+        for node, section in sections
+        for name, value in ros_entries(section)
+        if node not in _WORLD_NODES and name not in assigned
+    }
 
 
 def _setups(
@@ -197,6 +217,7 @@ def _setups(
     axes = {name: values for name, values in assigned.items() if name in names}
     if (count := math.prod(map(len, axes.values()))) > MAX_SETUPS:
         raise InputError(f"--set: {count} combinations of values are more than the limit of {MAX_SETUPS}")
+    filed = [name for name in entries if name in names and name not in (*axes, "format")]
     setups = {}
     for combination in itertools.product(*axes.values()):
         chosen = entries | dict(zip(axes, combination, strict=True))
@@ -206,6 +227,7 @@ def _setups(
         setup = replace(
             setup,
             assigned=tuple(assignment(name, setup.values.get(name)) for name in axes),
+            filed=tuple(assignment(name, setup.values[name]) for name in filed),
             swept={name: setup.values.get(name) for name, values in axes.items() if len(values) > 1},
         )
         setups[setup.suffix] = setup

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import difflib
 import fnmatch
+import json
+import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +18,11 @@ _AEB_NODES = (BRIDGE_NODE, CONTROLLER_NODE)
 _EVERY_NODES_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 # A name as like one of ours as this is a slip of the keyboard. Its values must not be dropped in silence.
 _MISSPELT = 0.85
+_PLAIN = re.compile(r"[\w.+-]+")
 
 
-def read_parameter_file(path: Path) -> tuple[Value, list[str]]:
-    """The one set of entries that both nodes get, and the other nodes that the file has sections for."""
+def read_parameter_file(path: Path) -> tuple[Value, list[tuple[str, Value]]]:
+    """The one set of entries that both nodes get, and the sections of other nodes with their names."""
     document = read_yaml(path)
     merged: dict[str, Value] = {}
     other_nodes = []
@@ -26,7 +30,7 @@ def read_parameter_file(path: Path) -> tuple[Value, list[str]]:
         if node and not fnmatch.filter(_AEB_NODES, node):
             if meant := difflib.get_close_matches(node.lower(), _AEB_NODES, 1, _MISSPELT):
                 raise section.error(f"unknown node; did you mean '{meant[0]}'?")
-            other_nodes.append(node)
+            other_nodes.append((node, section))
             continue
         for name, value in section.entries().items():
             if name.partition(".")[0] in _EVERY_NODES_PARAMETERS:
@@ -37,6 +41,21 @@ def read_parameter_file(path: Path) -> tuple[Value, list[str]]:
                 )
             merged[name] = value
     return replace(document, data=merged), other_nodes
+
+
+def ros_entries(section: Value, prefix: str = "") -> Iterator[tuple[str, Value]]:
+    """As ROS names them, with dots for nesting. An array becomes the text that ``--set`` would take."""
+    for name, value in section.entries().items():
+        if name.partition(".")[0] in _EVERY_NODES_PARAMETERS:
+            continue
+        if isinstance(value.data, dict):
+            yield from ros_entries(value, f"{prefix}{name}.")
+        elif isinstance(value.data, list):
+            items = (item.text() for item in value.items())
+            text = ", ".join(item if _PLAIN.fullmatch(item) else json.dumps(item) for item in items)
+            yield prefix + name, replace(value, data=f"[{text}]")
+        else:
+            yield prefix + name, value
 
 
 def _sections(level: Value, node: str = "") -> list[tuple[str, Value]]:

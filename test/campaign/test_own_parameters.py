@@ -8,13 +8,18 @@ from xml.etree import ElementTree
 
 import pytest
 
-from carla_aeb_braking.cli import main
+from carla_aeb_braking.cli import build_parser, main
+from carla_aeb_braking.evaluation.campaign.options import CampaignOptions
+from carla_aeb_braking.evaluation.campaign.plan import Plan
+from carla_aeb_braking.evaluation.campaign.python_policy import PythonPolicy
+from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.policies import AebParameters
 from carla_aeb_braking.policies.catalog import load_policy
 from carla_aeb_braking.policies.configuration import load_configuration
 from carla_aeb_braking.policies.predictive import PredictivePolicy, Tuning
 from carla_aeb_braking.runtime.stack import AebStack
 from carla_sensor_sim import InputError
+from carla_sensor_sim.command_line.flags import read_options
 
 POLICY = """
 from __future__ import annotations
@@ -117,6 +122,35 @@ def test_each_policy_is_swept_over_what_it_reads_and_a_ros_node_gets_the_rest():
     ]
     assert [setup.parameters.tuning["gain"] for setup in setups[-3:]] == ["01", 1.5, True]
     assert load_configuration(None, [TIMED], setups[0].assigned).parameters == setups[0].parameters
+
+
+def test_a_teams_own_file_goes_to_their_nodes(tmp_path, capsys):
+    (tmp_path / "team.yaml").write_text("""
+/**: {ros__parameters: {use_sim_time: true, peer_timeout: 9, limits: {jerk: 2.0}}}
+/car/aeb: {ros__parameters: {ttc: 1.5, margin: 1, gains: [1, 2.5], frames: [a b], use_sim_time: true}}
+simulation_node: {ros__parameters: {seed: 3}}
+""")
+    parameters = load_configuration("team.yaml", ["ros"], ["margin=2"]).parameters
+    assert parameters.peer_timeout == 9
+    assert parameters.tuning == {
+        "limits.jerk": 2.0,
+        "aeb:ttc": 1.5,
+        "margin": 2,
+        "aeb:gains": "[1, 2.5]",
+        "aeb:frames": '["a b"]',
+    }
+    assert capsys.readouterr().err.count("is not applied") == 1
+
+
+def test_a_run_repeats_without_the_parameters_that_a_file_has_for_another_policy(tmp_path):
+    (tmp_path / "both.yaml").write_text("format: 2\nstart_s: 1\nwarn_enter: 20")
+    policies = (TIMED, "hysteresis")
+    options = CampaignOptions(suites=("scene.yaml",), policy=policies, params_file="both.yaml")
+    plan = Plan(options, [PythonPolicy.load(policy) for policy in policies])
+    for run in plan:
+        words = shlex.split(plan.labelled(run, RunResult.broken("")).repeat)[1:]
+        again = read_options(CampaignOptions, build_parser().parse_args(words))
+        assert again.configuration.parameters == run.setup.parameters != AebParameters()
 
 
 def test_values_are_laid_over_those_of_a_subclass():

@@ -29,7 +29,8 @@ def load(tmp_path, text, *policies):
 
 def test_the_shipped_file_and_the_manual_list_every_parameter_with_its_default(repository):
     path = repository / "config" / "aeb_params.yaml"
-    assert load_configuration(path) == load_configuration(None)
+    shipped = load_configuration(path)
+    assert (shipped.policies, shipped.parameters, shipped.notes) == (("predictive",), AebParameters(), ())
     for name in ALL_PARAMETERS:
         assert f" {name}: " in path.read_text()
         assert f"`{name}`" in (repository / "docs/reference/parameter-file.md").read_text()

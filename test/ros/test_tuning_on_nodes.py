@@ -98,7 +98,9 @@ def test_a_users_node_gets_each_value_in_the_type_that_it_declares(probe):
         typed = {"ttc": 2.0, "name": "7", "gains": [1.0, 2.0], "fixed": 3}
         assert set_values(ttc=2, name=7, gains="[1, 2]", fixed=3) == typed
         assert [node.get_parameter(name).value for name in ("ttc", "name")] == [2.0, "7"]
+        assert set_values(**{"theirs:ttc": 3, "ttc": 4}) == {"theirs:ttc": 3.0}
         for values, message in [
+            ({"other:ttc": 1}, "declares the parameter 'other:ttc'"),
             ({"tcc": 1}, "declares the parameter 'tcc'; did you mean 'ttc'"),
             ({"ttc": "soon"}, "theirs: ttc: expected a finite number"),
             ({"ttc": 9}, "theirs refused ttc=9: too late"),

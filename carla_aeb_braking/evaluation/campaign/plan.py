@@ -237,7 +237,11 @@ class Plan:
     def _repeat_command(self, run: PlannedRun) -> str:
         source = self._sources[run.case.suite]
         chosen: dict[str, object] = {"case": run.case.name, "policy": run.system.name, "seed": run.seed}
+        # The file may hold another policy's parameters, which this one alone would refuse.
+        is_only_policy = len(self.options.configuration.policies) == 1
+        assigned = (*(() if is_only_policy else run.setup.filed), *run.setup.assigned)
         applies = {
+            "params_file": is_only_policy,
             "ego": isinstance(run.case.scene, StoryScene),
             "timeout": run.system.name not in BUILT_IN,
             **dict.fromkeys(("namespace", "ros_command"), run.system.name == ROS_POLICY),
@@ -248,7 +252,7 @@ class Plan:
                 chosen[name.replace("_", "-")] = value
         words = ["carla-aeb", "campaign", f"./{source}" if source.startswith("-") else source]
         words += [f"--{name}={value}" for name, value in chosen.items()]
-        words += [f"--set={word}" for word in run.setup.assigned]
+        words += [f"--set={word}" for word in assigned]
         words += ["--twins"] * self.options.twins
         words += ["--accept-unrepeatable"] * (self.options.accept_unrepeatable and applies["ros_command"])
         return shlex.join([*words, f"--out={REPEAT_FOLDER}", "--overwrite"])

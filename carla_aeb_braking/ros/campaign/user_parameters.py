@@ -38,6 +38,7 @@ def set_user_parameters(
 ) -> dict[str, Any]:
     """Sets each value on those of the nodes with these full ``names`` that declare it.
 
+    A key ``node:name`` is for that node alone, and comes before a plain name.
     Returns the values in their declared types. One that is refused or unknown raises `InputError`.
     """
     served = dict(node.get_service_names_and_types())
@@ -47,10 +48,14 @@ def set_user_parameters(
         if f"{name}/{_SERVICES[ListParameters]}" in served:
             peer = _ParameterClient(node, name, timeout_s)
             own = peer.call(ListParameters).result.names
-            declared.update(own)
-            typed |= peer.set({key: value for key, value in values.items() if key in own})
+            keys = {prefix + each: each for prefix in ("", f"{name.rpartition('/')[2]}:") for each in own}
+            declared.update(keys)
+            chosen = {each: key for key, each in keys.items() if key in values}
+            done = peer.set({each: values[key] for each, key in chosen.items()})
+            typed |= {key: done[each] for each, key in chosen.items()}
     for key in sorted(values.keys() - declared):
-        raise InputError(f"none of your nodes declares the parameter '{key}'; {suggestion(key, declared)}")
+        alike = (each for each in declared if (":" in each) == (":" in key))
+        raise InputError(f"none of your nodes declares the parameter '{key}'; {suggestion(key, alike)}")
     return typed
 
 

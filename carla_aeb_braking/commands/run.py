@@ -9,13 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from carla_aeb_braking.commands.flags.run import ROS_FLAGS
 from carla_aeb_braking.evaluation.closed_loop import PolicyError, play
 from carla_aeb_braking.evaluation.output_files import ACTORS_NAME, PLOT_NAME, RUN
 from carla_aeb_braking.evaluation.run_files import RunRecord
 from carla_aeb_braking.evaluation.suites import BUILT_IN_SUITES
-from carla_aeb_braking.policies.catalog import load_policy
+from carla_aeb_braking.policies.catalog import ROS_POLICY, load_policy
 from carla_aeb_braking.run_options import RunOptions
-from carla_sensor_sim.command_line.flags import read_options
+from carla_sensor_sim.command_line.flags import read_options, refuse_flags
 from carla_sensor_sim.command_line.output import claimed, staged
 from carla_sensor_sim.inputs.files import built_in_or_file
 from carla_sensor_sim.inputs.yaml_file import read_yaml
@@ -72,7 +73,10 @@ def _names_a_suite(options: RunOptions) -> bool:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = read_options(RunOptions, arguments)
-    if arguments.twins or _names_a_suite(options):
+    is_case = arguments.twins or _names_a_suite(options)
+    if not (is_case and options.policy == ROS_POLICY):
+        refuse_flags(arguments, ROS_FLAGS, "is for a suite's case with --policy ros")
+    if is_case:
         from carla_aeb_braking.commands.run_case import run_case  # A scene needs none of a campaign's code.
 
         return run_case(options, arguments)

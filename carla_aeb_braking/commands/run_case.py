@@ -104,7 +104,9 @@ def _plan(options: RunOptions, arguments: argparse.Namespace) -> Plan:
     lists = {"suites": options.scenario, "case": options.case, "policy": options.policy}
     given = vars(arguments) | {name: value and [value] for name, value in lists.items()} | {"scene": None}
     chosen = read_options(CampaignOptions, argparse.Namespace(**given))
-    plan = Plan(chosen, [system_named(options.chosen_policy(), chosen)])
+    plan = Plan(chosen, [system_named(chosen.configuration.policies[0], chosen)])
+    if len(plan.systems) > 1:
+        raise InputError("--set: `run` plays one value of a parameter; `carla-aeb campaign` sweeps several")
     if len(plan) > 1:
         names = ", ".join(plan[number].case.name for number in range(min(len(plan), _MOST_NAMED)))
         raise InputError(

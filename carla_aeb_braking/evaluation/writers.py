@@ -49,7 +49,7 @@ _REMARKS = ("degraded", "ground_truth_sensors")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
-class Standing(NamedTuple):
+class BaselineStanding(NamedTuple):
     """How a run stands against a baseline."""
 
     verdict: Verdict
@@ -71,7 +71,10 @@ def write_run(result: RunResult, samples: Sequence[Sample], folder: Path, csv_na
 
 
 def write_page(
-    results: Iterable[RunResult], path: Path, standings: Mapping[str, Standing] | None = None, **heading: Any
+    results: Iterable[RunResult],
+    path: Path,
+    standings: Mapping[str, BaselineStanding] | None = None,
+    **heading: Any,
 ) -> None:
     """``heading`` is the title and the nature that `write_report` takes."""
     entries = (
@@ -81,7 +84,7 @@ def write_page(
     write_report(entries, lambda entry: entry["playback"], path, **heading)
 
 
-def _entry(result: RunResult, standings: Mapping[str, Standing] | None) -> dict[str, Any]:
+def _entry(result: RunResult, standings: Mapping[str, BaselineStanding] | None) -> dict[str, Any]:
     return result.entry() | ({"baseline": standings[str(result.name)].word} if standings else {})
 
 
@@ -103,7 +106,7 @@ class ResultList:
         return map(self._load, self._numbers)
 
     def write(
-        self, folder: Path, release: str, standings: Mapping[str, Standing] | None = None, **page: Any
+        self, folder: Path, release: str, standings: Mapping[str, BaselineStanding] | None = None, **page: Any
     ) -> None:
         """``standings`` are against a baseline, by the runs' names. ``page`` is for `write_report`."""
         counts = {verdict: self.verdicts[verdict] for verdict in Verdict}
@@ -137,7 +140,7 @@ def write_json(document: dict[str, Any], path: Path, load: Callable[[Any], Any] 
         stream.write("\n")
 
 
-def _write_junit(results: Iterable[RunResult], standings: Mapping[str, Standing], path: Path) -> None:
+def _write_junit(results: Iterable[RunResult], standings: Mapping[str, BaselineStanding], path: Path) -> None:
     """Goes through ``results`` twice, since a suite's counts come before its cases."""
     tags: dict[str | None, Counter[str | None]] = defaultdict(Counter)
     for result in results:
@@ -168,7 +171,7 @@ def _write_junit(results: Iterable[RunResult], standings: Mapping[str, Standing]
         stream.write(b"\n")
 
 
-def _junit_tag(verdict: Verdict, standing: Standing | None) -> str | None:
+def _junit_tag(verdict: Verdict, standing: BaselineStanding | None) -> str | None:
     """A known failure is skipped, so that it is neither red nor green."""
     if standing and standing.verdict is Verdict.PASS and verdict is Verdict.FAIL:
         return "skipped"
@@ -185,7 +188,7 @@ def _suite_attributes(name: str, tags: Counter[str | None]) -> dict[str, str]:
     return {"name": name, **{key: str(count) for key, count in counts.items()}}
 
 
-def _test_case(result: RunResult, standing: Standing | None) -> Any:
+def _test_case(result: RunResult, standing: BaselineStanding | None) -> Any:
     name = printable(str(result.name).removeprefix(f"{result.suite}/"))
     family = f"{result.suite}.{result.family}"
     case = etree.Element("testcase", classname=family, name=name, time=f"{result.wall_time_s:.3f}")
@@ -207,7 +210,7 @@ def _test_case(result: RunResult, standing: Standing | None) -> Any:
     return case
 
 
-def _missing_case(name: str, standing: Standing) -> Any:
+def _missing_case(name: str, standing: BaselineStanding) -> Any:
     case = etree.Element("testcase", classname="baseline.missing", name=printable(name), time="0")
     message = "The baseline has this run, and the campaign does not."
     etree.SubElement(case, str(_junit_tag(Verdict.FAIL, standing)), message=message)

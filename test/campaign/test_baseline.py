@@ -1,10 +1,13 @@
-"""A campaign that is held to earlier results. Each resumes a finished one, and so plays nothing."""
+"""A campaign that is held to earlier results. Most resume a finished one, and so play nothing."""
 
 import json
 import shutil
 from xml.etree import ElementTree
 
 import pytest
+
+from carla_aeb_braking.evaluation.writers import ResultList
+from carla_aeb_braking.policies import WARNING, Decision, Policy, Situation
 
 
 @pytest.fixture
@@ -59,3 +62,29 @@ def test_a_bad_baseline_starts_nothing_and_loses_nothing(project, reference, cap
     assert message in capsys.readouterr().err
     assert project.files(project.folder / "out") == project.files(reference)
     assert not (project.folder / "new").exists()
+
+
+def test_early_braking_is_worse_the_earlier_it_is(project, in_process):
+    (project.folder / "far.yaml").write_text(
+        "{format: 1, families: [{name: far, scene: {scenery: false, duration_s: 3, ego: {speed_kph: 18, driver: true}, "
+        "actors: [{name: car, gap_m: 25}]}}]}"
+    )
+    for start_s in (0.5, 1.0):
+
+        class Early(Policy):
+            from_s = start_s - 0.01
+
+            def perceive(self, observation):
+                return Situation(1.0, observation.odometry.speed)
+
+            def decide(self, situation):
+                return Decision(WARNING, throttle=1.0, brake=float(situation.time_s > self.from_s))
+
+        out = project.folder / str(start_s)
+        (result,) = in_process(Early, project.folder / "far.yaml", out=out).results()
+        assert f"at {start_s:.2f} s" in result.reasons[0] and result.summary.brake_time_s == start_s
+        ResultList(1, [result].__getitem__).write(out, "0")
+    assert project.main("compare", "0.5", "1.0") == 0
+    assert project.main("compare", "1.0", "0.5") == 1
+    (change,) = json.loads((project.folder / "artifacts/compare/comparison.json").read_text())["runs"]
+    assert sum(words.startswith("further from its limit") for words in change["changes"]) == 2

@@ -88,18 +88,9 @@ def test_resuming_a_finished_campaign_plays_nothing_and_prints_its_table(project
     assert (out / "junit.xml").read_bytes() == (reference / "junit.xml").read_bytes()
     lines = capsys.readouterr().out.splitlines()
     margin = min(run["margin_m"] for run in project.runs(out) if run["policy"] == POLICY)
-    assert lines[1].split()[:10] == [
-        "suite",
-        "parked",
-        POLICY,
-        "4",
-        "2",
-        "-",
-        f"{margin:.2f}",
-        "m",
-        "60",
-        "km/h:",
-    ]
+    impact = max(run["impact_speed_kph"] for run in project.runs(out) if run["policy"] == POLICY)
+    row = f"suite parked {POLICY} 4 2 - {margin:.2f} m 2, up to {impact:.1f} km/h 60 km/h: "
+    assert " ".join(lines[1].split()).startswith(row)
     assert lines[4:6] == [
         "Vehicle: default. Environment: dry. Errors: typical.",
         f"{POLICY}: 2 contacts, 0 avoidable; 2 of 2 twins drew a warning or braking.",

@@ -85,8 +85,10 @@ def test_a_breakpoint_stops_in_this_process(small, monkeypatch):
     ("flags", "message"),
     [
         ([], "must choose one case of small.yaml, and 2 are chosen, such as parked-5kph, parked-36kph"),
-        (["--case=parked-36"], "did you mean 'parked-36kph'"),
+        (["--case=moving"], "no case or family matches 'moving'"),
         (["--case=parked-5kph", "--gap=3"], "--gap is for a scene"),
+        (["--case=parked-5kph", "--timeout=3"], "--timeout is for a suite's case with --policy ros"),
+        (["--case=parked-5kph", "--set=warn_brake=0.1,0.2", "--policy=hysteresis"], "plays one value"),
         (["--out=same", "--record=same/"], "a bag needs a folder of its own"),
     ],
 )

@@ -19,12 +19,17 @@ FAILED = HIT | {"verdict": "fail", "reasons": ["Hit van at 20.0 km/h."]}
 EARLY = {
     "verdict": "fail",
     "reasons": ["Demanded 0.90 g at 2.00 s, 3.50 s from a collision; the earliest allowed is 3 s."],
-    "measures": {"braking_ttc_s": 3.5},
     "margin_m": 9.0,
 }
 QUIET = {"conflict": False, "warning_time_s": None, "brake_time_s": None}
 BROKE = {"verdict": "error", "reasons": ["the policy crashed"]}
+DREW = {"verdict": "fail", "twin": {"drew": "braking", "time_s": 2.0}}
 REPEAT = {"verdict": "pass", "collision": False, "impact_speed_kph": 0.0}
+
+
+def weak(demand):
+    reason = f"Demanded at most {demand:.2f} m/s2 with a collision ahead; 5.00 m/s2 is required."
+    return {"verdict": "fail", "reasons": [reason]}
 
 
 def run(case="van", policy="mine", settings=(), **changes):
@@ -71,6 +76,12 @@ def compare(old, new, *flags):
         (EARLY, {"brake_time_s": 3.0, "warning_time_s": 2.0}, "better"),
         (EARLY, EARLY | {"brake_time_s": 1.0, "margin_m": 20.0}, "worse"),
         (EARLY, HIT, "worse"),
+        (weak(1.7), weak(1.5), "same"),
+        (weak(1.7), weak(1.4), "worse"),
+        (weak(1.7), weak(1.7) | {"margin_m": 0.1}, "worse"),
+        (DREW, DREW | {"margin_m": 0.1}, "worse"),
+        (DREW, DREW | {"twin": {"drew": "braking", "time_s": 1.0}}, "worse"),
+        (DREW, {"margin_m": 0.5}, "better"),
         (QUIET, QUIET | {"warning_time_s": 1.0}, "worse"),
         (QUIET, QUIET | {"measures": {"speed_lost_kph": 40.0}}, "worse"),
         (QUIET | {"warning_time_s": 1.0}, QUIET, "better"),

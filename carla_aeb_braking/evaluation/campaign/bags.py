@@ -68,7 +68,8 @@ def record_failures(plan: Plan, store: Store) -> None:
     def task(run: PlannedRun) -> Task:
         return bag_task(plan, run, store.kept(run), store.bag_path(run).resolve())
 
-    jobs = 1 if any(system.name == ROS_POLICY for system in plan.systems) else plan.options.jobs
+    over_ros = any(plan[number].system.name == ROS_POLICY for number in due)
+    jobs = plan.options.ros_jobs if over_ros else plan.options.jobs
     with contextlib.closing(LocalWorkers(jobs)) as workers, progress_bar(None, len(due), "bag") as bar:
         for number, again in workers.play((number, task(plan[number])) for number in due):
             run = plan[number]

@@ -34,7 +34,7 @@ from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.scenario.trace import TraceRow
 from carla_sensor_sim.scenario.twin import TwinStage
 
-_OF_A_REPEAT = ("seed", "verdict", "reasons", "collision", "impact_speed_kph")
+_OF_A_REPEAT = ("seed", "verdict", "reasons", "collision", "collided_with", "impact_speed_kph")
 unpacked = functools.lru_cache(maxsize=4)(PackedMap.unpack)
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from carla_aeb_braking.evaluation.campaign.digests import release
 from carla_aeb_braking.evaluation.campaign.plan import Plan
-from carla_aeb_braking.evaluation.compare.comparison import CompareOptions, Comparison
+from carla_aeb_braking.evaluation.compare.comparison import CompareOptions, ResultComparison
 from carla_aeb_braking.evaluation.compare.stored import StoredResults, StoredRun, read_results
 from carla_aeb_braking.evaluation.output_files import JSON_NAME
-from carla_aeb_braking.evaluation.writers import ResultList, Standing
+from carla_aeb_braking.evaluation.writers import BaselineStanding, ResultList
 from carla_sensor_sim.inputs.errors import InputError
 
 
@@ -30,16 +30,16 @@ def read_baseline(path: Path, plan: Plan) -> StoredResults:
 
 def compared(
     baseline: StoredResults, results: ResultList, label: str, folder: Path, options: CompareOptions
-) -> Comparison:
+) -> ResultComparison:
     """``folder`` is where the results' files are about to be written."""
     source = folder / JSON_NAME
     runs = [StoredRun(str(each.name), json.loads(json.dumps(each.entry())), source) for each in results]
-    return Comparison(baseline, StoredResults(label, runs, release()), options)
+    return ResultComparison(baseline, StoredResults(label, runs, release()), options)
 
 
-def standings(comparison: Comparison) -> dict[str, Standing]:
+def standings(comparison: ResultComparison) -> dict[str, BaselineStanding]:
     return {
-        change.run.name: Standing(
+        change.run.name: BaselineStanding(
             change.verdict,
             "known failure" if change.is_known_failure else change.kind.value,
             change.sentences(),

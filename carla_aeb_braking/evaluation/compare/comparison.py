@@ -87,7 +87,7 @@ class RunChange:
         return self.verdict is Verdict.PASS, order, -harder, not has_failed, -narrower, -later
 
 
-class Comparison:
+class ResultComparison:
     """Every run's change, worst first, and the verdict that they come to."""
 
     def __init__(self, old: StoredResults, new: StoredResults, options: CompareOptions) -> None:

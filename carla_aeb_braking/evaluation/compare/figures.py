@@ -8,13 +8,20 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from carla_aeb_braking.evaluation.compare.stored import StoredRun
-from carla_aeb_braking.evaluation.suites.judge import EARLIEST_TTC_S, FARTHEST_STOP_M
 from carla_aeb_braking.evaluation.summary import Verdict
 from carla_aeb_braking.evaluation.writers import hardest_impact_kph
 from carla_sensor_sim.inputs.settings import Settings, setting
 
 WORSE, NEITHER, BETTER = 1, 0, -1
 _ROUNDING = 1e-6
+_DEMAND_TOLERANCES = {"m/s2": 0.25, "g": 0.025}
+# A stored result says only in the judge's words which criterion a run failed, and by how much.
+_TOO_EARLY = re.compile(
+    "the earliest allowed|short of a standing target|no collision ahead|nothing coming nearer"
+)
+_LIMIT = re.compile(
+    r" (?P<value>\d{1,9}\.\d{1,9}) (?P<unit>m/s2|s|m|g)\b[^;\d]*; \D*(?P<limit>\d{1,9}(\.\d+)?) "
+)
 _A_NUMBER = re.compile(r"(?<![\w.])-?\d+(\.\d+)?")
 
 
@@ -62,10 +69,11 @@ class Figures(NamedTuple):
 def moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> list[Move]:
     """Of two runs, neither of which broke."""
     before, after = Figures.of(old, new), Figures.of(new, old)
-    found = [*_verdict_moves(old, new), *_contact_moves(old, new, before, after, tolerances)]
+    found = [*_verdict_moves(old, new, tolerances), *_contact_moves(old, new, before, after, tolerances)]
     # Where the AEB does too much, doing less is the cure, and a wider margin is no gain.
     is_needless = new.entry.get("conflict") is False and after.impact_kph is None
-    was_early, is_early = _is_too_early(old), _is_too_early(new)
+    was_early = _is_too_early(old) or (_has_drawn(old) and not _has_drawn(new))
+    is_early = _is_too_early(new)
     later = BETTER if is_needless or (was_early and is_early) else NEITHER if was_early or is_early else WORSE
     if before.impact_kph is None and after.impact_kph is None:
         wider = BETTER if later == WORSE else NEITHER
@@ -78,14 +86,27 @@ def moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> list[Move]:
     return found
 
 
-def _verdict_moves(old: StoredRun, new: StoredRun) -> Iterator[Move]:
+def _verdict_moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> Iterator[Move]:
     if old.verdict is not new.verdict:
         direction = WORSE if new.verdict is Verdict.FAIL else BETTER
         yield Move(direction, f"verdict {old.verdict} -> {new.verdict}", is_in_table=True)
-    known = {_A_NUMBER.sub("", reason) for reason in old.reasons}
+    known = {_A_NUMBER.sub("", reason): reason for reason in old.reasons}
     for reason in new.reasons:
-        if _A_NUMBER.sub("", reason) not in known:
+        if (earlier := known.get(_A_NUMBER.sub("", reason))) is None:
             yield Move(WORSE, reason if old.verdict is Verdict.PASS else f"fails for a new reason: {reason}")
+        elif (before := _LIMIT.search(earlier)) and (after := _LIMIT.search(reason)):
+            misses = [abs(float(each["value"]) - float(each["limit"])) for each in (before, after)]
+            tolerance = {
+                "s": tolerances.time_tolerance,
+                "m": tolerances.margin_tolerance,
+                **_DEMAND_TOLERANCES,
+            }
+            if misses[1] - misses[0] > tolerance[after["unit"]] + _ROUNDING:
+                yield Move(WORSE, f"further from its limit than {before['value']} {before['unit']}: {reason}")
+    drawn = [run.figure("time_s", "twin") for run in (old, new)]
+    yield from _moved(
+        "time of the twin's intervention", drawn[0], drawn[1], "s", tolerances.time_tolerance, BETTER
+    )
     if old.verdict is new.verdict:
         failed = [
             sum(each.get("verdict") == "fail" for each in run.entry.get("repeats", ())) for run in (old, new)
@@ -132,12 +153,11 @@ def _time_moves(old: StoredRun, new: StoredRun, tolerance: float, later: int) ->
 
 
 def _is_too_early(run: StoredRun) -> bool:
-    """It failed for braking too soon or too hard, or for intervening in its twin."""
-    if run.verdict is not Verdict.FAIL or run.entry["collision"]:
-        return False
-    ahead_s, gap_m = run.figure("braking_ttc_s", "measures"), run.figure("stop_gap_m", "measures")
-    has_drawn = bool((run.entry.get("twin") or {}).get("drew"))
-    return has_drawn or (ahead_s or 0) > EARLIEST_TTC_S or (gap_m or 0) > FARTHEST_STOP_M
+    return any(map(_TOO_EARLY.search, run.reasons))
+
+
+def _has_drawn(run: StoredRun) -> bool:
+    return bool((run.entry.get("twin") or {}).get("drew"))
 
 
 def _moved(

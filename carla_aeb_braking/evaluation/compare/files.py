@@ -6,11 +6,11 @@ import csv
 import functools
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from carla_aeb_braking.evaluation.compare.comparison import Comparison, RunChange
+from carla_aeb_braking.evaluation.compare.comparison import ResultComparison, RunChange
 from carla_aeb_braking.evaluation.compare.stored import StoredRun
 from carla_aeb_braking.evaluation.compare.tables import markdown
 from carla_aeb_braking.evaluation.output_files import (
@@ -26,7 +26,7 @@ from carla_aeb_braking.evaluation.report import Outline, RecordedTick, Recording
 from carla_aeb_braking.evaluation.writers import write_json
 
 
-def write_comparison(comparison: Comparison, folder: Path) -> None:
+def write_comparison(comparison: ResultComparison, folder: Path) -> None:
     (folder / COMPARISON_MARKDOWN_NAME).write_text(markdown(comparison), encoding="utf-8")
     labels = {"old": comparison.old.label, "new": comparison.new.label}
     counts = {kind.value: count for kind, count in comparison.counts.items()}
@@ -41,20 +41,34 @@ def write_comparison(comparison: Comparison, folder: Path) -> None:
             playback = playbacks(run.source.with_name(REPORT_NAME)).get(run.name)
         else:
             playback = _playback_of_scene(run)
-        return run.entry | {"name": run.name, "policy": run.policy, "playback": playback}
+        entry = {
+            key: value for key, value in run.entry.items() if key != "baseline"
+        }  # Of another comparison.
+        return entry | {"name": run.name, "policy": run.policy, "playback": playback}
 
     def entry(change: RunChange) -> dict[str, Any]:
         old = {"old": shown(change.old)} if change.old and change.new else {}
-        return shown(change.run) | old | {"change": change.kind.value, "changes": change.sentences()}
+        return (
+            shown(change.run) | old | {"change": change.kind.value, "changes": _typeset(change.sentences())}
+        )
 
+    lines = _typeset(comparison.notes())
+    if not comparison.new.runs[0].is_of_a_suite:
+        lines.append(
+            "The files of a scene's run hold no roads and no sizes, so each actor is drawn as a point."
+        )
     write_report(
         map(entry, comparison.changes if len(comparison.changes) == 1 else comparison.listed()),
         lambda run: run["playback"],
         folder / COMPARISON_PAGE_NAME,
         "AEB comparison",
         COMPARISON_NATURE,
-        comparison={"headline": comparison.headline(), **labels, "lines": list(comparison.notes())},
+        comparison={"headline": comparison.headline(), **labels, "lines": lines},
     )
+
+
+def _typeset(sentences: Iterable[str]) -> list[str]:
+    return [sentence.replace(" -> ", "\u00a0→\u00a0") for sentence in sentences]
 
 
 def _listed(change: RunChange) -> dict[str, Any]:
@@ -67,7 +81,7 @@ def _listed(change: RunChange) -> dict[str, Any]:
 
 
 def _playback_of_scene(run: StoredRun) -> str | None:
-    """From the CSV files, if they were kept with the summary. They hold no roads and no sizes."""
+    """From the CSV files, if they were kept with the summary."""
     recording = Recording()
     try:
         places = _places(run.source.with_name(ACTORS_NAME))

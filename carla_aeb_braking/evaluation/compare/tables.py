@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from carla_aeb_braking.evaluation.compare.comparison import Comparison, RunChange
+from carla_aeb_braking.evaluation.compare.comparison import ResultComparison, RunChange
 from carla_aeb_braking.evaluation.writers import printable
 
 MOST_MARKDOWN_CHARACTERS = 60_000
@@ -14,7 +14,7 @@ _HEADINGS = ("Change", "Run", "Verdict", "Impact, km/h", "Margin, m", "Warning, 
 _DIGITS = (1, 2, 2)
 
 
-def terminal_lines(comparison: Comparison) -> Iterator[str]:
+def terminal_lines(comparison: ResultComparison) -> Iterator[str]:
     changes = _rows(comparison)
     rows = [_HEADINGS, *map(_cells, changes)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -26,7 +26,7 @@ def terminal_lines(comparison: Comparison) -> Iterator[str]:
     yield from map(_one_line, comparison.notes())
 
 
-def markdown(comparison: Comparison) -> str:
+def markdown(comparison: ResultComparison) -> str:
     lines = ["## AEB comparison", "", f"**{comparison.headline()}**", ""]
     lines += [f"- Old: {_code(comparison.old.label)}. New: {_code(comparison.new.label)}."]
     lines += [f"- {_escaped(note)}" for note in comparison.notes()]
@@ -45,7 +45,7 @@ def markdown(comparison: Comparison) -> str:
     return "\n".join(lines).replace(" -> ", " → ") + "\n"
 
 
-def _rows(comparison: Comparison) -> list[RunChange]:
+def _rows(comparison: ResultComparison) -> list[RunChange]:
     """The notes give other conditions once, and not for each run that is the same but for them."""
     return [change for change in comparison.listed() if change.moves or not change.conditions]
 

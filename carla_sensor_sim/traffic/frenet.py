@@ -81,6 +81,10 @@ class FrenetState:
         self._write(profile_start=self.speed, profile_begins=self._row["time"])
         self._write(profile_extent=duration, profile_shape=SHAPES.index(shape))
 
+    def retarget(self, target: float) -> None:
+        """The change of speed that is under way goes on, towards this."""
+        self._write(target_speed=target)
+
     def stride(self, distance: float, speed: float) -> None:
         """The next step covers this distance, and ends at this speed."""
         self.change_speed(speed, None)

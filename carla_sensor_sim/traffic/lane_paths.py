@@ -51,18 +51,24 @@ class LanePath(Path):
 
     It takes the turns of ``route`` at the first junctions ahead, and the straightest way at any other.
     Or it keeps to the lanes of ``via`` for as long as they last, or with ``loops`` lap after lap.
+    ``back_via`` is the same for the way against the lane's traffic.
     """
 
     follows_lane = is_smooth = True
 
     def __init__(
-        self, start: Waypoint, route: Sequence[str] = (), via: Sequence[LaneKey] = (), loops: bool = False
+        self,
+        start: Waypoint,
+        route: Sequence[str] = (),
+        via: Sequence[LaneKey] = (),
+        back_via: Sequence[LaneKey] = (),
+        loops: bool = False,
     ) -> None:
         self._map, self._loops = start._map, loops
         # Old stretches are dropped, and their milestones bring them back. Both are by direction.
         self._milestones = {
             1: [_Milestone(start, 0.0, tuple(route), tuple(via))],
-            -1: [_Milestone(start, 0.0)],
+            -1: [_Milestone(start, 0.0, via=tuple(back_via))],
         }
         self._stretches: dict[tuple[int, int], _Stretch] = {}
         reached = 0.0

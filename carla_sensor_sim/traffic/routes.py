@@ -54,9 +54,44 @@ def plan_route(stops: Sequence[tuple[Lane, float]], place: Value) -> list[Leg]:
     return legs
 
 
+def leads_to(start: tuple[Lane, float], goal: tuple[Lane, float]) -> bool:
+    return _shortest(*start, *goal, may_change=True) is not None
+
+
+def in_driving_order(stops: list[tuple[Lane, float]]) -> list[tuple[Lane, float]]:
+    """A stop that only the other side of its road leads to, or away from, is taken on that side."""
+
+    def sides(lane: Lane, s: float) -> list[tuple[Lane, float]]:
+        oncoming = [other for other in lane.section.lanes if other.forward != lane.forward]
+        driven = sorted(
+            (other for other in oncoming if other.type & DRIVEN_LANES), key=lambda other: abs(other.id)
+        )
+        return [(each, s) for each in (lane, *driven[:1])]
+
+    for first in sides(*stops[0]):
+        taken = [first]
+        for stop in stops[1:]:
+            taken += itertools.islice((side for side in sides(*stop) if leads_to(taken[-1], side)), 1)
+        if len(taken) == len(stops):
+            return taken
+    return stops
+
+
 def is_beside(one: Lane, other: Lane) -> bool:
     """Whether a route gets from the one to the other by a lane change."""
     return one.section is other.section and one.forward == other.forward and one is not other
+
+
+def lanes_beside(route: Sequence[Lane], is_along: bool) -> Iterator[Lane]:
+    """The lanes in which one keeps to a route's roads after a lane change, with the traffic or against it."""
+    sections = {step.section for step in route}
+    for step in route:
+        yield from (step, *step.section.lanes)
+        for lane in () if is_along else step.section.lanes:
+            # Oncoming traffic crosses a junction on a road of its own.
+            yield from (
+                way for way in lane.predecessors if sections & {each.section for each in way.predecessors}
+            )
 
 
 def random_route(start: Lane, choices: random.Random) -> list[Lane]:

@@ -276,7 +276,7 @@ class Heading(EntityTest):
     """Positive to the left."""
     tolerance: float
     axes: str
-    """world, or road."""
+    """world, road, or else its lane or trajectory."""
     relative_to: str | None = None
 
     def holds_for(self, subject: Entity, context: ScenarioContext) -> bool:
@@ -285,6 +285,8 @@ class Heading(EntityTest):
             zero = context.placed(self.relative_to).pose().yaw
         elif self.axes == "road" and (place := subject.road_place()):
             zero = place.pose().yaw
+        elif self.axes != "world":
+            zero = subject.frenet.pose().yaw
         return abs(wrapped(zero - subject.pose().yaw - self.angle)) <= self.tolerance + _SAME
 
 

@@ -17,8 +17,9 @@ from carla_sensor_sim.traffic.controller import Controller
 from carla_sensor_sim.traffic.frenet import FrenetState
 from carla_sensor_sim.traffic.frenet_table import KEEPING_SKEW, FrenetTable
 from carla_sensor_sim.traffic.lane_paths import LanePath
-from carla_sensor_sim.traffic.paths import PlanePose, ReversedPath, StraightPath, wrapped
+from carla_sensor_sim.traffic.paths import Path, PlanePose, ReversedPath, StraightPath, wrapped
 from carla_sensor_sim.traffic.road_places import RoadPlace, find_place, place_near
+from carla_sensor_sim.traffic.routes import lanes_beside
 from carla_sensor_sim.world.actors import BodyActor
 from carla_sensor_sim.world.assets.blueprint import ActorBlueprint
 from carla_sensor_sim.world.assets.models import MODELS
@@ -95,7 +96,7 @@ class Entity:
         """Neither a part of it nor its reference point is farther from the middle of its box."""
         self.actor: BodyActor | None = None
         """None while it is not in the world."""
-        self.is_placed = False
+        self.is_placed = self.was_deleted = False
         self.route: list[Lane] = []
         self.route_loops = False
         self.speed_lost = self.distance_lost = 0.0
@@ -105,7 +106,9 @@ class Entity:
     def spawn(self) -> None:
         """Puts it into the world where it has been placed, and hands it to its controller."""
         try:
-            actor = self._world.spawn_actor(self._blueprint, self.transform())
+            actor = self._world.spawn_actor(
+                self._blueprint, self.transform(), may_overlap=self.definition.may_overlap
+            )
         except SpawnError as error:
             raise self.definition.place.error(str(error)) from None
         if not (self.is_exact or isinstance(actor, Vehicle)):
@@ -120,6 +123,7 @@ class Entity:
             self.actor.destroy()
             self.controller.remove(self.frenet)
         self.actor, self.frenet.actor_id, self.is_placed = None, 0, False
+        self.was_deleted = True
 
     @property
     def is_exact(self) -> bool:
@@ -197,14 +201,16 @@ class Entity:
 
     def join(self, lane: Lane, s: float, pose: PlanePose) -> None:
         """Measures its place from this lane, without moving it from ``pose``."""
-        # After a lane change it keeps to the roads of its route.
+        waypoint = Waypoint(self.road_map, lane, s)
+        is_along = math.cos(PlanePose.of(waypoint).yaw - pose.yaw) >= 0
         via = [
-            (step.section.road.id, step.section.index, beside.id)
-            for step in self.route
-            for beside in (step, *step.section.lanes)
+            (each.section.road.id, each.section.index, each.id) for each in lanes_beside(self.route, is_along)
         ]
-        along = LanePath(Waypoint(self.road_map, lane, s), via=via, loops=self.route_loops)
-        path = along if math.cos(along.pose_at(0.0).yaw - pose.yaw) >= 0 else ReversedPath(along)
+        path: Path = (
+            LanePath(waypoint, via=via, loops=self.route_loops)
+            if is_along
+            else ReversedPath(LanePath(waypoint, back_via=via, loops=self.route_loops))
+        )
         start = path.pose_at(0.0)
         self.frenet.put(path, *start.offset_of(pose.x, pose.y), skew=wrapped(pose.yaw - start.yaw))
 

@@ -6,7 +6,7 @@ Their numbers are OpenDRIVE's: y, t and angles are positive to the left. What th
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from carla_sensor_sim.geometry.projection import GeoLocation
@@ -21,7 +21,7 @@ from carla_sensor_sim.scenario.engine.entity import ResolvedPose
 from carla_sensor_sim.traffic.lane_paths import LanePath
 from carla_sensor_sim.traffic.paths import MAX_ROUTE_M, PlanePose
 from carla_sensor_sim.traffic.road_places import RoadPlace, find_place, lane_offset_from, place_near
-from carla_sensor_sim.traffic.routes import plan_route
+from carla_sensor_sim.traffic.routes import in_driving_order, plan_route
 
 _BRIDGE_M = 10.0
 
@@ -195,7 +195,7 @@ class LanePointNear:
         if (beside := lane_offset_from(end, sign * self.lanes)) is None:
             raise place.error(f"road {end.section.road.id} has no lane {self.lanes:+d} from lane {end.id}")
         along_s = beside.forward if self.faces_traffic else sign > 0
-        return _on_road(RoadPlace.in_lane(beside, end_s, sign * self.offset), along_s)
+        return _along_lane(beside, end_s, sign * self.offset, along_s)
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ class Route:
     def lanes(self, context: ScenarioContext) -> list[tuple[Lane, float]]:
         """Each stop's, with its s. A closed route's first comes last too."""
         stops = [stop.lane(context) for stop in self.stops]
-        return stops + stops[:1] * self.is_closed
+        return in_driving_order(stops + stops[:1] * self.is_closed)
 
 
 @dataclass(frozen=True)
@@ -259,7 +259,16 @@ def _in_lane(road: Road, lane_id: int, s: float, offset: float, place: Value) ->
     lane = road.section_at(s).lane(lane_id) or road.section_at(s - SAME_S).lane(lane_id)
     if lane is None:
         raise place.error(f"road {road.id} has no lane {lane_id} at s = {s:g} m")
-    return _on_road(RoadPlace.in_lane(lane, s, offset), lane.forward)
+    return _along_lane(lane, s, offset, lane.forward)
+
+
+def _along_lane(lane: Lane, s: float, offset: float, along_s: bool) -> ResolvedPose:
+    """Where the lane widens or swings out, it faces along the lane and not along the road."""
+    found = _on_road(RoadPlace.in_lane(lane, s, offset), along_s)
+    if not lane.span(s)[2]:
+        return found
+    yaw = math.radians(lane.pose(s).rotation.yaw) + (0.0 if along_s == lane.forward else math.pi)
+    return replace(found, pose=found.pose._replace(yaw=yaw))
 
 
 def _onward(context: ScenarioContext, lane: Lane, s: float, ds: float, place: Value) -> tuple[Lane, float]:

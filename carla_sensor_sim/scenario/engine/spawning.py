@@ -21,6 +21,7 @@ from carla_sensor_sim.traffic.ego_driver import Driver
 from carla_sensor_sim.traffic.lane_paths import LanePath
 from carla_sensor_sim.traffic.paths import PlanePose, StraightPath
 from carla_sensor_sim.world.assets.models import DEFAULT_CAR, VEHICLES, Model
+from carla_sensor_sim.world.outlines import distance_between
 from carla_sensor_sim.world.physics.vehicle_file import VehicleFile
 
 
@@ -43,11 +44,20 @@ def spawn_all(
     context.has_begun = True
     added = {part.action.entity for _, part in scene.storyboard.walk() if isinstance(part.action, Add)}
     mentioned = {name for part in scene.init for name in part.actors or () if _places(part.action)}
+    for _, group in scene.storyboard.walk():
+        if group.actors and any(
+            isinstance(part.action, PrivateAction) and part.action.places for _, part in group.walk()
+        ):
+            added.update(group.actors)
     for name, entity in context.entities.items():
         if entity.is_placed:
             entity.spawn()
         elif name == scene.ego_name or name not in added | mentioned:
             raise entity.definition.place.error(f"{quoted(name)} is given no position in <Init>")
+    for other in list(context.entities.values())[1:]:
+        if other.actor and distance_between(driver.vehicle, other.actor) == 0:
+            name = quoted(other.definition.name)
+            context.warn(other.definition.place, f"{name} starts inside the ego, which counts as a contact")
     _fit(context, scene, driver)
 
 
@@ -186,6 +196,21 @@ def _initialise(
                 absences.append(absence)
         if len(placings) == count:
             raise absences[0]
-    for part in rest:
+    follows = {
+        name: part.action.target.entity
+        for part in rest
+        if isinstance(part.action, ChangeSpeed)
+        for name in part.actors or ()
+    }
+
+    def links(part: StoryboardElement) -> int:
+        """In the chain of relative speeds that its own speed hangs on."""
+        name, seen = part.action.target.entity if isinstance(part.action, ChangeSpeed) else None, set()
+        while name in follows and name not in seen:
+            seen.add(name)
+            name = follows[name]
+        return len(seen)
+
+    for part in sorted(rest, key=links):
         if all(context.entities[name].is_placed for name in part.actors or ()):
             begin(part)

@@ -247,7 +247,9 @@ def _follow(node: Node, context: Context) -> Action:
     mode = node.one_of("TrajectoryFollowingMode").choice("followingMode", ("position", "follow"))
     timing = None
     for reference in node.one_of("TimeReference").any_of("None", "Timing"):
-        if reference.tag == "Timing":
+        if reference.tag == "Timing" and trajectory.times == ():
+            reference.ignore("the trajectory has no times, so the entity keeps its speed")
+        elif reference.tag == "Timing":
             if trajectory.times is None:
                 raise reference.error("needs a time at every point of the trajectory, in order")
             is_absolute = reference.choice("domainAbsoluteRelative", ("absolute", "relative")) == "absolute"

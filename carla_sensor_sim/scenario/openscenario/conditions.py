@@ -137,7 +137,7 @@ def _by_value(holder: Node, context: Context) -> ValueTest:
     if node.tag == "SimulationTimeCondition":
         return Time(_time_comparison(node))
     if node.tag == "StoryboardElementStateCondition":
-        kind, name = node.choice("storyboardElementType", _KINDS), node.text("storyboardElementRef")
+        kind, name = node.choice("storyboardElementType", _KINDS), node.name("storyboardElementRef")
         element = ElementReference(kind, name, node.names_around(_STORY_TAGS))
         context.references.append((node, element))
         if (state := node.choice("state", _STATES)).endswith("State"):
@@ -178,7 +178,9 @@ def _entity_test(node: Node, context: Context) -> EntityTest:
     if node.tag.endswith("AngleCondition"):
         node.choice("angleType", ("heading",))
         axes = node.choice(
-            "coordinateSystem", ("entity", "world") if relative_to else ("world", "road"), "world"
+            "coordinateSystem",
+            ("entity", "world") if relative_to else ("world", "road", "lane", "trajectory"),
+            "world",
         )
         return Heading(node.number("angle"), node.number("angleTolerance", low=0), axes, relative_to)
     direction = node.choice("direction", ("longitudinal", "lateral", "vertical"), "")

@@ -152,12 +152,12 @@ class Node:
     def text(self, name: str, default: str = _REQUIRED) -> str:
         return str(self.typed(name, "string", default))
 
-    def name(self) -> str:
+    def name(self, attribute: str = "name") -> str:
         """Of an element of the storyboard. One that is no valid expression stands as it is written."""
         try:
-            return self.text("name", "")
+            return self.text(attribute, "")
         except InputError:
-            return self.element.string("name")
+            return self.element.string(attribute)
 
     def names_around(self, tags: Collection[str]) -> tuple[str, ...]:
         """Those of the elements with these tags that it lies in, from the outermost."""

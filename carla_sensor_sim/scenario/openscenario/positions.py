@@ -169,12 +169,10 @@ def _nurbs(node: Node, context: Context) -> Nurbs:
     knots = tuple(knot.number("value") for knot in node.children("Knot"))
     if not 2 <= order <= min(len(points), _HIGHEST_ORDER):
         raise node.error(
-            f"order: must be from 2 to the number of <ControlPoint>, and at most {_HIGHEST_ORDER}, not {order}"
+            f"order: must be from 2 to the number of its points, and at most {_HIGHEST_ORDER}, not {order}"
         )
     if len(knots) != len(points) + order:
-        raise node.error(
-            f"needs {len(points) + order} <Knot>, its points plus its order, not {len(knots)}"
-        )
+        raise node.error(f"needs {len(points) + order} <Knot>, its points plus its order, not {len(knots)}")
     if list(knots) != sorted(knots) or knots[order - 1] == knots[len(points)]:
         raise node.error("the values of its <Knot> must rise")
     return Nurbs(
@@ -199,7 +197,9 @@ def _segment(node: Node, context: Context) -> Clothoid:
 
 
 def _times(attributes: list[tuple[Node, str]]) -> tuple[float, ...] | None:
-    """None unless all are given, none is before the one before it, and time passes."""
+    """Empty if none is given. None unless all are, none is before the one before it, and time passes."""
+    if not any(node.has(name) for node, name in attributes):
+        return ()
     times = tuple(node.number(name, math.nan) for node, name in attributes)
     is_in_order = all(earlier <= later for earlier, later in itertools.pairwise(times))
     return times if is_in_order and times[0] < times[-1] else None

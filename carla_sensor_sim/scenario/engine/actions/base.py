@@ -101,8 +101,12 @@ class ActionScheduler:
                 action.apply(context)
                 return []
             entities = [context.entities[name] for name in names]
-            # One that has been deleted does nothing more.
-            return [self._begin(action, own) for own in entities if own.is_placed or not context.has_begun]
+            # One that has been deleted does nothing more. One that has had no position yet may get it now.
+            return [
+                self._begin(action, own)
+                for own in entities
+                if own.is_placed or not context.has_begun or (action.places and not own.was_deleted)
+            ]
         except AbsentEntityError as error:
             raise AbsentEntityError(str(place.error(str(error)))) from None
 
@@ -112,6 +116,8 @@ class ActionScheduler:
             if other.own is own and other.rest and set(other.controls) & set(running.controls):
                 other.give_way()
         running.advance()
+        if self._context.has_begun and not own.actor:
+            own.spawn()
         self._running.append(running)
         return running
 

@@ -23,6 +23,7 @@ _ORDINARY_DRIVING = PerformanceLimits(acceleration=3.0, deceleration=3.0)
 _FULL_PULL_M = 2.5
 _STIFFEST_PER_S2 = 40.0
 _AT_THE_GAP_M = 0.1
+_JUMP_M = 1.0
 _STEEPEST_SIDE_STEP = 0.9
 """The share of its speed with which a vehicle moves sideways."""
 # As cosines. Beyond the first, a move changes a gap too little to set it; within the second, two go one way.
@@ -184,7 +185,11 @@ class KeepBeside(SteeringAction):
         if abs(shortfall) <= _AT_THE_GAP_M and not self.is_continuous:
             own.carry_on_from(ResolvedPose(frenet.pose(), own.height()))
             return None
-        if limits is None or math.isinf(allowed := min(limits.acceleration, limits.deceleration)):
+        if limits is None and abs(shortfall) > _JUMP_M:  # The other has been put somewhere else.
+            frenet.set_right(wanted)
+            own.jump(own.height())
+            speed = 0.0
+        elif limits is None or math.isinf(allowed := min(limits.acceleration, limits.deceleration)):
             speed = drift + shortfall / step
         else:
             # The limits are for gaining and shedding sideways speed, to either side.

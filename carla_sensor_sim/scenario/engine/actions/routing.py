@@ -8,6 +8,7 @@ from collections import deque
 from dataclasses import dataclass
 from functools import partial
 
+from carla_sensor_sim.inputs.errors import quoted
 from carla_sensor_sim.inputs.settings import origin
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.road.opendrive.network import Lane
@@ -15,7 +16,7 @@ from carla_sensor_sim.scenario.engine.actions.base import PrivateAction, Rest
 from carla_sensor_sim.scenario.engine.context import ScenarioContext
 from carla_sensor_sim.scenario.engine.entity import Entity
 from carla_sensor_sim.scenario.engine.positions import Route, lane_of
-from carla_sensor_sim.traffic.routes import is_beside, plan_route, random_route
+from carla_sensor_sim.traffic.routes import is_beside, leads_to, plan_route, random_route
 
 _CHANGE_S, _SHORTEST_CHANGE_M = 3.0, 10.0
 """For each lane that is crossed."""
@@ -40,8 +41,17 @@ class TakeRoute(PrivateAction):
             0,
         )
         next_lap = stops[1 : max(passed, 1) + 1] if route.is_closed else []
-        lanes = [leg.lane for leg in plan_route([here, *stops[passed:], *next_lap], route.place)]
-        _set_route(own, here, lanes, route.is_closed)
+        onward = [*stops[passed:], *next_lap]
+        if len(stops) == 1 or leads_to(here, onward[0]):
+            lanes = [leg.lane for leg in plan_route([here, *onward], route.place)]
+            _set_route(own, here, lanes, route.is_closed)
+        else:
+            name = quoted(own.definition.name)
+            context.warn(
+                route.place, f"no lane leads {name} to it at {context.time:g} s; it is kept for when one does"
+            )
+            lanes = [leg.lane for leg in plan_route(stops, route.place)]
+            own.route, own.route_loops = lanes, route.is_closed
         runs = (list(run) for _, run in itertools.groupby(lanes, lambda lane: (lane.section, lane.forward)))
         if targets := deque(run[-1] for run in runs if len(set(run)) > 1):
             context.upkeep.append(partial(_change_lanes, own, lanes, targets))

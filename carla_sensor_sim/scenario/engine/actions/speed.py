@@ -71,8 +71,9 @@ class ChangeSpeed(SpeedAction):
             else:
                 frenet.set_speed(target)
         by_rate = dynamics.dimension == "rate" and not dynamics.is_sudden
-        follow = partial(self._follow, own, context, min(dynamics.value if by_rate else math.inf, most))
-        return _until_at_speed(own, follow if self.is_continuous else None)
+        if not self.is_continuous:
+            return _until_at_speed(own)
+        return self._follow(own, context, min(dynamics.value if by_rate else math.inf, most))
 
     def _limits(self, own: Entity) -> PerformanceLimits:
         return own.definition.limits if self.is_limited else PerformanceLimits()
@@ -82,14 +83,15 @@ class ChangeSpeed(SpeedAction):
         return max(-fastest, min(self.target.value(context), fastest))
 
     def _follow(self, own: Entity, context: ScenarioContext, rate: float) -> Rest:
-        own.frenet.change_speed(self._wanted(own, context), rate)
+        if own.frenet.is_changing_speed:
+            own.frenet.retarget(self._wanted(own, context))
+        else:
+            own.frenet.change_speed(self._wanted(own, context), rate)
         return partial(self._follow, own, context, rate)
 
 
-def _until_at_speed(own: Entity, then: Rest) -> Rest:
-    if own.frenet.is_changing_speed:
-        return partial(_until_at_speed, own, then)
-    return then() if then else None
+def _until_at_speed(own: Entity) -> Rest:
+    return partial(_until_at_speed, own) if own.frenet.is_changing_speed else None
 
 
 def _forever() -> Rest:

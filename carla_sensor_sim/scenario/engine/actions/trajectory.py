@@ -137,9 +137,9 @@ class FollowTrajectory(PrivateAction):
 
 def _go_along(own: Entity, path: DrawnPath, start: float, jump_height: float | None) -> Rest:
     frenet = own.frenet
-    if frenet.distance * (1 if frenet.path is path else -1) >= path.length and not isinstance(
-        path, LoopedPath
-    ):
+    sign = 1 if frenet.path is path else -1
+    is_back_out = sign * frenet.distance < 0 and sign * frenet.speed < 0
+    if (sign * frenet.distance >= path.length or is_back_out) and not isinstance(path, LoopedPath):
         return _leave(own)
     # One that sets off in reverse backs along it.
     if frenet.path is path and frenet.distance == start and frenet.speed < 0:

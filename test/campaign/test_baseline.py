@@ -66,8 +66,8 @@ def test_a_bad_baseline_starts_nothing_and_loses_nothing(project, reference, cap
 
 def test_early_braking_is_worse_the_earlier_it_is(project, in_process):
     (project.folder / "far.yaml").write_text(
-        "{format: 1, families: [{name: far, scene: {scenery: false, duration_s: 3, ego: {speed_kph: 18, driver: true}, "
-        "actors: [{name: car, gap_m: 25}]}}]}"
+        "{format: 1, families: [{name: far, scene: {scenery: false, duration_s: 3, "
+        "ego: {speed_kph: 18, driver: true}, actors: [{name: car, gap_m: 25}]}}]}"
     )
     for start_s in (0.5, 1.0):
 

@@ -1,7 +1,6 @@
 """What recording a replay adds to a run.
 
-Run as a program, it times Chromium opening a report. That is another process's time, so it is no
-`OrientedBox`.
+Run as a program, it times Chromium opening a report. That is another process's time, so it is no `Figure`.
 """
 
 from __future__ import annotations
@@ -113,7 +112,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         version, load = browser.capabilities["browserVersion"], os.getloadavg()[0]
         print(f"Chromium {version}, median of {_ROUNDS}, load average {load:.1f}")
-        for count in (10, 1000):
+        for count in (10, 400, 1000):
             path = Path(folder, f"{count}.html")
             write_report(_copies(summary, count), lambda run: playback, path)
             rounds = [_opening(browser, path) for _ in range(_ROUNDS)]

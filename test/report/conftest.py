@@ -124,7 +124,7 @@ class Page:
 
     def reading(self, panel, curve):
         """A curve's value at the cursor, or None."""
-        (text,) = self.texts(f"[data-panel^='{panel}'][data-curve='{curve}']")
+        (text,) = self.texts(f'[data-panel^="{panel}"][data-curve="{curve}"]')
         return None if text.endswith("\N{EN DASH}") else float(text.split()[-1])
 
     def pixels_of(self, colour):

@@ -235,7 +235,7 @@ def test_a_long_recorded_drive_with_no_map_and_no_truth_plays(page):
     assert "of its 3000 ticks" in page.one("#thinned").text
     page.one("#time").send_keys(END)
     assert page.texts("[data-curve]") == [
-        *("to track 7 12.50", "measured 13.00", "ego 36.0", "actual 0.0", "demanded 0.00")
+        *("to 'track 7' 12.50", "measured 13.00", "ego 36.0", "actual 0.0", "demanded 0.00")
     ]
     ahead, right = page.place_of(PERSON_AMBER) - page.place_of(EGO_BLUE)
     assert right / ahead == pytest.approx(-3 / 15, abs=0.01)

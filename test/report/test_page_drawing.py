@@ -106,7 +106,9 @@ def test_not_seen_is_told_from_seen_and_ignored(page, make_run):
     for tick, sample in enumerate([*samples, (returns, [(track, "child")], 5)]):
         y = 0 if tick else -20
         sensed = Sensed(tick, (0, y, north), *sample)
-        moments.append(RecordedTick(tick, ego_at(0, y, north), [child], 5, "cruise", sensed=sensed))
+        moments.append(
+            RecordedTick(tick, ego_at(0, y, north), [child], 5, "cruise", threat="child", sensed=sensed)
+        )
     views = [FieldOfView("roof", "lidar", False, 0, 0, 0, 0.5, 30)]
     open_only(page, make_run("child", playback=encoded(moments, views)))
     page.choose("#zoom", "60")
@@ -121,7 +123,7 @@ def test_not_seen_is_told_from_seen_and_ignored(page, make_run):
         "tracked 7 lidar returns; track 5 (pedestrian, existence 0.9)",
         "targeted 7 lidar returns; track 5 (pedestrian, existence 0.9) is the policy's target",
     ]
-    assert page.reading("Gap", "to child") == 20 - 2 - 0.2
+    assert page.reading("Gap", "to 'child'") == 20 - 2 - 0.2
     assert page.texts("#key span") == [
         "ego",
         "person",
@@ -186,7 +188,7 @@ def test_a_replay_of_an_earlier_release_plays(page, make_run, crash, decoded):
     document = {key: value for key, value in decoded(crash[1]).items() if key not in newer}
     packed = b64encode(zlib.compress(json.dumps(document).encode())).decode()
     open_only(page, make_run("old", playback=f"1:{packed}"))
-    assert page.reading("Gap", "to pedestrian") > 30 and page.reading("Speed", "ego") == 50
+    assert page.reading("Gap", "to 'pedestrian'") > 30 and page.reading("Speed", "ego") == 50
     assert not page.one("#layers label").is_displayed() and page.one("#awareness").text == ""
 
 

@@ -85,7 +85,7 @@ def test_late_returns_lie_on_the_back_of_their_actor_and_none_on_the_road(record
 
 def test_tracks_on_an_actor_and_the_target_outlast_the_thinning(recorded):
     tracks = {track[0]: track[1:] for track in recorded["sensed"]["tracks"][-1]}
-    assert set(tracks) == {1, 39, *range(10, 19), 2} and recorded["sensed"]["target"][-1] == 39
+    assert set(tracks) == {1, 39, *range(10, 15), 2} and recorded["sensed"]["target"][-1] == 39
     assert tracks[1] == ["lead", "vehicle", 198, 0, 40, 20, 200, 0, 15, 16]
     assert tracks[2][0] is None  # No sensor has had a return from that car.
 

@@ -245,11 +245,17 @@ def _samples(moments: list[RecordedTick]) -> dict[str, Any]:
         "yaw": _steps(np.degrees(yaw), 100),
         "target": [sample.target_id for sample in samples.values()],
         "returns": [
-            [[*group[:3], *(_steps(axis, 10) for axis in group.places.T)] for group in sample.returns]
-            for sample in samples.values()
+            [[*group[:3], *_tenths(group.places)] for group in sample.returns] for sample in samples.values()
         ],
         "tracks": [[_belief(track, on) for track, on in sample.tracks] for sample in samples.values()],
     }
+
+
+def _tenths(places: np.ndarray) -> list[list[int]]:
+    """Each axis of finite (N, 2) places, as `_steps` would give it."""
+    whole = np.rint(places.T * 10).astype(np.int64)
+    whole[:, 1:] -= whole[:, :-1].copy()
+    return whole.tolist()
 
 
 def _belief(track: Track, on: str | None) -> list[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
 
-BEARINGS = 40
+BEARINGS = 32
 """Of the returns on no actor, the nearest in each of so many sectors is kept. They are narrowest ahead."""
 CELLS = 3
 """An actor's box is cut into so many cells each way, and each keeps one return."""

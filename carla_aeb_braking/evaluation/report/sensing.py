@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +17,7 @@ from carla_aeb_braking.evaluation.report.recording import (
     OUTLINE,
     AebInput,
     FieldOfView,
+    Outline,
     RecordedTick,
     Returns,
     Sensed,
@@ -30,8 +34,9 @@ if TYPE_CHECKING:
     from carla_sensor_sim.scenario.stage import Stage
 
 CALM_PERIOD_S, URGENT_PERIOD_S, URGENT_TTC_S = 0.25, 0.1, 3.0
-MAX_TRACKS = 10
-"""Besides those on an actor, and the policy's target."""
+MAX_TRACKS = 6
+"""Besides the policy's target, and the largest on each actor."""
+_NEAR_M, _FAR_POINTS = 30.0, 2
 _TURN_S = 0.1  # A lidar that turns at 10 Hz needs this long to look everywhere.
 _LATEST_TICKS = 200
 _SLACK_S = 1e-6
@@ -41,7 +46,8 @@ _SENSORS = {"sensor.lidar.": "lidar", "sensor.other.radar": "radar", "sensor.cam
 _MIRROR = np.array([[1.0], [-1.0], [1.0]])
 
 
-class _Past(NamedTuple):
+@dataclass
+class _Past:
     """A tick in which a measurement may have been taken."""
 
     frame: int
@@ -49,6 +55,27 @@ class _Past(NamedTuple):
     believed: Transform
     travelled_m: float
     moment: RecordedTick
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        return np.asarray(self.moment.others, OUTLINE)["name"]
+
+    @cached_property
+    def boxes(self) -> np.ndarray:
+        """(B + 1, 6), as `thin` takes them. The last is the ego's, for what falls on its own body."""
+        others, own = np.asarray(self.moment.others, OUTLINE), self.moment.ego
+        x, y, yaw, length, width = (
+            np.concatenate((others[name], (getattr(own, name),))) for name in Outline._fields[2:]
+        )
+        origin, heading = self.ego.location, -math.radians(self.ego.rotation.yaw)
+        places, turns = (x - origin.x + 1j * (y + origin.y)) * cmath.exp(-1j * heading), yaw - heading
+        return np.array(
+            [places.real, places.imag, np.cos(turns), np.sin(turns), length / 2, width / 2]
+        ).T.copy()
+
+    @cached_property
+    def up(self) -> np.ndarray:
+        return self.ego.rotation.matrix()[2] * _MIRROR[:, 0]
 
 
 class Sensing:
@@ -93,9 +120,11 @@ class Sensing:
         for role, measurement in given.measurements:
             if isinstance(measurement.record, Scan | RadarScan):
                 arrived = self._arrived.setdefault(role, deque())
-                arrived.append((time_s, measurement))
-                while arrived[0][0] < time_s - _TURN_S + _SLACK_S:
+                while arrived and (
+                    arrived[0][0] < time_s - _TURN_S + _SLACK_S or _look_alike(arrived[0][1], measurement)
+                ):
                     arrived.popleft()
+                arrived.append((time_s, measurement))
         is_near = moment.ttc_s is not None and moment.ttc_s < URGENT_TTC_S
         is_urgent = is_near or (moment.state != CRUISE and abs(moment.speed_mps) > 1)
         due_s = self._latest.time_s + (URGENT_PERIOD_S if is_urgent else CALM_PERIOD_S) if self._latest else 0
@@ -105,14 +134,18 @@ class Sensing:
         return moment._replace(sensed=self._latest)
 
     def _sample(self, now: _Past, given: AebInput) -> Sensed:
-        returns, others = list(self._returns(now)), np.asarray(now.moment.others, OUTLINE)
+        returns, names, boxes = list(self._returns(now)), now.names, now.boxes[:-1]
         self._struck.update(group.on for group in returns)
         if self._only_ranges:  # A stray track beside an actor that is still hidden is no track of that actor.
-            others = others[np.fromiter(map(self._struck.__contains__, others["name"]), bool)]
-        tracks = _worth_keeping(given.tracks, given.target_id, others, now.ego)
+            is_struck = np.fromiter(map(self._struck.__contains__, names), bool)
+            names, boxes = names[is_struck], boxes[is_struck]
+        tracks = _worth_keeping(given.tracks, given.target_id, names, boxes)
         return Sensed(now.moment.time_s, _from_above(now.ego.matrix()), returns, tracks, given.target_id)
 
     def _returns(self, now: _Past) -> Iterator[Returns]:
+        """Few are kept on an actor that is far off or behind, since the view has no room for more."""
+        ahead = now.boxes[:-1, 0]
+        near = {None, *now.names[(ahead > 0) & (ahead < _NEAR_M)]}
         for role, arrived in self._arrived.items():
             if arrived[-1][0] < now.moment.time_s - CALM_PERIOD_S:
                 continue
@@ -120,11 +153,13 @@ class Sensing:
             found: dict[str | None, tuple[np.ndarray, int]] = {}
             for _, measurement in arrived:
                 for name, places, count in self._thinned(role, kind, measurement, now):
-                    earlier, before = found.get(name, (places, 0))
-                    found[name] = np.where(np.isnan(places), earlier, places), before + count
+                    if name in found:
+                        earlier, before = found[name]
+                        places, count = np.where(np.isnan(places), earlier, places), before + count
+                    found[name] = places, count
             for name, (places, count) in found.items():
                 if len(kept := places[np.isfinite(places[:, 0])]):
-                    yield Returns(kind, name, count, kept)
+                    yield Returns(kind, name, count, kept if name in near else kept[:_FAR_POINTS])
 
     def _thinned(
         self, role: str, kind: str, measurement: SensorMeasurement, now: _Past
@@ -133,18 +168,23 @@ class Sensing:
         then = next((past for past in reversed(self._past) if past.frame <= measurement.frame), now)
         if (mount := self._mounts.get(role)) is None:
             mount = np.array(then.believed.get_inverse_matrix()) @ measurement.transform.get_matrix()
-        others = np.asarray(then.moment.others, OUTLINE)
         around, within, counts = thin(
             _points_of(measurement),
             mount[:3] * _MIRROR,
-            then.ego.matrix()[2, :3] * _MIRROR[:, 0],
-            _boxes_seen_from(then.ego, others),
+            then.up,
+            then.boxes,
             _REACH_M[kind],
             then.travelled_m if kind == "lidar" else 0.0,
         )
         yield None, _moved(around, then.ego, now.ego), 0
-        for on in counts.nonzero()[0]:
-            yield others["name"][on], within[on], int(counts[on])
+        for on in counts[:-1].nonzero()[0]:
+            yield then.names[on], within[on], int(counts[on])
+
+
+def _look_alike(earlier: SensorMeasurement, later: SensorMeasurement) -> bool:
+    """Both cover the same directions, as a radar's always do, so that the later is enough."""
+    one, other = (getattr(each.record, "horizontal_angle", 0.0) for each in (earlier, later))
+    return abs(one - other) < 0.01
 
 
 def _points_of(measurement: SensorMeasurement) -> np.ndarray:
@@ -161,34 +201,27 @@ def _from_above(pose: np.ndarray) -> tuple[float, float, float]:
     return pose.item(0, 3), -pose.item(1, 3), -math.atan2(pose[1, 0], pose[0, 0])
 
 
-def _boxes_seen_from(ego: Transform, others: np.ndarray) -> np.ndarray:
-    """(B, 6), as `thin` takes them."""
-    x, y, yaw = ego.location.x, -ego.location.y, -math.radians(ego.rotation.yaw)
-    places, turns = (others["x"] - x + 1j * (others["y"] - y)) * np.exp(-1j * yaw), others["yaw"] - yaw
-    halves = others["length"] / 2, others["width"] / 2
-    return np.column_stack([places.real, places.imag, np.cos(turns), np.sin(turns), *halves])
-
-
 def _moved(places: np.ndarray, then: Transform, now: Transform) -> np.ndarray:
     """(N, 2) places, from the frame that the ego had into the one that it has."""
-    before, after = (np.exp(-1j * math.radians(pose.rotation.yaw)) for pose in (then, now))
+    before, after = (cmath.exp(-1j * math.radians(pose.rotation.yaw)) for pose in (then, now))
     shift = complex(then.location.x - now.location.x, now.location.y - then.location.y)
-    return ((places.view(complex) * before + shift) / after).view(float)
+    return (places.view(complex) * (before / after) + shift / after).view(float)
 
 
 def _worth_keeping(
-    tracks: Sequence[Track], target_id: int | None, others: np.ndarray, ego: Transform
+    tracks: Sequence[Track], target_id: int | None, names: np.ndarray, boxes: np.ndarray
 ) -> list[tuple[Track, str | None]]:
     """Each with the name of the actor that it lies on. Of the rest, those nearest to the ego's line."""
     if not tracks:
         return []
-    boxes = _boxes_seen_from(ego, others)
-    x, y, ids = np.array([(track.x_m, track.y_m, track.id) for track in tracks], float).T
+    x, y, ids, sizes = np.array([(t.x_m, t.y_m, t.id, t.length_m + t.width_m) for t in tracks], float).T
     east, north = x[:, None] - boxes[:, 0], y[:, None] - boxes[:, 1]
     along, across = east * boxes[:, 2] + north * boxes[:, 3], north * boxes[:, 2] - east * boxes[:, 3]
     outside = np.maximum(np.abs(along) - boxes[:, 4], np.abs(across) - boxes[:, 5])
     owners = np.column_stack([outside, np.full(len(x), _TRACK_REACH_M)]).argmin(axis=1)
-    is_needed = (owners < len(boxes)) | (ids == target_id)
+    is_needed, largest_first = ids == target_id, (-sizes).argsort(kind="stable")
+    owned, firsts = np.unique(owners[largest_first], return_index=True)
+    is_needed[largest_first[firsts[owned < len(boxes)]]] = True
     order = np.where(is_needed, -1.0, np.hypot(x, 4 * y)).argsort(kind="stable")
-    names = [*others["name"], None]
-    return [(tracks[row], names[owners[row]]) for row in np.sort(order[: is_needed.sum() + MAX_TRACKS])]
+    on = [*names, None]
+    return [(tracks[row], on[owners[row]]) for row in np.sort(order[: is_needed.sum() + MAX_TRACKS])]

@@ -7,7 +7,7 @@ function panelsOf(playback, subject) {
   const old = (name) => line("old", playback.old?.[name] ?? [], "old");
   const gaps = [
     line("true", playback.trueGap, "main"),
-    line(`to ${shortened(subject.name ?? "", 14)}`, subject.gaps, "crossing"),
+    line(`to '${shortened(subject.name ?? "", 14)}'`, subject.gaps, "crossing"),
     line("measured", playback.measuredGap, "dots"),
   ];
   const slowing = [line("actual", playback.deceleration, "main"), line("demanded", playback.demandedDeceleration, "dashed")];
@@ -74,7 +74,7 @@ function drawCurves(container, playback, subject, seek) {
   let top = 0;
   for (const panel of panelsOf(playback, subject)) {
     parts.push(svg("text", { x: 0, y: top + 17, class: "title" }, panel.title));
-    let at = Math.max(panel.title.length * 7.2 + 8, left + 18);
+    let at = Math.max(panel.title.length * 7.3 + 16, left + 18);
     for (const line of panel.lines) {
       const room = 28 + (line.label.length + 4 + panel.digits) * CHART.letter;
       if (at + room > width + 10) [at, top] = [left, top + CHART.row];

@@ -51,10 +51,15 @@ function fromSamples(sensed, count) {
   return samples;
 }
 
-/** From the change in speed, so it is what the car really did. */
-const decelerations = (time, speed) =>
-  speed.map((now, index) =>
-    now === null || speed[index - 1] == null ? null : (Math.abs(speed[index - 1]) - Math.abs(now)) / 3.6 / (time[index] - time[index - 1]));
+/** What the car really did: the fall in its speed over the last tick, or over at least `span` seconds. */
+function decelerations(time, speed, span) {
+  let from = 0;
+  return speed.map((now, index) => {
+    while (from + 1 < index && time[index] - time[from + 1] >= span) from++;
+    if (now === null || speed[from] === null || time[index] - time[from] <= span / 2) return null;
+    return (Math.abs(speed[from]) - Math.abs(now)) / 3.6 / (time[index] - time[from]);
+  });
+}
 
 async function decodePlayback(text) {
   const [format, packed] = text.split(":");
@@ -73,10 +78,10 @@ async function decodePlayback(text) {
     ticks: data.ticks,
     time,
     speed,
-    deceleration: decelerations(time, speed),
+    deceleration: decelerations(time, speed, data.brake.some(Number.isFinite) ? 0 : 0.5), // With no pedal it is a bag, whose speed is noisy.
     demandedDeceleration: ifRecorded(data.demand_mps2),
     ttc: ifRecorded(data.ttc_s),
-    threat: fromChanges(data.threat ?? [], count),
+    involved: new Set([...(data.threat ?? []), ...data.contact_with].map(([, name]) => name)),
     sensed: fromSamples(data.sensed, count),
     views: (data.views ?? []).map(([role, kind, fixed, x, y, yaw, half, range]) => ({ role, kind, fixed, x: x / 1000, y: y / 1000, yaw: yaw / 1000, half: half / 1000, range })),
     demand: fromSteps(data.demand, 100),
@@ -111,7 +116,7 @@ function overlaid(playback, old) {
     return {
       ...run,
       ...Object.fromEntries(numbers.map((name) => [name, ended(run[name], null)])),
-      ...Object.fromEntries(["state", "reason", "threat"].map((name) => [name, ended(run[name], "")])),
+      ...Object.fromEntries(["state", "reason"].map((name) => [name, ended(run[name], "")])),
       time,
       sensed: ended(run.sensed, undefined),
       contact: held(run.contact),

@@ -49,7 +49,7 @@ class Player {
     for (const box of byId("layers").querySelectorAll("input")) box.parentNode.hidden = !key.some((entry) => entry[3] === box.value);
     const names = subjectsOf(playback, conflictWith);
     refill(byId("subject"), names.map((name) => html("option", { value: name }, name)));
-    byId("following").hidden = !names.length;
+    byId("following").hidden = names.length < (playback.sensed.some(Boolean) ? 1 : 2);
     this.#follow(names[0]);
   }
 

@@ -84,7 +84,7 @@ function relatedLinks(run, runs) {
 function describe(run, runs) {
   const [colour, { points }] = [colourOf(run), run.measures];
   const score = [colour, isScored(run) && counted(points, "point")].filter(Boolean).join(", ");
-  refill(byId("verdict"), run.old && [badge(run.old), " → "], badge(run), score && [" ", html("span", { class: `badge ${colour ?? ""}` }, score)], baselineBadge(run));
+  refill(byId("verdict"), run.change && [changeBadge(run), " "], run.old && [badge(run.old), " → "], badge(run), score && [" ", html("span", { class: `badge ${colour ?? ""}` }, score)], baselineBadge(run));
   byId("name").textContent = run.name;
   byId("where").textContent = whereOf(run) + (run.seed == null ? "" : ` · seed ${run.seed}`);
   refill(byId("reasons"), [...(run.changes ?? []), ...run.reasons].map((reason) => html("li", {}, reason)));

@@ -1,7 +1,7 @@
 // The one actor that the replay follows: how far off it is, and how much the AEB knew of it.
 
 /** Background traffic is neither named nor zoomed to, unless it is a threat or is hit. */
-const takesPart = (other, playback) => !other.kind.endsWith(" in traffic") || other.name === playback.contact.at(-1) || playback.threat.includes(other.name);
+const takesPart = (other, playback) => !other.kind.endsWith(" in traffic") || playback.involved.has(other.name);
 
 /** Where an outline's nearest side lies from the ego's bumper, and whether it is beside the ego's line. */
 function relativeTo(ego, other) {
@@ -17,7 +17,7 @@ function subjectsOf(playback, conflictWith) {
   const present = playback.others.map((track) => [track.find(Boolean), distance(track)]).filter(([first]) => first && takesPart(first, playback));
   const names = present.sort(([, a], [, b]) => a - b).map(([first]) => first.name);
   const targets = playback.sensed.flatMap((sample) => sample?.tracks.filter((track) => track.isTarget).map((track) => track.on) ?? []);
-  return distinct([playback.contact.at(-1), conflictWith, ...targets, ...playback.threat, ...names]).filter((name) => names.includes(name));
+  return distinct([playback.contact.at(-1), conflictWith, ...targets, ...playback.involved, ...names]).filter((name) => names.includes(name));
 }
 
 const outlinesOf = (playback, name) => playback.others.find((track) => track.find(Boolean)?.name === name) ?? [];
@@ -26,8 +26,9 @@ const outlinesOf = (playback, name) => playback.others.find((track) => track.fin
 function gapsToCrossing(playback, name) {
   const outlines = outlinesOf(playback, name);
   const places = playback.ego.map((ego, index) => ego && outlines[index] && relativeTo(ego, outlines[index]));
-  const comesIn = playback.threat.includes(name) || playback.contact.at(-1) === name;
-  const isWanted = places.some((place) => place?.isAside && place.gap > 0 && (place.crosses || comesIn));
+  const [first, last] = [outlines.find(Boolean), outlines.findLast(Boolean)];
+  const moves = Math.hypot(last?.x - first?.x, last?.y - first?.y) > 0.5;
+  const isWanted = places.some((place) => place?.isAside && place.gap > 0 && ((place.crosses && moves) || playback.involved.has(name)));
   return Array.from(places, (place) => (isWanted && place?.gap >= 0 ? place.gap : null));
 }
 

@@ -19,6 +19,7 @@ from carla_aeb_braking.policies.parameters import (
     PARAMETER_FORMAT,
     RANGING_PARAMETERS,
     AebParameters,
+    check_order,
 )
 from carla_aeb_braking.policies.tuning import own_parameters, own_values, tuned
 from carla_sensor_sim.inputs.errors import InputError, suggestion
@@ -105,7 +106,7 @@ class PolicyParameters:
         shared = {name: value for name, value in entries.items() if name in self.shared}
         parameters = read_settings(AebParameters, Value(shared, ""))
         try:
-            parameters.check_order(self.shared)
+            check_order(parameters, self.shared)
         except SettingError as error:
             raise entries[error.name].error(error.cause) from None
         rest = {name: value for name, value in entries.items() if name not in shared}
@@ -185,7 +186,7 @@ def load_configuration(
             )
     given, other_nodes = read_parameter_file(Path(path)) if path else (Value({}, ""), [])
     named = given.entries().get("policy")
-    if ROS_POLICY in (policies or [named and named.data]):
+    if ROS_POLICY in (policies or ([named.data] if named else [])):
         given = replace(given, data=_with_user_nodes(given, other_nodes, assigned))
         other_nodes = [(node, section) for node, section in other_nodes if node in _WORLD_NODES]
     configuration = configure(given, policies, assignments)

@@ -94,20 +94,21 @@ class AebParameters(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_order(ALL_PARAMETERS - COMMON_PARAMETERS)
-
-    def check_order(self, read: Collection[str]) -> None:
-        """Of the distances that are among ``read``, since the others cannot matter."""
-        for lower, upper in (pair for pair in _ORDERED_PAIRS if all(name in read for name in pair)):
-            low, high = getattr(self, lower), getattr(self, upper)
-            # Blame the one that was changed.
-            if low >= high and low == getattr(AebParameters, lower):
-                raise SettingError(upper, f"must be more than {lower} ({low:g}), not {high:g}")
-            if low >= high:
-                raise SettingError(lower, f"must be less than {upper} ({high:g}), not {low:g}")
+        check_order(self, ALL_PARAMETERS - COMMON_PARAMETERS)
 
     def thresholds(self) -> AEBParams:
         return AEBParams(**{each.name: getattr(self, each.name) for each in fields(AEBParams)})
 
 
 ALL_PARAMETERS = frozenset(each.name for each in fields(AebParameters)) - {"tuning"}
+
+
+def check_order(parameters: AebParameters, read: Collection[str]) -> None:
+    """Checks the distances that are among ``read``, since the others cannot matter."""
+    for lower, upper in (pair for pair in _ORDERED_PAIRS if all(name in read for name in pair)):
+        low, high = getattr(parameters, lower), getattr(parameters, upper)
+        # Blame the one that was changed.
+        if low >= high and low == getattr(AebParameters, lower):
+            raise SettingError(upper, f"must be more than {lower} ({low:g}), not {high:g}")
+        if low >= high:
+            raise SettingError(lower, f"must be less than {upper} ({high:g}), not {low:g}")

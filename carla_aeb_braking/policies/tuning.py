@@ -56,7 +56,7 @@ def tuned(tuning: Tuned, values: Mapping[str, Any]) -> Tuned:
     """With those of the values that are its own, since a policy may pass its parameters to one inside it."""
     if not values:
         return tuning
-    changes = {
+    changes: dict[str, Scalar] = {
         name: read_settings(kind, _placed(name, values[name]))
         for name, (kind, _) in own_parameters(tuning).items()
         if name in values

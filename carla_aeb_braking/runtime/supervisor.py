@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
 from carla_aeb_braking.policies.contract import Decision, Policy, Situation
-from carla_aeb_braking.policies.parameters import COMMON_PARAMETERS, AebParameters
+from carla_aeb_braking.policies.parameters import COMMON_PARAMETERS, AebParameters, check_order
 from carla_aeb_braking.policies.tuning import own_parameters
 from carla_aeb_braking.runtime.arbiter import OVERRIDDEN
 from carla_aeb_braking.runtime.known_threat import KnownThreat
@@ -25,7 +25,7 @@ class Supervisor:
         self._policy = policy_type(parameters)
         self._is_outdated = False
         own = own_parameters(self._policy.tuning)
-        parameters.check_order(COMMON_PARAMETERS.union(policy_type.parameter_names).difference(own))
+        check_order(parameters, COMMON_PARAMETERS.union(policy_type.parameter_names).difference(own))
         for name in sorted(parameters.tuning.keys() - own.keys()):
             raise SettingError(name, f"is not in the policy's tuning; {suggestion(name, own)}")
         self._threat = KnownThreat()

@@ -34,7 +34,7 @@ _ASK_AGAIN_S = 0.5
 
 
 def set_user_parameters(
-    node: Node, names: Collection[str], values: Mapping[str, Scalar], timeout_s: float
+    node: Node, names: Collection[str], values: Mapping[str, Any], timeout_s: float
 ) -> dict[str, Any]:
     """Sets each value on those of the nodes with these full ``names`` that declare it.
 
@@ -89,7 +89,8 @@ class _ParameterClient:
         return {each.name: each.value for each in wanted}
 
     def call(self, service: Any, **request: Any) -> Any:
-        client = self._node.create_client(service, f"{self._name}/{_SERVICES[service]}")
+        assert self._node.executor
+        client: Any = self._node.create_client(service, f"{self._name}/{_SERVICES[service]}")
         deadline = time.monotonic() + self._timeout_s
         replies, again = [], 0.0
         try:

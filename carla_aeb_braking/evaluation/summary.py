@@ -64,6 +64,8 @@ class Summary:
     """That which the run ended on: ``with`` what, ``in_s``, and ``speed_kph``."""
     held_s: float = 0.0
     """How long, at the end, the policy had kept the ego standing with nothing in its way."""
+    failed_criteria: list[str] = field(default_factory=list)
+    """How the run has failed the criteria that an OpenSCENARIO file sets for CARLA's scenario runner."""
     warnings: list[str] = field(default_factory=list)
     """About the scene. They do not change the verdict."""
     margin_m: float | None = None
@@ -106,6 +108,7 @@ class Summary:
         self._add_faults(row)
         self.history.add(row)
         self.warnings += truth.warnings
+        self.failed_criteria = list(truth.failed_criteria)
         if course := truth.collision_course:
             self.collision_course = {
                 "with": course.other,
@@ -143,9 +146,8 @@ class Summary:
     def verdict(self) -> Verdict:
         if self.faults or self.ending is None:
             return Verdict.ERROR
-        return (
-            Verdict.FAIL if self.collision or self.course_failure() or self.hold_failure() else Verdict.PASS
-        )
+        has_failed = self.collision or self.course_failure() or self.hold_failure() or self.failed_criteria
+        return Verdict.FAIL if has_failed else Verdict.PASS
 
     def sentence(self) -> str:
         if self.collision:
@@ -163,7 +165,7 @@ class Summary:
         )
         if self.ending is None:
             parts.insert(0, f"cut short at {self.duration_s:.2f} s")
-        failures = filter(None, (self.course_failure(), self.hold_failure()))
+        failures = filter(None, (self.course_failure(), self.hold_failure(), *self.failed_criteria))
         warnings = (f"warning: {warning}" for warning in self.warnings)
         remarks = [f"degraded: {', '.join(self.degraded)}"] if self.degraded else []
         if self.ground_truth_sensors:

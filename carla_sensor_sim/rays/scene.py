@@ -51,11 +51,12 @@ class RayScene:
         self._poses = np.concatenate([self._poses, np.eye(3, 4)[None]])
         self._bodies = None
 
-    def remove_body(self, actor_id: int) -> None:
+    def remove_body(self, actor_id: int) -> TriangleMesh:
         self._poses = np.delete(self._poses, self._slots_of([actor_id]), axis=0)
-        del self._meshes[actor_id]
+        mesh = self._meshes.pop(actor_id)
         self._slots = {other: slot for slot, other in enumerate(self._meshes)}
         self._bodies = None
+        return mesh
 
     def move_bodies(self, actor_ids: Sequence[int], poses: np.ndarray) -> None:
         """`poses` is (N, 3, 4) float64, local to world, with no scaling."""

@@ -32,6 +32,9 @@ class TwinStage(Stage):
         return super()._observe(measurements, heading)
 
     def _hide(self) -> None:
-        for name in self.hidden:
-            if actor := self.entities.context.entities[name].actor:
+        context, names = self.entities.context, set(self.hidden)
+        while trailers := {name for name, tower in context.towers.items() if tower in names} - names:
+            names |= trailers
+        for name in sorted(names):
+            if actor := context.entities[name].actor:
                 self.world._physics.hide(actor.id)

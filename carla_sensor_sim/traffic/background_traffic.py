@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +18,7 @@ from carla_sensor_sim.traffic.background.stepping import (
     RIGHT_BLINKER,
     step_traffic,
 )
+from carla_sensor_sim.traffic.controller import ActorArrays
 from carla_sensor_sim.traffic.ego_driver import HOLDING_MPS, Driver
 from carla_sensor_sim.traffic.paths import DrawnPath
 from carla_sensor_sim.traffic.settings import EgoInTraffic, TrafficSettings
@@ -29,21 +29,12 @@ from carla_sensor_sim.world.world import World
 
 _STREAM = 0x7AFF1C  # Keeps the traffic's draws apart from others of the same seed.
 _PATH_BEHIND_M, _PATH_AHEAD_M, _PATH_RENEWED_M = 10.0, 400.0, 100.0
-_EGO_OFF_LANE_M = 2.5
+_OFF_LANE_M = 2.5
 _ENTRY_GAP_S = 1.5
 _DEAD_END_M = 15.0
 # Of its greatest acceleration. A driver who stands waits for this much, and does not creep up to close a gap.
 _MOVING_OFF_SHARE = 0.25
 _SIGNALS = BRAKE_LIGHT | LEFT_BLINKER | RIGHT_BLINKER
-
-
-class ActorArrays(NamedTuple):
-    """Some actors, as (N,) arrays."""
-
-    rows: np.ndarray
-    """Of their bodies, in the world's table."""
-    names: np.ndarray
-    blueprints: np.ndarray
 
 
 class Traffic:
@@ -53,7 +44,12 @@ class Traffic:
     """
 
     def __init__(
-        self, world: World, settings: TrafficSettings, seed: int, driver: Driver, taken_names: frozenset[str]
+        self,
+        world: World,
+        settings: TrafficSettings,
+        seed: int,
+        driver: Driver | None,
+        taken_names: frozenset[str],
     ) -> None:
         self._world, self._settings, self._taken_names = world, settings, taken_names
         self._network, self._random = network_of(world.get_map()), np.random.default_rng([seed, _STREAM])
@@ -68,7 +64,7 @@ class Traffic:
         self._vehicle_ids = np.zeros(settings.vehicles, np.int64)
         externals = world._physics.bodies.rows.copy()
         vehicles = self._start_vehicles(externals[externals["solid"] & (externals["half_opening"] == 0)])
-        if settings.drives_ego:
+        if driver and settings.drives_ego:
             vehicles = np.append(vehicles, self._start_ego(settings.test_driver, driver))
             self._vehicle_ids = np.append(self._vehicle_ids, driver.vehicle.id)
         self._park_cars()
@@ -198,23 +194,27 @@ class Traffic:
             drivers[users.vehicles["row"]] = np.arange(len(users.vehicles))
             self._movers = np.column_stack([self._arrays.rows, drivers[self._arrays.rows]])
             self._away = len(self._network.sources) > 0 and not users.vehicles["is_present"].all()
-            is_external = rows["solid"] & (rows["half_opening"] == 0)
-            is_external[self._arrays.rows] = False
+            is_external = self._externals_among(rows)
             self._external_count = np.count_nonzero(is_external)
             externals = np.append(np.flatnonzero(is_external), np.zeros(len(users.walkers), np.int64))
             users.moment["known_row"] = users.vehicles["row"][-1] if self._driver else -1
             self.users = users._replace(externals=externals)
         return table.rows
 
-    def _spawn(self, kind: str, blueprint_id: str, pose: np.ndarray, speed: float, width: float = 0.0) -> int:
+    def _externals_among(self, rows: np.ndarray) -> np.ndarray:
+        is_external = rows["solid"] & (rows["half_opening"] == 0)
+        is_external[self._arrays.rows] = False
+        return is_external
+
+    def _spawn(self, kind: str, blueprint_id: str, pose: np.ndarray, speed: float, **sides: float) -> int:
         """The new actor's id, or 0 if something is in its way. ``pose`` is x, y, z and yaw."""
         number = self._counts.get(kind, 0) + 1
         while f"{kind}_{number}" in self._taken_names:
             number += 1
         name, blueprint = f"{kind}_{number}", self._world.get_blueprint_library().find(blueprint_id)
         blueprint.set_attribute("role_name", name)
-        if width:
-            blueprint.set_attribute("width", str(width))
+        for side, metres in sides.items():
+            blueprint.set_attribute(side, str(metres))
         if blueprint.has_attribute("color"):
             colors = blueprint.get_attribute("color").recommended_values
             blueprint.set_attribute("color", colors[self._random.integers(len(colors))])
@@ -233,7 +233,7 @@ class Traffic:
         pose = np.array(pose_along(roads.points, roads.links, vehicles, index, 0.0))
         width = 2 * float(vehicle["half_width"])
         self._vehicle_ids[index] = self._spawn(
-            self._kinds[index], self._blueprints[index], pose, float(vehicle["speed"]), width
+            self._kinds[index], self._blueprints[index], pose, float(vehicle["speed"]), width=width
         )
         vehicle["is_present"] = self._vehicle_ids[index] > 0
 
@@ -264,16 +264,20 @@ class Traffic:
             self._spawn_vehicle(vehicles, index)
         return vehicles
 
+    def _point_under(self, body: tables.Record) -> int | None:
+        """The nearest of the network's points, if the body is on its lane and faces along it."""
+        points = self._network.roads.points
+        misses = np.hypot(np.hypot(points["x"] - body["x"], points["y"] - body["y"]), points["z"] - body["z"])
+        misses[points["cos"] * body["cos_yaw"] + points["sin"] * body["sin_yaw"] < 0.8] = np.inf
+        return int(misses.argmin()) if misses.min(initial=np.inf) <= _OFF_LANE_M else None
+
     def _start_ego(self, settings: EgoInTraffic, driver: Driver) -> np.ndarray:
         roads, body = self._network.roads, driver.vehicle._body
         points = roads.points
-        misses = np.hypot(np.hypot(points["x"] - body["x"], points["y"] - body["y"]), points["z"] - body["z"])
-        misses[points["cos"] * body["cos_yaw"] + points["sin"] * body["sin_yaw"] < 0.8] = np.inf
-        if misses.min(initial=np.inf) > _EGO_OFF_LANE_M:
+        if (index := self._point_under(body)) is None:
             raise self._settings.error(
                 "drives_ego", "the ego must start on a lane that traffic can drive, and face along it"
             )
-        index = misses.argmin()
         link = roads.links[points["link"][index]]
         ego = population.ego_vehicle(settings, body["half_length"], body["half_width"], self._random)
         population.put_on(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from carla_sensor_sim.traffic.frenet import FrenetState
 from carla_sensor_sim.traffic.frenet_table import FrenetTable
 from carla_sensor_sim.world.actors import MAX_COORDINATE, MAX_SPEED, Actor
 from carla_sensor_sim.world.physics.bodies import BodyTable
+
+
+class ActorArrays(NamedTuple):
+    """Some actors, as (N,) arrays."""
+
+    rows: np.ndarray
+    """Of their bodies, in the world's table."""
+    names: np.ndarray
+    blueprints: np.ndarray
 
 
 class Controller(ABC):

@@ -68,7 +68,7 @@ class TrafficLight(TrafficSign):
 
     def __init__(self, world: ActorHost, id: int, fixture: Fixture, cycle: Cycle, phase: Phase) -> None:
         super().__init__(world, id, fixture)
-        self.state = TrafficLightState.Red
+        self.state, self._is_held = TrafficLightState.Red, False
         self._clock, self._cycle, self._phase = world._light_clock, cycle, phase
         phase.lights.append(self)
 
@@ -81,6 +81,14 @@ class TrafficLight(TrafficSign):
         if state not in list(TrafficLightState):
             raise InputError(f"a light's state must be a TrafficLightState, not {state!r}")
         self.state = TrafficLightState(state)
+
+    def _hold(self, state: TrafficLightState) -> None:
+        """Takes this light alone out of its cycle."""
+        self.state, self._is_held = state, True
+
+    def _follow_cycle(self, state: TrafficLightState) -> None:
+        if not self._is_held:
+            self.state = state
 
     def get_green_time(self) -> float:
         """Seconds of green in each cycle."""

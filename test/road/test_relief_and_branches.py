@@ -11,6 +11,7 @@ from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.scenario.scene import Ego, LanePosition, Scene
 from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.traffic.settings import TrafficSettings
+from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.wire.lidar import SEMANTIC_POINT
 
 CROWN = '<crossfall side="both" s="0" a="0.04"/>'
@@ -73,7 +74,7 @@ def test_a_vehicle_and_its_lidar_meet_the_same_crown(xodr):
     assert car.get_transform().rotation.roll == approx(lane.rotation.roll, abs=0.05)
     assert car.get_location().z == approx(-2 * math.tan(0.04), abs=0.005)
     points = np.frombuffer(scan.records, SEMANTIC_POINT)
-    points = points[(np.abs(points["y"]) < 3.9) & (points["object_idx"] != car.id)]
+    points = points[(np.abs(points["y"]) < 3.9) & (points["object_tag"] == CityObjectLabel.Roads)]
     assert len(points) > 300
     assert points["z"] + 2 == approx(-np.abs(points["y"]) * math.tan(0.04), abs=0.002)
 
@@ -138,7 +139,9 @@ def test_a_virtual_junction_branches_part_way_along_its_main_road(driveway, is_s
 
 def test_traffic_uses_a_virtual_junction_without_a_collision(driveway):
     road_map = driveway()
-    scene = Scene(ego=Ego(at=LanePosition(1, 1, 3)), traffic=TrafficSettings(vehicles=10), scenery=False)
+    scene = Scene(
+        ego=Ego(at=LanePosition(1, 1, 30), right_m=10), traffic=TrafficSettings(vehicles=10), scenery=False
+    )
     stage, roads = Stage(scene, road_map, rig="none"), set()
     for _ in range(80):
         for _ in range(20):

@@ -129,7 +129,7 @@ class Judge:
         course = summary.collision_course
         is_allowed = course and limit and target in (None, course["with"]) and course["speed_kph"] <= limit
         failures = None if is_allowed else summary.course_failure(), summary.hold_failure()
-        for failure in filter(None, failures):
+        for failure in filter(None, (*failures, *summary.failed_criteria)):
             yield f"{failure[0].upper()}{failure[1:]}."
 
     def _nuisance_failures(self) -> Iterator[str]:

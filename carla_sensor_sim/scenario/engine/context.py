@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from carla_sensor_sim.scenario.engine.entity import Entity, ResolvedPose
 from carla_sensor_sim.traffic.controller import ScriptedMotion
 from carla_sensor_sim.traffic.frenet_table import FrenetTable
 from carla_sensor_sim.world.world import World
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.traffic.background_traffic import Traffic
 
 
 class ElementReference(NamedTuple):
@@ -28,6 +31,35 @@ class ElementReference(NamedTuple):
 
 class AbsentEntityError(InputError):
     """Something refers to one who is not in the world."""
+
+
+class Process:
+    """Something that actions set going, and that then has a part in every tick. A run has one of a kind."""
+
+    def __init__(self, context: ScenarioContext) -> None:
+        self.context = context
+
+    def begin(self) -> None:
+        """Once everyone who is there at the start has a body."""
+
+    def before_tick(self) -> None:
+        """Once the controllers and the traffic have given their commands."""
+
+    def after_tick(self) -> None:
+        pass
+
+    def before_storyboard(self) -> None:
+        pass
+
+    def after_storyboard(self) -> None:
+        pass
+
+    def failures(self, is_complete: bool) -> Iterable[str]:
+        """Why the run fails, at its end. It ``is_complete`` unless a contact has cut it short."""
+        return ()
+
+
+Kind = TypeVar("Kind", bound=Process)
 
 
 class ScenarioContext:
@@ -62,12 +94,26 @@ class ScenarioContext:
         self.upkeep: list[Callable[[], bool]] = []
         """What goes on after its action has ended. Each is called once a tick, for as long as it says so."""
         self.seed = 0
+        self.processes: dict[type[Process], Process] = {}
+        self.traffic: Traffic | None = None
+        self.heeded_by_traffic: dict[int, bool] = {}
+        """By actor id, where an action has said so."""
+        self.towers: dict[str, str] = {}
+        """By a trailer's name, that of the one that tows it."""
+        self.ego_trailers: set[int] = set()
+        """The ids of the actors that count as a part of the ego."""
         self._rows_among: np.ndarray | None = None
         self._body_rows = np.zeros(0, np.int64)
 
     @property
     def ego(self) -> Entity:
         return next(iter(self.entities.values()))
+
+    def process(self, kind: type[Kind]) -> Kind:
+        """It starts when it is first asked for."""
+        if kind not in self.processes:
+            self.processes[kind] = kind(self)
+        return cast(Kind, self.processes[kind])
 
     def body_rows(self) -> np.ndarray:
         """(N,) int64: the row of each entity's body in the world's table, or -1. Do not change it."""

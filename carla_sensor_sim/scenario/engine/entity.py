@@ -72,6 +72,10 @@ class EntityDefinition:
     place: Value = origin()
     may_overlap: bool = False
     """It is put where its file says, even if something else is there."""
+    hitch_m: float = 0.0
+    """How far ahead of its reference point it holds a trailer."""
+    coupler_m: float = 0.0
+    """How far ahead of its reference point it is held as one."""
 
 
 class Entity:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +18,13 @@ from carla_sensor_sim.scenario.events import events_of
 from carla_sensor_sim.scenario.ground_truth.truth import STANDSTILL_MPS
 from carla_sensor_sim.scenario.scene import Scene
 from carla_sensor_sim.scenario.story_scene import StoryScene
-from carla_sensor_sim.traffic.background_traffic import ActorArrays, Traffic
-from carla_sensor_sim.traffic.controller import Controller
+from carla_sensor_sim.traffic.controller import ActorArrays, Controller
 from carla_sensor_sim.traffic.ego_driver import Driver
 from carla_sensor_sim.world.actors import BodyActor
 from carla_sensor_sim.world.world import World
+
+if TYPE_CHECKING:
+    from carla_sensor_sim.traffic.background_traffic import Traffic
 
 MAX_OVERLAPS = 10
 
@@ -33,8 +36,10 @@ class EntityManager:
         self._world, self.driver = world, Driver()
         self.context = context = ScenarioContext(world, scene.step_s)
         self.controllers: list[Controller] = [self.driver, context.scripted]
-        scheduler = ActionScheduler(context)
+        context.seed, scheduler = seed, ActionScheduler(context)
         spawn_all(context, scene, ego_role, self.driver, scheduler)
+        for process in context.processes.values():
+            process.begin()
         self.ego = self.driver.vehicle
         context.target = None if scene.target is None else context.entities[scene.target]
         storyboard = scene.storyboard if isinstance(scene, StoryScene) else StoryboardElement("storyboard")
@@ -42,13 +47,21 @@ class EntityManager:
         self._runner = StoryboardRunner(replace(storyboard, children=children), context, scheduler)
         self._names = np.array(list(context.entities), object)
         self._blueprints = np.array([own.definition.blueprint for own in context.entities.values()], object)
-        self.traffic = self._start_traffic(scene, seed)
+        context.traffic = context.traffic or self._start_traffic(scene, seed)
         self._overlaps: set[tuple[int, int]] = set()
         self._told: set[str] = set()
+
+    @property
+    def traffic(self) -> Traffic | None:
+        return self.context.traffic
 
     def _start_traffic(self, scene: Scene, seed: int) -> Traffic | None:
         if scene.traffic is None:
             return None
+        from carla_sensor_sim.traffic.background_traffic import (
+            Traffic,
+        )  # It needs scipy, which is slow to load.
+
         traffic, ego = scene.traffic, scene.ego
         if traffic.drives_ego and not ego.driver:
             raise traffic.error("drives_ego", "needs 'driver: true' under 'ego'")
@@ -79,6 +92,8 @@ class EntityManager:
         if self.traffic and len(self.context.entities) == 1:
             return self.traffic.arrays().rows
         rows = self.context.body_rows()[1:]
+        if trailers := self.context.ego_trailers:
+            rows = rows[~np.isin(self.context.table.rows["actor_id"][1:], list(trailers))]
         return (
             np.concatenate([rows[rows >= 0], self.traffic.arrays().rows]) if self.traffic else rows[rows >= 0]
         )
@@ -150,12 +165,20 @@ class EntityManager:
             controller.before_tick(self.context.step_s)
         if self.traffic:
             self.traffic.before_tick(self.context.step_s)
+        for process in self.context.processes.values():
+            process.before_tick()
 
     def after_tick(self) -> None:
         for controller in self.controllers:
             controller.after_tick()
         if self.traffic:
             self.traffic.after_tick()
+        for process in self.context.processes.values():
+            process.after_tick()
+
+    def failures(self, is_complete: bool) -> tuple[str, ...]:
+        """Of the criteria that the scene itself sets."""
+        return tuple(each for own in self.context.processes.values() for each in own.failures(is_complete))
 
     def run_storyboard(self, warned_since: float | None = None, speed_lost: float = 0.0) -> None:
         """``warned_since`` is when the driving function first warned; ``speed_lost`` what it cost the ego."""
@@ -169,6 +192,10 @@ class EntityManager:
         context.ego_stopped_since, context.warned_since = stopped_since, warned_since
         ego.distance_lost += (ego.speed_lost + speed_lost) / 2 * context.step_s
         ego.speed_lost = speed_lost
+        for process in context.processes.values():
+            process.before_storyboard()
         self._runner.advance()
+        for process in context.processes.values():
+            process.after_storyboard()
         if context.time == 0 or self.ego.teleports != teleports:
             self.driver.read_motion()

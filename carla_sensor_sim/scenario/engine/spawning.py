@@ -52,10 +52,14 @@ def spawn_all(
     for name, entity in context.entities.items():
         if entity.is_placed:
             entity.spawn()
-        elif name == scene.ego_name or name not in added | mentioned:
+        elif name == scene.ego_name or name not in added | mentioned | context.towers.keys():
             raise entity.definition.place.error(f"{quoted(name)} is given no position in <Init>")
     for other in list(context.entities.values())[1:]:
-        if other.actor and distance_between(driver.vehicle, other.actor) == 0:
+        if (
+            other.actor
+            and other.definition.name not in context.towers
+            and distance_between(driver.vehicle, other.actor) == 0
+        ):
             name = quoted(other.definition.name)
             context.warn(other.definition.place, f"{name} starts inside the ego, which counts as a contact")
     _fit(context, scene, driver)

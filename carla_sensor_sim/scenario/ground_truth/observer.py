@@ -91,6 +91,7 @@ class TruthObserver:
             level_in_s=level_in if level_in < _LONGEST_TTC_S else None,
             obstacle=obstacle and name_of(obstacle[0]),
             obstacle_gap_m=obstacle and obstacle[1],
+            failed_criteria=self._entities.failures(not contact) if ending else (),
             sensors_may_fail=self._has_errors or not world.environment.is_dry_and_clear,
             scheduled_faults=tuple(
                 f"{fault.role}: {fault.kind} from {fault.from_s:g} s, as scheduled"

@@ -64,3 +64,5 @@ class Truth:
     """The scene has sensor errors or weather, so a sensor's fault is a part of the test."""
     scheduled_faults: tuple[str, ...] = ()
     """The scene's sensor faults that have begun."""
+    failed_criteria: tuple[str, ...] = ()
+    """In a scene's last tick: how the run has failed the criteria that the scene's own file sets."""

@@ -29,6 +29,7 @@ from carla_sensor_sim.scenario.openscenario.context import Context
 from carla_sensor_sim.scenario.openscenario.entities import read_controller, read_limits
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.positions import read_position, read_route, read_trajectory
+from carla_sensor_sim.scenario.openscenario.world.drivers import read_hand_over
 from carla_sensor_sim.scenario.openscenario.world.readers import GLOBAL_ACTIONS, PRIVATE_ACTIONS
 from carla_sensor_sim.scenario.scene import KPH, MAX_SPEED_KPH
 from carla_sensor_sim.traffic.transitions import SHAPES, STEP, Dynamics
@@ -76,9 +77,10 @@ def _private(holder: Node, actors: Sequence[str], context: Context) -> Action:
             for part in override.any_of(*(element.tag for element in override.element.children)):
                 if part.flag("active") and context.ego in actors:
                     raise part.unsupported("an active override of the ego's controls is not supported")
+        action = read_hand_over(node, actors, context)
         for actor in actors:
             read_controller(node, actor, context)
-        return Nothing()
+        return action
     if node.tag in _GROUPS:
         node = node.one_of(*_GROUPS[node.tag])
     return _PRIVATE[node.tag](node, context)

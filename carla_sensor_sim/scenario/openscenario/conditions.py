@@ -32,12 +32,11 @@ from carla_sensor_sim.scenario.engine.triggers import Condition, ConditionGroups
 from carla_sensor_sim.scenario.openscenario.context import Context
 from carla_sensor_sim.scenario.openscenario.entities import entities_of_type
 from carla_sensor_sim.scenario.openscenario.nodes import Node
-from carla_sensor_sim.scenario.openscenario.parameters import bare_name
 from carla_sensor_sim.scenario.openscenario.positions import read_position
+from carla_sensor_sim.scenario.openscenario.world.criteria import note_criterion
 from carla_sensor_sim.scenario.openscenario.world.readers import VALUE_CONDITIONS
 from carla_sensor_sim.scenario.scene import Scene
 
-_PARAMETER_TEST = "ByValueCondition/ParameterCondition"
 _EXACT_RULES = ("equalTo", "notEqualTo")
 _USE_A_RANGE = "use 'greaterOrEqual' or 'lessOrEqual'"
 _EDGES = ("none", "rising", "falling", "risingOrFalling")
@@ -77,7 +76,7 @@ def read_trigger(node: Node | None, context: Context) -> ConditionGroups | None:
     if node is None:
         return None
     groups = [
-        tuple(_condition(condition, context) for condition in _playable(group))
+        tuple(_condition(condition, context) for condition in _playable(group, context))
         for group in node.children("ConditionGroup")
     ]
     # Version 1.0 demands a start trigger, so tools write an empty one where they mean none.
@@ -86,15 +85,11 @@ def read_trigger(node: Node | None, context: Context) -> ConditionGroups | None:
     return tuple(group for group in groups if group) or None
 
 
-def _playable(group: Node) -> Iterator[Node]:
+def _playable(group: Node, context: Context) -> Iterator[Node]:
     if not group.element.children:
         raise group.error("has no <Condition>; give it one, or remove the group")
     for condition in group.children("Condition"):
-        names = [test.attributes.get("parameterRef") for test in condition.element.find_all(_PARAMETER_TEST)]
-        is_criterion = condition.element.string("name", "").startswith("criteria_")
-        if is_criterion and names and not condition.scope.declares(bare_name(names[0] or "")):
-            condition.ignore("the criteria of CARLA's scenario runner are not judged here")
-        else:
+        if not note_criterion(condition, context):
             yield condition
 
 

@@ -6,7 +6,11 @@ from dataclasses import dataclass, field
 
 from carla_sensor_sim.inputs.errors import quoted, suggestion
 from carla_sensor_sim.inputs.expressions import Scalar
+from carla_sensor_sim.inputs.xml_file import XmlElement
+from carla_sensor_sim.scenario.engine.actions.base import GlobalAction
 from carla_sensor_sim.scenario.engine.context import ElementReference
+from carla_sensor_sim.scenario.engine.world.flows import TrafficDriver
+from carla_sensor_sim.scenario.engine.world.signals import SignalPlan
 from carla_sensor_sim.scenario.openscenario.documents import Catalogs
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import bare_name
@@ -31,6 +35,7 @@ class Context:
     aligns_routes: bool
     """Lanes and offsets in a route are as if it were one road, as the simulator DYNA4 writes them."""
     minor_version: int
+    document: XmlElement
     entity_types: dict[str, str] = field(default_factory=dict)
     selections: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The members of each ``<EntitySelection>``."""
@@ -42,6 +47,11 @@ class Context:
     """To the storyboard's elements."""
     latest_time_s: float = 0.0
     """That any condition or trajectory names."""
+    signal_plans: dict[str, SignalPlan] = field(default_factory=dict)
+    traffic_drivers: dict[str, TrafficDriver] = field(default_factory=dict)
+    """For the entities whose controllers ask for one."""
+    first_actions: list[GlobalAction] = field(default_factory=list)
+    """What the file declares outside ``<Init>``, and must be set going before it."""
 
     def entities(self, *nodes: Node, attribute: str = "entityRef") -> tuple[str, ...]:
         """Those that the nodes name, each once, with its members in place of a selection."""

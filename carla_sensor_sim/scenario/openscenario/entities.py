@@ -7,8 +7,10 @@ import math
 
 from carla_sensor_sim.inputs.errors import quoted, suggestion
 from carla_sensor_sim.scenario.engine.entity import EntityDefinition, PerformanceLimits
+from carla_sensor_sim.scenario.engine.world.trailers import DeclareTrailer
 from carla_sensor_sim.scenario.openscenario.context import Context
 from carla_sensor_sim.scenario.openscenario.nodes import Node
+from carla_sensor_sim.scenario.openscenario.world.drivers import note_driver
 from carla_sensor_sim.scenario.scene import MAX_ACTORS, Size
 from carla_sensor_sim.world.assets.models import MAX_SIZE, MIN_SIZE, MODELS
 
@@ -33,23 +35,50 @@ _OFF_THE_GROUND_M = 1.0
 
 def read_entities(node: Node, context: Context, ego: str | None) -> tuple[EntityDefinition, ...]:
     """Notes their names and the ego's in ``context``."""
-    objects = node.children("ScenarioObject")
-    if len(objects) > MAX_ACTORS:
-        raise node.error(f"more than the limit of {MAX_ACTORS}")
-    entities = []
-    for scenario_object in objects:
-        if (name := scenario_object.text("name")) in context.entity_types:
+    objects: dict[str, Node] = {}
+    entities, trailers, towed = [], [], set()
+    # A trailer that is defined within its vehicle comes after all that <Entities> lists.
+    waiting = [(each.text("name"), each) for each in node.children("ScenarioObject")]
+    for name, scenario_object in waiting:
+        if len(waiting) > MAX_ACTORS:
+            raise node.error(f"more than the limit of {MAX_ACTORS}")
+        if objects.setdefault(name, scenario_object) is not scenario_object:
             raise scenario_object.error(f"the name {quoted(name)} is taken by an earlier entity")
         scenario_object.children("ObjectController")
         body = context.catalogs.inline_or_entry(scenario_object, *ENTITY_TYPES)
         context.entity_types[name] = ENTITY_TYPES[body.tag]
-        entities.append(_entity(name, body, scenario_object))
+        entities.append(read_entity(name, body, scenario_object))
+        for inner in body.below("Trailer", "Trailer"):
+            waiting.append((_trailer_name(inner, name, context), inner))
+            trailers.append(DeclareTrailer(name, waiting[-1][0], inner.place))
+        for reference in body.below("Trailer", "TrailerRef"):
+            if reference.text("entityRef"):
+                trailers.append(DeclareTrailer(name, reference.text("entityRef"), reference.place))
+        if body.tag == "Vehicle" and body.text("vehicleCategory", "").endswith("trailer"):
+            towed.add(name)
+    for each in trailers:
+        if each.trailer not in objects:
+            raise each.place.error(f"no entity {quoted(each.trailer)}; {suggestion(each.trailer, objects)}")
+    context.first_actions += trailers
     _read_selections(node, context)
-    context.ego = _ego(node, context, ego)
-    for scenario_object in objects:
+    context.ego = _ego(node, context, ego, towed | {each.trailer for each in trailers})
+    for name, scenario_object in objects.items():
         for controller in scenario_object.children("ObjectController"):
-            read_controller(controller, scenario_object.text("name"), context)
+            note_driver(controller, name, context)
+            read_controller(controller, name, context)
     return tuple(entities)
+
+
+def _trailer_name(node: Node, tower: str, context: Context) -> str:
+    """Its own, if the scenario refers to it. Else its tower's and a plus, as catalogs repeat names."""
+    name, elements = node.text("name", ""), [context.document]
+    for element in elements:
+        if name and name in (element.attributes.get(key) for key in ("entityRef", "trailerRef")):
+            listed = context.document.find_all("Entities/ScenarioObject")
+            is_taken = name in context.entity_types or any(each.string("name", "") == name for each in listed)
+            return f"{tower}+" if is_taken else name
+        elements += element.children
+    return f"{tower}+"
 
 
 def _read_selections(node: Node, context: Context) -> None:
@@ -83,16 +112,17 @@ def read_controller(node: Node, entity: str, context: Context) -> None:
     if entity == context.ego:
         context.ego_has_controller = True
         node.ignore("the test driver and the policy drive the ego")
-    else:
+    elif entity not in context.traffic_drivers:
         cause = f"ignored: {quoted(entity)} follows its actions, as with the default controller"
         node.tally.warnings.setdefault(f"controller of {entity}", str(node.error(cause)))
 
 
-def _ego(node: Node, context: Context, chosen: str | None) -> str:
+def _ego(node: Node, context: Context, chosen: str | None, towed: set[str]) -> str:
     names = context.entity_types
     if chosen is None:
         usual = [name for wanted in EGO_NAMES for name in names if name.lower() == wanted]
         vehicles = [name for name, kind in names.items() if kind == "vehicle"]
+        vehicles.sort(key=towed.__contains__)
         if not (usual or vehicles):
             raise node.error("has no vehicle to be the ego")
         chosen = (usual or vehicles)[0]
@@ -107,7 +137,7 @@ def _ego(node: Node, context: Context, chosen: str | None) -> str:
     return chosen
 
 
-def _entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
+def read_entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
     box = body.one_of("BoundingBox")
     centre, dimensions = box.one_of("Center"), box.one_of("Dimensions")
     size = Size(
@@ -122,17 +152,15 @@ def _entity(name: str, body: Node, scenario_object: Node) -> EntityDefinition:
     limits = PerformanceLimits()
     if performance := body.child("Performance"):
         limits = read_limits(performance)
-    body.skip("mass", "model3d", "role", "Axles", "TrailerHitch", "TrailerCoupler")
-    for trailer in body.children("Trailer"):
-        with trailer.noting_lacks():
-            trailer.skip_all()
-            if trailer.children("Trailer") or any(
-                ref.text("entityRef") for ref in trailer.children("TrailerRef")
-            ):
-                raise trailer.unsupported("is not supported")
-    return EntityDefinition(
-        name, _blueprint(body, size), size, (ahead, -left), limits, scenario_object.place, may_overlap=True
+    body.skip("mass", "model3d", "role", "Axles")
+    hitch, coupler = (
+        next((each.number("dx", low=-MAX_SIZE, high=MAX_SIZE) for each in body.children(tag)), ahead + end)
+        for tag, end in (("TrailerHitch", -size.length_m / 2), ("TrailerCoupler", size.length_m / 2))
     )
+    for each in body.any_of("TrailerHitch", "TrailerCoupler"):
+        each.skip("dz")
+    blueprint, place = _blueprint(body, size), scenario_object.place
+    return EntityDefinition(name, blueprint, size, (ahead, -left), limits, place, True, hitch, coupler)
 
 
 def read_limits(node: Node) -> PerformanceLimits:

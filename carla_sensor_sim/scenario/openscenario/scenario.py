@@ -11,9 +11,11 @@ from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.scenario.engine.actions.base import ChangeEnvironment, PrivateAction
 from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed
 from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
-from carla_sensor_sim.scenario.engine.conditions import Touches
+from carla_sensor_sim.scenario.engine.conditions import InState, Touches
+from carla_sensor_sim.scenario.engine.context import ElementReference
 from carla_sensor_sim.scenario.engine.storyboard import StoryboardElement
-from carla_sensor_sim.scenario.engine.triggers import OfEntities
+from carla_sensor_sim.scenario.engine.triggers import Condition, OfEntities
+from carla_sensor_sim.scenario.engine.world.criteria import Criterion
 from carla_sensor_sim.scenario.openscenario.actions import read_action
 from carla_sensor_sim.scenario.openscenario.conditions import read_trigger
 from carla_sensor_sim.scenario.openscenario.context import Context, Stored
@@ -21,6 +23,7 @@ from carla_sensor_sim.scenario.openscenario.documents import Catalogs, Documents
 from carla_sensor_sim.scenario.openscenario.entities import read_entities
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import TYPES, Assignment
+from carla_sensor_sim.scenario.openscenario.world.signals import read_signal_plans
 from carla_sensor_sim.scenario.scene import KPH, MAX_DURATION_S, Ego
 from carla_sensor_sim.scenario.story_scene import StoryScene
 from carla_sensor_sim.world.environment import Environment
@@ -55,6 +58,7 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
         has_carla_axes=description.startswith("CARLA:"),
         aligns_routes=any(each.string("name", "").startswith("DYNA4.") for each in properties),
         minor_version=header.element.integer("revMinor"),
+        document=root.element,
     )
     for declaration in root.below("VariableDeclarations", "VariableDeclaration"):
         name, kind = declaration.text("name"), declaration.choice("variableType", TYPES)
@@ -65,12 +69,22 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
         declaration.skip("value")
         context.monitors.add(declaration.text("name"))
     road_file = _road_file(root.one_of("RoadNetwork"))
+    read_signal_plans(root.one_of("RoadNetwork"), context)
     entities = read_entities(root.one_of("Entities"), context, ego)
     board = root.one_of("Storyboard")
     environment, init = _environment_apart(_init(board.one_of("Init").one_of("Actions"), context))
     stories = tuple(_story(story, context) for story in board.children("Story"))
-    storyboard = StoryboardElement(
-        "storyboard", children=stories, stop=read_trigger(board.child("StopTrigger"), context)
+    stop = read_trigger(board.child("StopTrigger"), context)
+    if stop is None and stories and any(isinstance(each, Criterion) for each in context.first_actions):
+        # CARLA's scenario runner ends a run with its stories.
+        ends = (InState(ElementReference("story", story.name), "complete") for story in stories)
+        stop = (
+            (tuple(map(Condition, ends)),) if len({story.name for story in stories}) == len(stories) else None
+        )
+    storyboard = StoryboardElement("storyboard", children=stories, stop=stop)
+    init = (
+        *(StoryboardElement("action", action=each, place=root.place) for each in context.first_actions),
+        *init,
     )
     road_map = (road_file and path_in(road_file, "filepath")) or str(PLANE)
     root.refuse_unread()
@@ -102,7 +116,6 @@ def _road_file(network: Node) -> Node | None:
         node.skip_all()
         if node.element.attributes.get("filepath") != "":
             node.ignore("the world is built from the OpenDRIVE file alone")
-    network.children("TrafficSignals")
     return network.child("LogicFile")
 
 

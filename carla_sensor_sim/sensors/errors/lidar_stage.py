@@ -93,7 +93,7 @@ class LidarStage:
         if environment.water_mm or len(self._spray):
             stream, bodies, water_mm = (
                 streams.of("spray"),
-                world._physics.bodies.rows,
+                world._physics.seen_bodies,
                 float(environment.water_mm),
             )
             self._spray = advanced(stream.next(), self._spray, bodies, scan.pose, water_mm, scan.seconds)

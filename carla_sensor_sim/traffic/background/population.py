@@ -97,14 +97,24 @@ def draw_vehicles(
     vehicles["misbehaves"] = share_of(count, settings.misbehaving_share, random)
     models = {name: _models(kind) for name, kind in KINDS.items()}
     for vehicle, name in zip(vehicles, kinds, strict=True):
-        kind = KINDS[name]
-        blueprints.append(models[name][random.integers(len(models[name]))])
-        model = MODELS[blueprints[-1]]
-        vehicle["half_length"], vehicle["half_width"] = model.length / 2, min(model.width, kind.size[1]) / 2
-        vehicle["is_large"], vehicle["is_cyclist"] = name == "truck", name == "cyclist"
-        for habit in ("top_speed", "max_acceleration", "time_gap", "bend_share"):
-            vehicle[habit] = random.uniform(*getattr(kind, habit))
+        blueprints.append(_draw_model(vehicle, name, models[name], random))
     return vehicles, kinds, blueprints
+
+
+def draw_vehicle(kind: str, random: np.random.Generator) -> tuple[np.ndarray, str]:
+    """(1,) `VEHICLE` of one of `KINDS`, and its blueprint."""
+    vehicles = _new_vehicles(1, random)
+    return vehicles, _draw_model(vehicles[0], kind, _models(KINDS[kind]), random)
+
+
+def _draw_model(vehicle: Record, name: str, models: list[str], random: np.random.Generator) -> str:
+    kind, blueprint = KINDS[name], models[random.integers(len(models))]
+    model = MODELS[blueprint]
+    vehicle["half_length"], vehicle["half_width"] = model.length / 2, min(model.width, kind.size[1]) / 2
+    vehicle["is_large"], vehicle["is_cyclist"] = name == "truck", name == "cyclist"
+    for habit in ("top_speed", "max_acceleration", "time_gap", "bend_share"):
+        vehicle[habit] = random.uniform(*getattr(kind, habit))
+    return blueprint
 
 
 def ego_vehicle(

@@ -61,7 +61,7 @@ class Cycle:
 
     def reset(self, now_ns: int) -> None:
         for light in self.lights:
-            light.state = TrafficLightState.Red
+            light._follow_cycle(TrafficLightState.Red)
         self._enter(0, now_ns)
 
     def retime(self, phase: Phase, state: TrafficLightState, duration_ns: int, now_ns: int) -> None:
@@ -82,7 +82,7 @@ class Cycle:
         self._stage, self._began_ns = stage, now_ns
         phase, state = self._stages[stage]
         for light in phase.lights:
-            light.state = state
+            light._follow_cycle(state)
 
 
 class LightClock:

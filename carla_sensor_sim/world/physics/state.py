@@ -69,7 +69,8 @@ class Physics:
         self._walls = walls
         self._rays = RayScene(static)
         self._rays_are_current = True
-        self._hidden: list[int] = []
+        self._hidden: set[int] = set()
+        self._unseen: dict[int, TriangleMesh] = {}
 
     @property
     def rays(self) -> RayScene:
@@ -77,7 +78,7 @@ class Physics:
             rows = self.bodies.rows
             poses = np.empty((len(rows), 3, 4))
             suspension.write_poses(rows, poses)
-            shown = np.isin(rows["id"], self._hidden, invert=True) if self._hidden else slice(None)
+            shown = self._seen_rows()
             self._rays.move_bodies(rows["id"][shown].tolist(), poses[shown])
             self._rays_are_current = True
         return self._rays
@@ -106,16 +107,36 @@ class Physics:
         self._rays_are_current = False
 
     def remove(self, actor_id: int) -> None:
-        if actor_id not in self._hidden:
+        if self._unseen.pop(actor_id, None) is None:
             self._rays.remove_body(actor_id)
         self.bodies.remove(actor_id)
 
     def hide(self, actor_id: int) -> None:
-        """The body goes on moving, but no ray meets it and nothing hits it."""
-        if actor_id not in self._hidden:
-            self._hidden.append(actor_id)
-            self._rays.remove_body(actor_id)
-            self.bodies[actor_id]["solid"] = False
+        """The body goes on moving, but no ray meets it and nothing hits it, for good."""
+        self.set_seen(actor_id, False)
+        self.set_solid(actor_id, False)
+        self._hidden.add(actor_id)
+
+    def set_seen(self, actor_id: int, is_seen: bool) -> None:
+        """Whether rays meet the body."""
+        if not is_seen and actor_id not in self._unseen:
+            self._unseen[actor_id] = self._rays.remove_body(actor_id)
+        elif is_seen and actor_id in self._unseen and actor_id not in self._hidden:
+            self._rays.add_body(actor_id, self._unseen.pop(actor_id))
+            self._rays_are_current = False
+
+    def set_solid(self, actor_id: int, is_solid: bool) -> None:
+        self.bodies[actor_id]["solid"] = is_solid and actor_id not in self._hidden
+
+    @property
+    def seen_bodies(self) -> np.ndarray:
+        """(N,) `BODY`: those that rays meet."""
+        return self.bodies.rows[self._seen_rows()]
+
+    def _seen_rows(self) -> np.ndarray | slice:
+        return (
+            np.isin(self.bodies.rows["id"], list(self._unseen), invert=True) if self._unseen else slice(None)
+        )
 
     def copy_with(self, actor_ids: Sequence[int]) -> Physics:
         """The same map with copies of those bodies. It is only for stepping, since the rays are shared."""

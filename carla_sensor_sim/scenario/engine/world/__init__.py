@@ -1,0 +1,1 @@
+"""What goes on around the storyboard: signals, trailers, traffic, appearance and criteria."""

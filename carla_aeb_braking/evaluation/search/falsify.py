@@ -44,7 +44,7 @@ class Descent:
         """It steers away from what nothing could avoid, and from what has been found already."""
         found = (FAR,) * 3
         if trial and not trial.kind and not is_unavoidable(trial.result):
-            found = distances(trial.result, trial.case.criteria)
+            found = distances(trial.result, trial.case)
         self._found.append(found)
         for optimiser, distance in zip(self._optimisers, found, strict=True):
             optimiser.tell(shares, distance)

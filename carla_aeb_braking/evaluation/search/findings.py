@@ -6,7 +6,7 @@ import math
 import re
 
 from carla_aeb_braking.evaluation.result import RunResult
-from carla_aeb_braking.evaluation.suites import Criteria
+from carla_aeb_braking.evaluation.suites import Case
 from carla_aeb_braking.evaluation.suites.judge import EARLIEST_TTC_S, FARTHEST_STOP_M
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
 
@@ -14,6 +14,7 @@ BROKEN = "broken run"
 FAR = 1e6
 """The distance of a run that tells nothing of the way to a failure."""
 _NO_CONFLICT = 1e3
+_CRAWL_KPH = 10.0
 _KINDS_OF_REASONS = {
     r"no braking is called for|with no collision ahead\.|^Added ": "needless braking",
     r"^(Demanded|Had taken).*the earliest allowed": "early braking",
@@ -59,13 +60,16 @@ def _kind_of_contact(summary: Summary) -> str:
     return f"avoidable contact after {'late' if is_late else 'weak or broken-off'} braking"
 
 
-def distances(result: RunResult, criteria: Criteria) -> tuple[float, float, float]:
+def distances(result: RunResult, case: Case) -> tuple[float, float, float]:
     """From a contact, from needless braking and from early braking. Only their order among runs counts."""
-    summary, measures = summary_of(result), result.measures
+    summary, measures, criteria = summary_of(result), result.measures, case.criteria
     if summary.margin_m is None or result.verdict is Verdict.ERROR:
         return FAR, FAR, FAR
-    # Passing close by is no step towards a contact that the policy should have prevented.
-    contact = summary.margin_m + (0 if summary.conflict else _NO_CONFLICT)
+    # A metre is a near thing at speed, and ample at a crawl. Passing close by is no step towards a contact
+    # that the policy should have prevented.
+    contact = summary.margin_m / max(abs(case.speed_kph), _CRAWL_KPH) + (
+        0 if summary.conflict else _NO_CONFLICT
+    )
     needless = early = FAR
     if (
         criteria.max_added_g

@@ -13,48 +13,61 @@ from scipy import special, stats
 
 Array = NDArray[np.float64]
 CONFIDENCE = 0.95
-PLAIN_SHARE = 0.2
-"""So much is drawn from the distributions themselves, which bounds every weight by its inverse."""
-_KEPT_SPREAD = 0.7
-_LEAST_DEVIATION = 0.6
+# Of the samples. Those from the distributions themselves bound every weight by the inverse of their share.
+_PLAIN, _WIDE, _NARROW, _SHIFTED = 0.15, 0.2, 0.2, 0.45
+_WIDE_DEVIATION = 2.0
+_LEAST_DEVIATION = 0.1
+_LEAST_FAILURES, _LEAST_FAILED_SHARE = 12, 0.05
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A mixture of the standard normal distribution and of normal ones about ``centres``."""
+    """A mixture of normal distributions, of which the first is the standard one."""
 
     centres: Array
-    """(count, dimensions)."""
+    """(count, dimensions), like the deviations."""
     deviations: Array
     shares: Array
     """Of each centre. They add up to 1."""
 
     @classmethod
     def plain(cls, dimensions: int) -> Proposal:
-        return cls(np.zeros((1, dimensions)), np.ones(dimensions), np.ones(1))
+        return cls(np.zeros((1, dimensions)), np.ones((1, dimensions)), np.ones(1))
 
     @classmethod
     def about(cls, places: Array, weights: Array) -> Proposal:
-        """Each place keeps a centre of its own, so that separate regions of failure are all sampled."""
+        """With the mean and at least the spread of the weighted places.
+
+        Where they spread wider than the distributions, each keeps a centre of its own, so that separate
+        regions of failure are all sampled. A narrow part serves a small region in the midst of the space,
+        and a wide one those that have not been seen.
+        """
         shares = np.sqrt(weights) / np.sqrt(weights).sum()  # Tempered, or one place could have it all.
         mean = shares @ places
-        spread = np.sqrt(shares @ (places - mean) ** 2)
-        deviations = np.clip(spread, _LEAST_DEVIATION, 1.0)
-        return cls(mean + _KEPT_SPREAD * (places - mean), deviations, shares)
+        variance = np.maximum(shares @ (places - mean) ** 2, _LEAST_DEVIATION**2)
+        # A shift that chance could explain is dropped: along a parameter of no effect it only adds noise.
+        shift = mean * np.maximum(1 - variance * (shares**2).sum() / np.maximum(mean**2, 1e-12), 0)
+        own = shift + np.sqrt(np.maximum(1 - 1 / variance, 0)) * (places - mean)
+        narrow = np.sqrt(np.minimum(2 * variance, 1))
+        return cls(
+            np.vstack([np.zeros((2, len(mean))), shift, own]),
+            np.vstack([np.ones_like(mean), np.full_like(mean, _WIDE_DEVIATION), narrow, np.ones_like(own)]),
+            np.r_[_PLAIN, _WIDE, _NARROW, _SHIFTED * shares],
+        )
 
     def sample(self, count: int, random: np.random.Generator) -> Array:
-        plain = random.standard_normal((count, len(self.deviations)))
-        leaning = (
-            self.centres[random.choice(len(self.shares), count, p=self.shares)] + self.deviations * plain
+        parts = random.choice(len(self.shares), count, p=self.shares)
+        return self.centres[parts] + self.deviations[parts] * random.standard_normal(
+            self.centres[parts].shape
         )
-        return np.where(random.random((count, 1)) < PLAIN_SHARE, plain, leaning)
 
     def weights(self, places: Array) -> Array:
         """How much likelier each place is under the distributions than under the proposal."""
-        plain = stats.norm.logpdf(places).sum(axis=1)
-        about = stats.norm.logpdf(places[:, None], self.centres, self.deviations).sum(axis=2)
-        leaning = special.logsumexp(about, b=self.shares, axis=1)
-        return np.exp(-np.logaddexp(np.log(PLAIN_SHARE), np.log(1 - PLAIN_SHARE) + leaning - plain))
+        parts = [
+            stats.norm.logpdf(places, *part).sum(axis=1)
+            for part in zip(self.centres, self.deviations, strict=True)
+        ]
+        return np.exp(parts[0] - special.logsumexp(parts, b=self.shares[:, None], axis=0))
 
 
 @dataclass(frozen=True)
@@ -66,18 +79,23 @@ class Estimate:
     high: float
 
     @classmethod
-    def of(cls, weights: Array, failed: NDArray[np.bool_], heaviest: float) -> Estimate:
-        """By the gamma interval of Fay and Feuer, since a weighted count of rare events is skewed.
+    def of(cls, proposal: Proposal, places: Array, failed: NDArray[np.bool_]) -> Estimate:
+        """From independent samples, by the gamma interval of Fay and Feuer for a weighted count of events.
 
-        Its upper end allows for one more failure. That weighs as much as the heaviest that was seen, or,
-        with none, as the ``heaviest`` that there could be.
+        Its upper end allows for one more failure. Where the proposal has found the failures, that weighs as
+        much as the heaviest of them. Where it has not, it weighs as much as any place can.
         """
-        terms, tail = weights * failed / len(weights), (1 - CONFIDENCE) / 2
+        terms, tail = proposal.weights(places) * failed / len(places), (1 - CONFIDENCE) / 2
         mean, variance = terms.sum(), (terms**2).sum()
-        more = terms.max() or heaviest / len(weights)
+        is_found = failed.sum() >= max(_LEAST_FAILURES, _LEAST_FAILED_SHARE * len(places))
+        more = terms.max() if is_found else 1 / proposal.shares[0] / len(places)
         low = _gamma_quantile(tail, mean, variance) if mean else 0.0
         high = _gamma_quantile(1 - tail, mean + more, variance + more**2)
         return cls(*(min(float(each), 1.0) for each in (mean, low, high)))
+
+    def among(self, share: float) -> Estimate:
+        """For only that share of all cases, which holds every failure."""
+        return Estimate(*(min(each / share, 1.0) for each in (self.probability, self.low, self.high)))
 
     def __str__(self) -> str:
         return f"{self.probability:.3g} ({CONFIDENCE:.0%} interval {self.low:.3g} to {self.high:.3g})"

@@ -13,8 +13,9 @@ from scipy.stats import qmc
 from carla_aeb_braking.evaluation.search.dimensions import Dimension
 
 Shares = tuple[float, ...]
-# Trouble gathers at the ends of a range, which the estimator would only ever approach.
-_BEYOND = 0.1
+# Trouble gathers at the ends of a range, which the estimator would only ever approach. So it searches a
+# little beyond them, and the first runs spread wider still. A share beyond an end is played at that end.
+_BEYOND, _FIRST_BEYOND = 0.05, 0.2
 
 
 class Optimiser:
@@ -38,7 +39,7 @@ class Optimiser:
 
     def tell(self, shares: Shares, score: float) -> None:
         place = {
-            name: each.choices[min(int(share * len(each.choices)), len(each.choices) - 1)]
+            name: each.choices[min(max(int(share * len(each.choices)), 0), len(each.choices) - 1)]
             if isinstance(each, CategoricalDistribution)
             else share
             for (name, each), share in zip(self._distributions.items(), shares, strict=True)
@@ -52,9 +53,9 @@ def spread_out(count: int, dimensions: int, seed: Sequence[int]) -> list[Shares]
     """Places that cover the space evenly, for the runs before there is anything to learn from."""
     if not dimensions:
         return [()] * count
-    return list(
-        map(tuple, qmc.LatinHypercube(dimensions, seed=np.random.default_rng(seed)).random(count).tolist())
-    )
+    places = qmc.LatinHypercube(dimensions, seed=np.random.default_rng(seed)).random(count)
+    stretched = np.clip((1 + 2 * _FIRST_BEYOND) * places - _FIRST_BEYOND, -_BEYOND, 1 + _BEYOND)
+    return list(map(tuple, stretched.tolist()))
 
 
 def _distribution(dimension: Dimension) -> BaseDistribution:

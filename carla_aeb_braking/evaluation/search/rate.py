@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from carla_aeb_braking.evaluation.search.dimensions import values_at
 from carla_aeb_braking.evaluation.search.findings import distances, open_ways
-from carla_aeb_braking.evaluation.search.importance import PLAIN_SHARE, Array, Estimate, Proposal
+from carla_aeb_braking.evaluation.search.importance import Array, Estimate, Proposal
 from carla_aeb_braking.evaluation.search.outcome import SearchOutcome, counted, findings_in
 from carla_aeb_braking.evaluation.search.space import Point, Space
 from carla_aeb_braking.evaluation.search.trials import Trial, Trials
@@ -21,7 +21,7 @@ from carla_sensor_sim.inputs.errors import InputError
 LEAST_RUNS = 20
 _LEARNING_ROUNDS = 4
 _ROUND_SHARE = 0.1
-_ELITE_SHARE = 0.2
+_ELITE_SHARE, _LEAST_ELITE = 0.3, 4
 _MOST_CENTRES = 100
 _COMMON = 0.15
 _CASES_FOR_VALIDITY = 2000
@@ -59,24 +59,20 @@ def _rates(
 
     def samples(places: Array) -> list[Sample | None]:
         played = trials.play(points(places))
-        return [each and (_has_failed(each), distances(each.result, each.case.criteria)) for each in played]
+        return [each and (_has_failed(each), distances(each.result, each.case)) for each in played]
 
     before, refusals = len(trials.played), len(trials.refusals)
     proposal = learned(len(space.dimensions), samples, budget, random)
     # Only runs from the final proposal count. They are independent, so the estimate has no bias.
-    places = (proposal or Proposal.plain(len(space.dimensions))).sample(
-        budget - len(trials.played) + before, random
-    )
-    played = trials.play(points(places))
-    weights = proposal.weights(places) if proposal else np.ones(len(places))
-    heaviest, valid = 1 / PLAIN_SHARE if proposal else 1.0, 1.0
+    places = proposal.sample(budget - (len(trials.played) - before), random)
+    played, valid = trials.play(points(places)), 1.0
     if len(trials.refusals) > refusals:  # The rate is among valid cases, and making one takes no run.
         cases = points(random.standard_normal((_CASES_FOR_VALIDITY, len(space.dimensions))))
         valid = max(sum(point.is_valid() for point in cases), 1) / len(cases)
     failed = np.array([bool(each and _has_failed(each)) for each in played])
     found = np.array([bool(each and each.kind) for each in played])
-    failing, avoidable = (Estimate.of(weights / valid, each, heaviest / valid) for each in (failed, found))
-    return failing, avoidable, len(trials.played) - before
+    failing, avoidable = (Estimate.of(proposal, places, each).among(valid) for each in (failed, found))
+    return failing, replace(avoidable, high=min(avoidable.high, failing.high)), len(trials.played) - before
 
 
 def _has_failed(trial: Trial) -> bool:
@@ -88,10 +84,10 @@ def learned(
     samples: Callable[[Array], Sequence[Sample | None]],
     budget: int,
     random: np.random.Generator,
-) -> Proposal | None:
-    """By the cross-entropy method. None where the distributions themselves serve as well."""
+) -> Proposal:
+    """By the cross-entropy method. Common failures need no more than the distributions themselves."""
     proposal, count = Proposal.plain(dimensions), max(int(_ROUND_SHARE * budget), 1)
-    elite_count = max(int(_ELITE_SHARE * count), 2)
+    elite_count = max(int(_ELITE_SHARE * count), _LEAST_ELITE)
     known: list[tuple[Array, float, Sample]] = []
     for number in range(_LEARNING_ROUNDS if dimensions else 0):
         places = proposal.sample(count, random)
@@ -99,7 +95,7 @@ def learned(
         known += [(place, weight, sample) for place, weight, sample in weighed if sample]
         failures = [index for index, (_, _, (has_failed, _)) in enumerate(known) if has_failed]
         if not known or (number == 0 and len(failures) >= max(_COMMON * count, 3)):
-            return None
+            return proposal
         found = [sample[1] for _, _, sample in known]
         ways = open_ways(found)
         ranked = [np.argsort([each[way] for each in found], kind="stable").tolist() for way in ways]
@@ -110,4 +106,4 @@ def learned(
         proposal = Proposal.about(
             np.array([known[i][0] for i in elite]), np.array([known[i][1] for i in elite])
         )
-    return proposal if dimensions else None
+    return proposal

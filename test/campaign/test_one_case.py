@@ -3,10 +3,12 @@
 import csv
 import json
 import sys
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
+from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.report import read_playbacks
 from carla_aeb_braking.evaluation.writers import ResultList
 from carla_aeb_braking.policies.never_brakes import NeverBrakes
@@ -112,6 +114,9 @@ def test_each_failure_gets_a_bag_of_what_failed_it(small, capsys):
     flags = "--case=parked-36kph", "--policy=tiny:BrakesInWarning", "--record=bag"
     assert small.main("run", "small.yaml", *flags) == 1
     assert decisions(small.folder / "bag") == decisions(out / failed["bag"])
+
+    Store(out, SimpleNamespace(inputs={}), resume=False, overwrite=True)
+    assert not list((out / "bags").iterdir())
 
 
 def test_junit_shows_a_contact_that_the_criteria_allow(small, in_process):

@@ -84,6 +84,8 @@ def compare(old, new, *flags):
         (DREW, {"margin_m": 0.5}, "better"),
         (QUIET, QUIET | {"warning_time_s": 1.0}, "worse"),
         (QUIET, QUIET | {"measures": {"speed_lost_kph": 40.0}}, "worse"),
+        (QUIET | {"measures": {}}, QUIET | {"brake_time_s": 1.0}, "worse"),
+        (QUIET, QUIET | {"brake_time_s": 1.0}, "same"),  # Its measures show that the old one braked too.
         (QUIET | {"warning_time_s": 1.0}, QUIET, "better"),
         ({"measures": {"points": 1.0}}, {"measures": {"points": 0.75}}, "worse"),
         ({"repeats": [REPEAT] * 2}, {"repeats": [REPEAT, REPEAT | HIT]}, "worse"),

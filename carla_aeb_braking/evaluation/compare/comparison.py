@@ -119,6 +119,8 @@ class ResultComparison:
             stated = _first([f"{words} ({count} of {len(pairs)})" for words, count in conditions.items()])
             remedy = " Play both alike, or pass --allow-other-conditions."
             yield f"Other conditions: {stated}.{remedy * (not self.options.allow_other_conditions)}"
+        if any("scene_digest" not in run.settings for pair in pairs for run in pair):
+            yield "Results of an earlier release do not show whether a scene or its criteria were edited."
         if self.counts[ChangeKind.MISSING] and not self.options.allow_missing:
             yield "A missing run fails the comparison, unless you pass --allow-missing."
         failures, contacts = (

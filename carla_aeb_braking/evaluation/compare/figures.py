@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from carla_aeb_braking.evaluation.compare.stored import StoredRun
-from carla_aeb_braking.evaluation.summary import Verdict
+from carla_aeb_braking.evaluation.summary import BRAKING_DEMAND_G, BRAKING_LOSS_KPH, Verdict
 from carla_aeb_braking.evaluation.writers import hardest_impact_kph
 from carla_sensor_sim.inputs.settings import Settings, setting
+from carla_sensor_sim.world.physics.presets import GRAVITY
 
 WORSE, NEITHER, BETTER = 1, 0, -1
 _ROUNDING = 1e-6
@@ -141,6 +142,8 @@ def _time_moves(old: StoredRun, new: StoredRun, tolerance: float, later: int) ->
         ("braking", "brake_time_s", min(later, NEITHER)),
     ):
         before, after, is_in_table = old.figure(key), new.figure(key), noun == "warning"
+        if before is None and noun == "braking" and _has_braked(old):
+            continue
         if before is None and after is not None:
             yield Move(-direction, f"a new {noun}, at {after:.2f} s", is_in_table)
         elif before is not None and after is None:
@@ -154,6 +157,14 @@ def _time_moves(old: StoredRun, new: StoredRun, tolerance: float, later: int) ->
 
 def _is_too_early(run: StoredRun) -> bool:
     return any(map(_TOO_EARLY.search, run.reasons))
+
+
+def _has_braked(run: StoredRun) -> bool:
+    """An earlier release gave no brake time for braking in another state."""
+    lost_kph, demand = (
+        run.figure(name, "measures") or 0.0 for name in ("speed_lost_kph", "peak_demand_mps2")
+    )
+    return lost_kph > BRAKING_LOSS_KPH or demand > BRAKING_DEMAND_G * GRAVITY
 
 
 def _has_drawn(run: StoredRun) -> bool:

@@ -44,6 +44,7 @@ def write_comparison(comparison: ResultComparison, folder: Path) -> None:
         entry = {
             key: value for key, value in run.entry.items() if key != "baseline"
         }  # Of another comparison.
+        entry.setdefault("margin_m", entry.get("min_gap_m"))
         return entry | {"name": run.name, "policy": run.policy, "playback": playback}
 
     def entry(change: RunChange) -> dict[str, Any]:

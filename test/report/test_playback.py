@@ -1,6 +1,7 @@
 """What is recorded of a run."""
 
 import math
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from carla_sensor_sim.scenario.config import load_scene
 from carla_sensor_sim.scenario.episode import Episode
 from carla_sensor_sim.scenario.scene import Scene, SceneActor
 from carla_sensor_sim.scenario.stage import Stage, map_for
+from carla_sensor_sim.scenario.trace import TraceRow
 from carla_sensor_sim.traffic.settings import TrafficSettings
 
 
@@ -86,6 +88,12 @@ def test_of_the_traffic_only_the_nearest_are_kept_and_a_hidden_actor_is_not(deco
     assert (far["name"], far["kind"]) == ("far", "vehicle")
     assert {track["name"] for track in traffic} == {name for name, _ in nearest[:24]}
     assert {track["kind"] for track in traffic} <= {"vehicle in traffic", "person in traffic"}
+
+
+def test_a_row_with_measurements_equals_the_plain_row_that_the_nodes_give(crash):
+    first, second = crash[0][:2]
+    plain = TraceRow(**{each.name: getattr(first, each.name) for each in fields(TraceRow)})
+    assert second.measurements and plain == first and first == plain and second != plain
 
 
 def test_a_run_with_no_tick_can_be_encoded(decoded):

@@ -18,6 +18,8 @@ from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.world.actors import Actor, BodyActor, Walker
+from carla_sensor_sim.world.environment import Environment
+from carla_sensor_sim.world.infrastructure.light_cycle import TrafficLightState
 from carla_sensor_sim.world.physics.state import Contact
 from carla_sensor_sim.world.traffic_actors import TrafficLight
 from carla_sensor_sim.world.vehicle import Vehicle
@@ -36,6 +38,7 @@ class _Twin:
     lift: float = 0.0
     """How much higher than in the embedded world it rests."""
     is_moving: bool = False
+    lamps: int = 0
 
 
 class Mirror:
@@ -55,11 +58,16 @@ class Mirror:
         self._held: dict[TrafficLight, int] = {}
         self._velocities: dict[int, Vector3D | None] = {}
         """The ego's as each of the last two frames began, since a collision's event may come a tick late."""
+        self._environment = Environment()
+        self._hand_over_weather()
         self._settle()
+        self._teleports = ego.teleports
 
     def tick(self) -> int:
         """Ticks both worlds, and returns the server's frame."""
         self._hold_lights()
+        self._hand_over_weather()
+        self._match_actors()
         self._drive_ego()
         velocity = self._ego.get_velocity()
         before = {actor: actor.get_transform() for actor in self._twins if actor is not self._ego}
@@ -69,6 +77,7 @@ class Mirror:
         frame = self._session.tick(alone=True)
         self._snapshot = self._session.world.get_snapshot()
         self._follow_ego()
+        self._follow_lights()
         self._velocities = {frame - 1: self._velocities.get(frame - 1), frame: velocity}
         return frame
 
@@ -109,6 +118,23 @@ class Mirror:
             twin.apply_control(carla.VehicleControl(hand_brake=True))
         return twin
 
+    def _match_actors(self) -> None:
+        """Follows a storyboard that has added or deleted actors, or switched their lamps."""
+        for actor in [actor for actor in self._twins if not actor.is_alive]:
+            self._session.destroy(self._twins.pop(actor).actor)
+        for actor in self._world.get_actors(self._world._physics.bodies.rows["id"].tolist()):
+            if actor not in self._twins:
+                self._twins[actor] = _Twin(self._spawn(actor), is_moving=True)
+            twin = self._twins[actor]
+            if isinstance(actor, Vehicle) and actor.get_light_state() != twin.lamps:
+                twin.lamps = actor.get_light_state()
+                twin.actor.set_light_state(carla.VehicleLightState(twin.lamps))
+
+    def _hand_over_weather(self) -> None:
+        if self._world.environment != self._environment:
+            self._environment = self._world.environment
+            self._session.set_weather(self._world.get_weather())
+
     def _settle(self) -> None:
         for _ in range(round(_SETTLE_S / (self._world.get_settings().fixed_delta_seconds or _SETTLE_S))):
             self._session.tick()
@@ -129,7 +155,10 @@ class Mirror:
 
     def _drive_ego(self) -> None:
         ego, twin = self._ego, self.ego_twin
-        if self._world.frame == 0:  # It has stood still while the sensors connected.
+        has_jumped, self._teleports = ego.teleports != self._teleports, ego.teleports
+        if has_jumped:
+            twin.set_transform(their_pose(ego.get_transform(), self._twins[ego].lift))
+        if has_jumped or self._world.frame == 0:  # It has stood still while the sensors connected.
             twin.set_target_velocity(carla.Vector3D(*ego.get_velocity()))
         pedals = ego.get_control()
         twin.apply_control(
@@ -151,9 +180,10 @@ class Mirror:
         twin, after = self._twins[actor], actor.get_transform()
         velocity = Vector3D(*(after.location - before.location)) / self._world.delta_seconds
         was_moving, twin.is_moving = twin.is_moving, velocity.length() > 1e-6
-        astray = our_pose(self._state(actor).get_transform()).location.distance_2d(before.location)
-        if not (twin.is_moving or was_moving or astray > _IN_PLACE_M):
-            return
+        if not (twin.is_moving or was_moving):
+            found = our_pose(self._state(actor).get_transform())
+            if found.location.distance_2d(before.location) <= _IN_PLACE_M:
+                return
         if not isinstance(actor, Vehicle | Walker):
             twin.actor.set_transform(their_pose(after, twin.lift))
             return
@@ -165,9 +195,17 @@ class Mirror:
             heading = carla.Vector3D(*velocity.make_unit_vector())
             twin.actor.apply_control(carla.WalkerControl(heading, velocity.length()))
 
+    def _follow_lights(self) -> None:
+        """Conditions and criteria ask the embedded lights, which therefore show what the server's do."""
+        for light in self._own_lights:
+            if light not in self._held and (twins := self._lights.get(light.get_opendrive_id())):
+                light.set_state(TrafficLightState(int(twins[0].get_state())))
+
     def _hold_lights(self) -> None:
         for light in self._own_lights:
-            if light.is_frozen() and self._held.get(light) != (state := int(light.get_state())):
+            if (light.is_frozen() or light._is_held) and self._held.get(light) != (
+                state := int(light.get_state())
+            ):
                 self._held[light] = state
                 for twin in self._lights.get(light.get_opendrive_id(), ()):
                     self._session.hold_lights(twin)

@@ -10,6 +10,7 @@ from carla_sensor_sim.client.connection import blaming, connect
 from carla_sensor_sim.client.session import Session
 from carla_sensor_sim.client.spawn_search import RANGE_M, cleanest_spawn_point
 from carla_sensor_sim.client.stage import ServerStage
+from carla_sensor_sim.client.story_scenes import fitted_to_a_server
 from carla_sensor_sim.client.towns import enter_town, find_town
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.rig.mounts import Rig
@@ -37,7 +38,9 @@ class RemoteScenario:
         self._config, self._server = config, server
         self._scene = _with_ego(config.scene(), server.ego_blueprint)
         self._rig = load_aeb_rig(config.chosen_rig())
-        _refuse_the_unplayable(self._scene, self._rig)
+        _refuse_the_unplayable(self._scene, self._rig, config)
+        if isinstance(self._scene, StoryScene):
+            self._scene = fitted_to_a_server(self._scene, server.ego_blueprint)
         self._session: Session | None = None
 
     def map_name(self) -> str:
@@ -60,7 +63,7 @@ class RemoteScenario:
         session.tidy_after_others()
         road_map = enter_town(session, find_town(session, scene))
         session.make_synchronous(scene.step_s)
-        if not scene.ego.at:
+        if not (scene.ego.at or isinstance(scene, StoryScene)):
             start, clear_m = cleanest_spawn_point(session, road_map, scene.step_s)
             at = LanePosition(start.road_id, start.lane_id, start.s)  # type: ignore[arg-type]
             scene = replace(scene, ego=replace(scene.ego, at=at))
@@ -89,13 +92,13 @@ def _with_car_short_of(scene: Scene, clear_m: float) -> Scene:
     return replace(scene, actors=(replace(car, ahead_m=room), *others))
 
 
-def _refuse_the_unplayable(scene: Scene, rig: Rig) -> None:
-    if isinstance(scene, StoryScene):
-        raise scene.place.error("OpenSCENARIO cannot be played on a CARLA server, which fixes every size")
+def _refuse_the_unplayable(scene: Scene, rig: Rig, config: SceneConfig) -> None:
+    # An OpenSCENARIO file's own weather is handed to the server.
+    has_weather = config.environment if isinstance(scene, StoryScene) else scene.environment != Environment()
     changes = {
         "vehicle": (scene.vehicle, "has its own vehicles"),
         "ego.laden": (scene.ego.laden, "has its own vehicles"),
-        "environment": (scene.environment != Environment(), "has its own weather and grip"),
+        "environment": (has_weather, "has its own weather and grip"),
         "errors": (scene.errors not in (None, SensorErrors()), "sends finished measurements"),
         "traffic": (scene.traffic, "has its own Traffic Manager"),
     }

@@ -7,6 +7,7 @@ undo it. So the server itself holds the record, and a later run, from any machin
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import logging
 import re
 import secrets
@@ -21,13 +22,16 @@ from carla_sensor_sim.client.address import Server
 from carla_sensor_sim.client.connection import ANSWER_WITHIN_S
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError, suggestion
+from carla_sensor_sim.world.weather import WeatherParameters
 
 # The 1 is the format. CARLA's own ROS interface makes topics of these names, so they are words.
 _MARK = re.compile(
     r"carla_aeb_1_(?P<run>[0-9a-f]{8})_"
-    r"(?P<kind>actor|lights|settings(?=_))(_(?P<synchronous>[01])_(?P<step>[0-9a-f]{16}))?"
+    r"(?P<kind>actor|lights|settings(?=_)|weather(?=_))"
+    r"(_(?P<synchronous>[01])_(?P<step>[0-9a-f]{16})|_(?P<weather>[0-9a-f]{112}))?"
 )
-_STEP = struct.Struct(">d")
+_STEP, _WEATHER = struct.Struct(">d"), struct.Struct(">14f")
+_WEATHER_FIELDS = [field.name for field in dataclasses.fields(WeatherParameters)]
 _KEEPER = "sensor.other.gnss"  # It has no body, and costs nothing.
 _TICKED_WITHIN_S = 0.7
 _TIDY_WITHIN_S = 4.0
@@ -45,7 +49,7 @@ class Session:
         self._library: carla.BlueprintLibrary = None
         self._listening: list[carla.Sensor] = []
         self._frame: int | None = None
-        self._holds_lights = False
+        self._holds_lights = self._has_weather = False
         self._has_changed = False
 
     def tidy_after_others(self) -> None:
@@ -97,6 +101,18 @@ class Session:
             self.world.freeze_all_traffic_lights(True)
         self._holds_lights = True
 
+    def set_weather(self, weather: WeatherParameters) -> None:
+        if not self._has_weather:
+            before = self.world.get_weather()
+            self._keep_note(
+                f"weather_{_WEATHER.pack(*(getattr(before, name) for name in _WEATHER_FIELDS)).hex()}"
+            )
+        self._has_weather = True
+        self.world.set_weather(carla.WeatherParameters(**dataclasses.asdict(weather)))
+
+    def destroy(self, actor: carla.Actor) -> None:
+        self._destroy([actor])
+
     def tick(self, alone: bool = False) -> int:
         """With ``alone``, no frame may have passed since our last."""
         last, self._frame = self._frame, self.world.tick(ANSWER_WITHIN_S)
@@ -105,12 +121,12 @@ class Session:
         return self._frame
 
     def clear(self, keep: str | None = "settings") -> None:
-        """Removes our actors and releases the lights."""
+        """Removes our actors and puts back the lights and the weather."""
         while self._listening:
             self._listening.pop().stop()
         ours = [(actor, mark) for actor, mark in self._marked() if mark["run"] == self._run]
         self._undo([(actor, mark) for actor, mark in ours if mark["kind"] != keep])
-        self._holds_lights = False
+        self._holds_lights = self._has_weather = False
 
     def close(self) -> None:
         if not self._has_changed:
@@ -156,6 +172,9 @@ class Session:
             if mark["kind"] == "lights":
                 self.world.freeze_all_traffic_lights(False)
                 self.world.reset_all_traffic_lights()
+            elif mark["weather"]:
+                fields = zip(_WEATHER_FIELDS, _WEATHER.unpack(bytes.fromhex(mark["weather"])), strict=True)
+                self.world.set_weather(carla.WeatherParameters(**dict(fields)))
             # If it runs freely, someone has chosen new settings since.
             elif mark["step"] and (settings := self.world.get_settings()).synchronous_mode:
                 settings.synchronous_mode = mark["synchronous"] == "1"

@@ -13,6 +13,7 @@ from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.scenario.scene import Scene
 from carla_sensor_sim.scenario.stage import map_for
+from carla_sensor_sim.scenario.story_scene import StoryScene
 from carla_sensor_sim.server import release
 
 _LOAD_WITHIN_S = 180.0
@@ -32,7 +33,7 @@ class Town:
 def find_town(session: Session, scene: Scene) -> Town:
     """A scene that names no place and keeps the default map plays wherever the server is."""
     present, asked = session.world.get_map(), session.server.town
-    is_placed = scene.ego.at or any(actor.at for actor in scene.actors)
+    is_placed = isinstance(scene, StoryScene) or scene.ego.at or any(actor.at for actor in scene.actors)
     if not asked and scene.map == Scene.map and not is_placed:
         return Town(_short(present.name), is_loaded=True)
     name = _short(asked or scene.map)

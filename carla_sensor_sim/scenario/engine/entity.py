@@ -76,6 +76,8 @@ class EntityDefinition:
     """How far ahead of its reference point it holds a trailer."""
     coupler_m: float = 0.0
     """How far ahead of its reference point it is held as one."""
+    is_named: bool = False
+    """Its file names the blueprint, which is not just the usual one of its category."""
 
 
 class Entity:

@@ -160,7 +160,10 @@ def read_entity(name: str, body: Node, scenario_object: Node) -> EntityDefinitio
     for each in body.any_of("TrailerHitch", "TrailerCoupler"):
         each.skip("dz")
     blueprint, place = _blueprint(body, size), scenario_object.place
-    return EntityDefinition(name, blueprint, size, (ahead, -left), limits, place, True, hitch, coupler)
+    is_named = blueprint in (body.text("model", ""), body.text("name", ""))
+    return EntityDefinition(
+        name, blueprint, size, (ahead, -left), limits, place, True, hitch, coupler, is_named
+    )
 
 
 def read_limits(node: Node) -> PerformanceLimits:

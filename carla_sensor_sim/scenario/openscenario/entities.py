@@ -45,6 +45,10 @@ def read_entities(node: Node, context: Context, ego: str | None) -> tuple[Entity
         if objects.setdefault(name, scenario_object) is not scenario_object:
             raise scenario_object.error(f"the name {quoted(name)} is taken by an earlier entity")
         scenario_object.children("ObjectController")
+        if external := scenario_object.child("ExternalObjectReference"):
+            external.lack("an object of the map cannot be an entity")
+            context.entity_types[name] = "external"
+            continue
         body = context.catalogs.inline_or_entry(scenario_object, *ENTITY_TYPES)
         context.entity_types[name] = ENTITY_TYPES[body.tag]
         entities.append(read_entity(name, body, scenario_object))
@@ -147,7 +151,7 @@ def read_entity(name: str, body: Node, scenario_object: Node) -> EntityDefinitio
         )
     )
     if centre.number("z") - size.height_m / 2 > _OFF_THE_GROUND_M:
-        raise centre.error("a box that floats above the ground is not supported")
+        centre.lack("a box that floats above the ground is not supported")
     ahead, left = (centre.number(axis, low=-MAX_SIZE, high=MAX_SIZE) for axis in "xy")
     limits = PerformanceLimits()
     if performance := body.child("Performance"):
@@ -175,7 +179,9 @@ def read_limits(node: Node) -> PerformanceLimits:
 
 def _blueprint(body: Node, size: Size) -> str:
     if body.tag == "Vehicle":
-        usual = _VEHICLES[body.choice("vehicleCategory", _VEHICLES)]
+        usual = _VEHICLES["car"]
+        with body.noting_lacks():
+            usual = _VEHICLES[body.choice("vehicleCategory", _VEHICLES)]
     elif body.tag == "Pedestrian":
         body.skip("pedestrianCategory")
         usual = _ADULT if size.height_m > _TALLEST_CHILD_M else _CHILD

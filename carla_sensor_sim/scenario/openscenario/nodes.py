@@ -35,7 +35,7 @@ _DESCRIPTIONS = frozenset(
         *("Pedestrian", "MiscObject", "BoundingBox", "Performance", "Environment", "Weather"),
     )
 )
-"""Elements in which a child that the standard does not know cannot be an action, a trigger or a place."""
+"""In these, an unknown child is taken for description, unless it holds a part of a storyboard."""
 
 
 class UnsupportedError(InputError):
@@ -101,6 +101,11 @@ class Node:
 
     def unsupported(self, cause: str) -> UnsupportedError:
         return UnsupportedError(str(self.error(cause)))
+
+    def lack(self, cause: str) -> None:
+        """Reading goes on, and `refuse_unread` refuses it."""
+        self.tally.note_lack(self.error(cause))
+        self.skip_all()
 
     @contextlib.contextmanager
     def noting_lacks(self) -> Iterator[None]:
@@ -245,7 +250,8 @@ class Node:
         for element in self.element.children:
             if element in self._read or element.tag in _NOTES:
                 continue
-            if self.tag in _DESCRIPTIONS and not (element.tag in tags or nearly(element.tag, tags, 0.8)):
+            may_matter = element.tag in tags or nearly(element.tag, tags, 0.8) or _holds_story(element)
+            if self.tag in _DESCRIPTIONS and not may_matter:
                 self._warn_of_unknown(element, "ignored", element.tag)
             else:
                 self.tally.note_lack(self._refusal(element, tags))
@@ -271,6 +277,12 @@ class Node:
         for near in difflib.get_close_matches(name, sorted(unread), cutoff=0.8):
             if meant_by(near, [name]):
                 raise self.error(f"attribute '{name}' is missing; is {quoted(near)} meant for it?")
+
+
+def _holds_story(element: XmlElement) -> bool:
+    return element.tag.endswith(("Action", "Condition", "Trigger")) or any(
+        map(_holds_story, element.children)
+    )
 
 
 def nearly(name: str, known: Collection[str], cutoff: float = 0.88) -> str | None:

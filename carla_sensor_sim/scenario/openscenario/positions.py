@@ -66,11 +66,9 @@ def _ignore_tilt(node: Node) -> None:
 
 def _point(node: Node, context: Context) -> Point:
     if node.tag == "LanePosition":
-        return LanePoint(
-            node.text("roadId"), node.integer("laneId"), node.number("s"), node.number("offset", 0.0)
-        )
+        return LanePoint(_road_id(node), node.integer("laneId"), node.number("s"), node.number("offset", 0.0))
     if node.tag == "RoadPosition":
-        return RoadPoint(node.text("roadId"), node.number("s"), node.number("t"))
+        return RoadPoint(_road_id(node), node.number("s"), node.number("t"))
     if node.tag == "GeoPosition":
         return _geo_point(node)
     if node.tag == "TrajectoryPosition":
@@ -102,6 +100,12 @@ def _point(node: Node, context: Context) -> Point:
     if node.number("dz", 0.0):
         node.warn(f"dz is ignored: {_ON_THE_GROUND}")
     return NearEntity(entity, node.number("dx"), node.number("dy"), node.tag == "RelativeObjectPosition")
+
+
+def _road_id(node: Node) -> str:
+    """A parameter that holds one is often declared as a double."""
+    text = node.text("roadId")
+    return text.removesuffix(".0") if node.element.string("roadId").lstrip().startswith("$") else text
 
 
 def _geo_point(node: Node) -> GeoPoint:

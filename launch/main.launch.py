@@ -2,6 +2,7 @@
 
 import posixpath
 import shlex
+import sys
 from dataclasses import fields
 
 from launch import LaunchContext, LaunchDescription
@@ -9,7 +10,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from carla_aeb_braking.ros.description import PACKAGE, REMAPPINGS, claim_namespace, describe_nodes
+from carla_aeb_braking.ros.description import EXECUTABLES, REMAPPINGS, claim_namespace, describe_nodes
 from carla_aeb_braking.run_options import LaunchOptions
 from carla_sensor_sim.inputs.settings import read_settings
 from carla_sensor_sim.inputs.yaml_file import Value
@@ -26,8 +27,10 @@ def _nodes(context: LaunchContext) -> list[Node]:
     claim_namespace(namespace).detach()  # Held until this process ends.
     return [
         Node(
-            package=PACKAGE,
-            executable=node.name,
+            # As a module, since pip puts no executable where a package's are looked for.
+            executable=sys.executable,
+            arguments=["-m", EXECUTABLES, node.name],
+            exec_name=node.name,
             namespace=options.namespace or None,
             # Untyped, a town named 01 would become a number.
             parameters=[

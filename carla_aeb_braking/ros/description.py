@@ -16,7 +16,7 @@ from carla_sensor_sim.bags.writing.destination import make_way
 from carla_sensor_sim.ros.claims import claim
 from carla_sensor_sim.scenario.scene import print_warnings
 
-PACKAGE = "carla_aeb_braking"
+EXECUTABLES = "carla_aeb_braking.ros.executables"
 SIMULATION_NODE = "simulation_node"
 PERCEPTION_NODE = "perception_node"
 # So that a namespace has a clock of its own.

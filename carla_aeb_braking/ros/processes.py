@@ -12,6 +12,7 @@ import time
 from collections.abc import Collection, Iterator
 
 from carla_aeb_braking.ros.description import (
+    EXECUTABLES,
     REMAPPINGS,
     SIMULATION_NODE,
     STOP_WITHIN_S,
@@ -31,7 +32,7 @@ class NodeFailed(Exception):
 
 
 def node_command(node: NodeDescription, namespace: str = "") -> list[str]:
-    command = [sys.executable, "-m", "carla_aeb_braking.ros.executables", node.name, "--ros-args"]
+    command = [sys.executable, "-m", EXECUTABLES, node.name, "--ros-args"]
     for name, value in node.parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     for old, new in (*REMAPPINGS, ("__ns", "/" + namespace.lstrip("/"))):

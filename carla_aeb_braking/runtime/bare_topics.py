@@ -16,7 +16,7 @@ from carla_aeb_braking.policies.hysteresis.closing import ClosingFilter
 from carla_aeb_braking.policies.hysteresis.scan_accumulator import BIN_WIDTH_M
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.messages.lockstep import Tick
+from carla_sensor_sim.messages.lockstep import EgoVehicle, Tick
 
 _FITTED_DISTANCES, _RANGE_NOISE_M = 12, 0.01
 # So that rounding leaves no demand just short of a regulation's.
@@ -39,6 +39,11 @@ def decision_from_pedals(values: Sequence[float], warns: bool = False) -> Decisi
     return Decision(state, throttle, steer, brake, "a bare control")
 
 
+def _pedal_for(deceleration: float, ego: EgoVehicle) -> float:
+    curve = (0.0, 0.0, *(ego.brake_curve or (1.0, ego.data_sheet.max_braking_mps2)))
+    return float(np.interp(deceleration, curve[1::2], curve[:-1:2]))
+
+
 @dataclass
 class HeldAnswer:
     """The last value of each topic on which a node answers. Each holds until the node publishes another."""
@@ -58,7 +63,7 @@ class HeldAnswer:
         if (acceleration := self.acceleration_mps2) is not None:
             if not math.isfinite(acceleration):
                 raise InputError("an acceleration must be finite")
-            brake = -acceleration * _ROUNDED_UP / tick.ego.data_sheet.max_braking_mps2
+            brake = _pedal_for(-acceleration * _ROUNDED_UP, tick.ego)
             if self.pedals is None or brake > decision.brake:
                 pedals = (0.0 if brake > 0 else throttle, decision.steer, brake)
                 decision = decision_from_pedals(pedals, self.is_in_warning_state)

@@ -78,6 +78,9 @@ class EgoVehicle:
     sweeping_lidars: tuple[str, ...] = setting(
         (), "The roles of the lidars whose points are taken one after another, up to the scan's time stamp."
     )
+    brake_curve: tuple[float, ...] = setting(
+        (), "Pairs of a brake pedal and the m/s2 that it demands, in one list. It is linear in between."
+    )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -36,40 +36,26 @@ def declare_settings(
     tunable: Collection[str] = (),
     on_change: Callable[[Declared], None] | None = None,
 ) -> Declared:
-    """Checks the values that the node was started with as a file's are checked, and offers them."""
+    """Checks the values that the node was started with as a file's are checked, and offers them.
+
+    Those not named in ``tunable`` are read-only.
+    """
     settings = read_settings(kind, given_parameters(node, (field.name for field in fields(kind))))
-    offer_settings(node, settings, tunable, on_change)
-    return settings
-
-
-def offer_settings(
-    node: Node,
-    settings: Declared,
-    tunable: Collection[str] = (),
-    on_change: Callable[[Declared], None] | None = None,
-    refusals: Mapping[str, str] | None = None,
-) -> None:
-    """Those not named in ``tunable`` are read-only. One in ``refusals`` stays unset, for the reason given."""
-    reasons = refusals or {}
-    defaults = {field.name: field.default for field in fields(settings)}
-    values: dict[str, Any] = {}
-    for field in fields(settings):
+    defaults = {field.name: field.default for field in fields(kind)}
+    values = {name: getattr(settings, name) for name in defaults}
+    for field in fields(kind):
         name, meaning = field.name, field.metadata["rule"].meaning
-        if name not in reasons:
-            values[name] = getattr(settings, name)
         # Dynamic typing lets people write 18 for 18.0.
         descriptor = ParameterDescriptor(
-            description=meaning, read_only=name in values and name not in tunable, dynamic_typing=True
+            description=meaning, read_only=name not in tunable, dynamic_typing=True
         )
-        node.declare_parameter(name, values.get(name), descriptor, ignore_override=True)
+        node.declare_parameter(name, values[name], descriptor, ignore_override=True)
 
     def apply(changes: dict[str, Any]) -> None:
-        for name in changes.keys() & reasons:
-            raise InputError(f"{name}: {reasons[name]}")
         if not (own := {name: value for name, value in changes.items() if name in values}):
             return
         stated = {name: value for name, value in values.items() if value != defaults[name]}
-        changed = read_settings(type(settings), _placed(node, stated | own))
+        changed = read_settings(kind, _placed(node, stated | own))
         for name in own:
             before, values[name] = values[name], getattr(changed, name)
             node.get_logger().info(f"parameter {name} changed from {before} to {values[name]}")
@@ -85,6 +71,7 @@ def offer_settings(
         return SetParametersResult(successful=True)
 
     node.add_on_set_parameters_callback(on_set)
+    return settings
 
 
 def _placed(node: Node, values: dict[str, Any]) -> Value:

@@ -20,7 +20,7 @@ from carla_sensor_sim.messages.lockstep import (
 from carla_sensor_sim.scenario.stage import Stage, Step
 from carla_sensor_sim.scenario.trace import TraceRow
 from carla_sensor_sim.world.control import VehicleControl
-from carla_sensor_sim.world.physics.presets import GRAVITY
+from carla_sensor_sim.world.physics.presets import GRAVITY, LIGHT_PEDAL
 
 
 class Episode:
@@ -33,7 +33,7 @@ class Episode:
     def __init__(self, stage: Stage, number: int = 1) -> None:
         self.stage = stage
         self.number = number
-        box = stage.ego.bounding_box
+        box, demand_at = stage.ego.bounding_box, stage.ego.brake_demand_at
         self._ego = EgoVehicle(
             stage.sensors.rig.ego_role,
             box.extent.x + box.location.x,
@@ -42,6 +42,7 @@ class Episode:
             2 * box.extent.z,
             stage.ego.data_sheet,
             stage.sensors.sweeping_lidars(),
+            brake_curve=(LIGHT_PEDAL, demand_at(LIGHT_PEDAL), 1.0, demand_at(1.0)),
         )
         self._fixed = {mount.role for mount in stage.sensors.rig.sensors if mount.fixed}
         self._last = Command(number, 0, Controls())

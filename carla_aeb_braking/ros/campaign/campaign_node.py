@@ -111,12 +111,16 @@ class CampaignNode(Node):
             self._answer_topic = topic
 
     def play(
-        self, stage: Stage, parameters: AebParameters, recorder: RunRecorder | None = None
+        self,
+        stage: Stage,
+        parameters: AebParameters,
+        patience_s: dict[str, float],
+        recorder: RunRecorder | None = None,
     ) -> Generator[TraceRow, None, None]:
         self._stage, episode = stage, Episode(stage, _new_episode_number())
         perception = PerceptionRunner() if stage.follows_perception and not self._has_perception() else None
         try:
-            answer = self._begin(episode, parameters)
+            answer = self._begin(episode, parameters, patience_s)
             for step in episode:
                 if recorder:
                     recorder.add_tick(episode)
@@ -136,10 +140,12 @@ class CampaignNode(Node):
             self._answer_topic = None  # The next run meets the nodes anew.
             raise
 
-    def _begin(self, episode: Episode, parameters: AebParameters) -> Callable[[Episode], TickOutcome]:
+    def _begin(
+        self, episode: Episode, parameters: AebParameters, patience_s: dict[str, float]
+    ) -> Callable[[Episode], TickOutcome]:
         """Returns what plays each tick."""
         if self.is_ordinary:
-            self._ordinary.begin(self._ticks, parameters)
+            self._ordinary.begin(self._ticks, parameters, patience_s)
             return self._ordinary.answer
 
         def ask_node(situation: Situation) -> Decision:

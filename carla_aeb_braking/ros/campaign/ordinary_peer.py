@@ -33,7 +33,7 @@ CANNOT_REPEAT = "the node cannot repeat a run"
 # A timer fires once at most when the clock moves, so one of up to 100 Hz keeps its rate.
 _CLOCK_STEP_NS = 10_000_000
 _STRAY_WITHIN_S = 0.3
-_DISTANCE_ANSWER_WITHIN_S = 1.0
+_FIRST_ANSWER_WITHIN_S = 0.5
 _RANGING_TOPICS = (topics.OBSTACLE_DISTANCE, topics.SITUATION)
 _TRACK_TOPICS = (topics.TRACKS, topics.TRACK_MARKERS)
 
@@ -51,7 +51,6 @@ class OrdinaryPeer:
         self._answers = PlainAnswers(node, self._heard.append)
         self._reset: Any = node.create_client(Trigger, topics.RESET)
         self._clock_topic = node.resolve_topic_name("clock")
-        self._answers_distances = False
         self._distance_topic = node.resolve_topic_name(topics.OBSTACLE_DISTANCE)
 
     @property
@@ -70,9 +69,10 @@ class OrdinaryPeer:
         clock = self._clock_topic
         if clock != "/clock" and "/clock" in self._stack.reads:
             raise PolicyError(f"the node reads /clock, but ours is {clock}; start it with -r /clock:=clock")
-        self._answers_distances = self._distance_topic in self._stack.reads and clock not in self._stack.reads
 
-    def begin(self, ticks: TickPublisher, parameters: AebParameters) -> None:
+    def begin(self, ticks: TickPublisher, parameters: AebParameters, patience_s: dict[str, float]) -> None:
+        """``patience_s`` keeps from run to run how long an answer to each topic is worth waiting for."""
+        self._patience_s = patience_s
         self._ticks, self._parameters, self._time_ns = ticks, parameters, 0
         self._due_at = time.monotonic()
         self._note_inputs()
@@ -137,15 +137,21 @@ class OrdinaryPeer:
             publisher.publish(message)
             if is_read:
                 self._stack.settle()
-                if publisher.topic_name == self._distance_topic:
-                    self._await_answer_to_distance()
+                self._await_usual_answer(publisher.topic_name)
                 self._heard.clear()
 
-    def _await_answer_to_distance(self) -> None:
-        """A node that has answered every distance is waited for, even where its work cannot be seen."""
-        within_s = _DISTANCE_ANSWER_WITHIN_S if self._stack.is_observable else self._stack.timeout_s
-        if self._answers_distances:
-            self._answers_distances = self._stack.listen_until(lambda: self._heard, within_s)
+    def _await_usual_answer(self, topic: str) -> None:
+        """A node that has answered each message of a topic is waited for, even if its work is unseen."""
+        within_s = self._patience_s.setdefault(topic, self._first_patience_s(topic))
+        if within_s and not self._heard:
+            is_late = self._stack.listen_until(lambda: self._heard, within_s)
+            self._patience_s[topic] = self._stack.timeout_s if is_late else 0.0
+            self._stack.settle()
+
+    def _first_patience_s(self, topic: str) -> float:
+        if topic == self._distance_topic and self._clock_topic not in self._stack.reads:
+            return _FIRST_ANSWER_WITHIN_S if self._stack.is_observable else self._stack.timeout_s
+        return _FIRST_ANSWER_WITHIN_S if self._is_strict else 0.0
 
     def _refuse_strays(self, within_s: float) -> None:
         self._stack.take_answers()

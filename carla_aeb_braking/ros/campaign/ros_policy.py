@@ -7,6 +7,7 @@ import contextlib
 import copy
 import functools
 import time
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
@@ -75,6 +76,10 @@ def _answer_in(row: TraceRow) -> tuple[str, Controls]:
     return row.command.status.state, row.command.controls
 
 
+def _key(task: Task) -> str:
+    return repr(sorted(task.parameters.tuning.items()))
+
+
 class RosRuns:
     """A worker's runs. It gives each one nodes that remember nothing, and checks that they repeat."""
 
@@ -86,22 +91,24 @@ class RosRuns:
         self._node: CampaignNode | None = None
         self._known: tuple[UserNode, ...] = ()
         self._is_gone = False
-        self._started_with: dict[str, object] = {}
+        self._started_with: str | None = None
         self._typed: dict[str, dict[str, object]] = {}
-        self._needs_check = access.must_repeat
+        self._repeats: dict[str, str | None] = {}
+        """For each set of values that has been checked, why its runs do not repeat, or None."""
+        self._patience_s: dict[str, dict[str, float]] = defaultdict(dict)
         self._unchecked: PlayedRun | None = None
-        self._lasting_fault: str | None = None
+        self._start_fault: str | None = None
         atexit.register(self._close)
 
     def play(self, stage: Stage, task: Task) -> Generator[TraceRow, None, None]:
-        if self._lasting_fault:
-            raise PolicyError(self._lasting_fault)
         if self._unchecked:
             self._check(self._unchecked)
+        if fault := self._start_fault or self._repeats.get(_key(task)):
+            raise PolicyError(fault)
         with self._nodes_for(stage, task) as node, task.recording(stage) as recorder:
-            is_checked = self._needs_check and node.is_ordinary
-            played, has_acted = PlayedRun(copy.deepcopy(stage), task, []) if is_checked else None, False
-            for row in node.play(stage, task.parameters, recorder):
+            needs_check = self._access.must_repeat and node.is_ordinary and _key(task) not in self._repeats
+            played, has_acted = PlayedRun(copy.deepcopy(stage), task, []) if needs_check else None, False
+            for row in node.play(stage, task.parameters, self._patience_s[_key(task)], recorder):
                 if played and row.truth.time_s <= _LONGEST_REPLAY_S:
                     played.answers.append(_answer_in(row))
                     has_acted |= bool(row.intervention)
@@ -117,14 +124,17 @@ class RosRuns:
         """Plays the run again at another pace, which shows up a node that reads the wall clock."""
         self._unchecked = None
         with self._nodes_for(played.start, played.task) as node:
-            rows, began = node.play(played.start, played.task.parameters), time.monotonic()
+            rows = node.play(played.start, played.task.parameters, self._patience_s[_key(played.task)])
+            began = time.monotonic()
             for answer, row in zip(played.answers, rows, strict=False):
                 if _answer_in(row) != answer:
-                    self._lasting_fault = self._why_it_differs(node, row.truth.time_s)
-                    raise PolicyError(self._lasting_fault)
+                    fault = self._repeats[_key(played.task)] = self._why_it_differs(node, row.truth.time_s)
+                    if not (self._command or node.can_start_afresh):
+                        self._start_fault = fault
+                    raise PolicyError(fault)
                 time.sleep(min(time.monotonic() - began, _LONGEST_PAUSE_S))
                 began = time.monotonic()
-        self._needs_check = False
+        self._repeats[_key(played.task)] = None
 
     def _why_it_differs(self, node: CampaignNode, time_s: float) -> str:
         difference = f"{CANNOT_REPEAT}: given the same one twice, it answered otherwise at {time_s:.2f} s."
@@ -140,7 +150,7 @@ class RosRuns:
         try:
             yield self._started(stage, task) if self._command else self._found(stage, task)
         except (PolicyError, InputError):
-            self._started_with = {"": None}  # No task's, so a command is started anew.
+            self._started_with = None
             raise
         finally:
             if self._command:
@@ -161,17 +171,17 @@ class RosRuns:
         assert self._command
         values: dict[str, object] = dict(task.parameters.tuning)
         node = self._node
-        if node and node.can_start_afresh and values == self._started_with and not self._command.ending():
+        if node and node.can_start_afresh and _key(task) == self._started_with and not self._command.ending():
             self._meet(node, stage, task, task.timeout_s)
             return node
         placed = {name: value for name, value in values.items() if self._command.has_place_for(name)}
         others = {name: value for name, value in values.items() if name not in placed}
-        if others and repr(values) not in self._typed:
+        if others and _key(task) not in self._typed:
             # Most nodes read a parameter only as they start, and refuse it then unless its type is right.
-            self._typed[repr(values)] = self._set(self._start(stage, task, placed), others)
-        node = self._start(stage, task, placed | self._typed.get(repr(values), {}))
+            self._typed[_key(task)] = self._set(self._start(stage, task, placed), others)
+        node = self._start(stage, task, placed | self._typed.get(_key(task), {}))
         self._set(node, others)
-        self._started_with = values
+        self._started_with = _key(task)
         return node
 
     def _start(self, stage: Stage, task: Task, values: dict[str, object]) -> CampaignNode:
@@ -184,7 +194,7 @@ class RosRuns:
             self._meet(node, stage, task, task.timeout_s)
         except PolicyError as error:
             if not (self._known or self._command.ending()):  # Each run would wait as long in vain.
-                self._lasting_fault = str(error)
+                self._start_fault = str(error)
             raise
         return node
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import mmap
 import os
 import signal
@@ -63,6 +64,8 @@ class Worker:
 
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        # The mode does not set it, and each run's log would begin with as many zero bytes as came before.
+        fcntl.fcntl(self._log, fcntl.F_SETFL, os.O_APPEND)
         self._shared = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self._deadline = Deadline(self._shared.fileno())
         self._task: Task | None = None

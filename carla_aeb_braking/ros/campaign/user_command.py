@@ -50,6 +50,7 @@ class UserCommand:
         self._text = text
         self._keeper: subprocess.Popen[bytes] | None = None
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        fcntl.fcntl(self._output, fcntl.F_SETFL, os.O_APPEND)  # The mode above does not set it.
         self._held = (os.open(lock_path, os.O_RDONLY), _enter_free_domain().detach())
         fcntl.flock(self._held[0], fcntl.LOCK_SH)
         for descriptor in self._held:

@@ -74,7 +74,7 @@ def test_what_cannot_be_played_is_refused_by_name(own_socket, capsys, arguments,
     assert message in capsys.readouterr().err
 
 
-def test_openscenario_is_refused_by_name(own_socket, capsys, outside_data):
-    scenario = outside_data("osc-ncap/OpenSCENARIO/NCAP/CA-FC_2026/CCRs.xosc")
+def test_hiding_from_sensors_is_refused_by_name(own_socket, capsys, outside_data):
+    scenario = outside_data("osc-esmini/xosc/cut-in_visibility.xosc")
     assert main(["live", str(scenario), "--host=127.0.0.1", f"--port={own_socket.getsockname()[1]}"]) == 2
-    assert "OpenSCENARIO cannot be played on a CARLA server" in capsys.readouterr().err
+    assert "cannot be played on a CARLA server, whose sensors see every actor" in capsys.readouterr().err

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.road.waypoint import Waypoint
-from carla_sensor_sim.scenario.engine.actions.base import Action, ActionScheduler, Add, PrivateAction
+from carla_sensor_sim.scenario.engine.actions.base import Action, ActionScheduler, Add, Delete, PrivateAction
 from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed
 from carla_sensor_sim.scenario.engine.actions.steering import Teleport
 from carla_sensor_sim.scenario.engine.context import AbsentEntityError, ScenarioContext
@@ -44,6 +44,7 @@ def spawn_all(
     context.has_begun = True
     added = {part.action.entity for _, part in scene.storyboard.walk() if isinstance(part.action, Add)}
     mentioned = {name for part in scene.init for name in part.actors or () if _places(part.action)}
+    mentioned.update(part.action.entity for part in scene.init if isinstance(part.action, Delete))
     for _, group in scene.storyboard.walk():
         if group.actors and any(
             isinstance(part.action, PrivateAction) and part.action.places for _, part in group.walk()

@@ -169,10 +169,14 @@ def _constraints(node: Node) -> PerformanceLimits | None:
 
 
 def _side_gap(node: Node, context: Context) -> Action:
+    side = _LATERAL_SIDES[node.choice("displacement", _LATERAL_SIDES, "any")]
+    distance = node.number("distance", 0.0, low=-1000 if context.has_carla_axes else 0, high=1000)
+    if context.has_carla_axes and not node.has("displacement"):  # The scenario runner goes by the sign.
+        side = "left" if distance < 0 else "right"
     return KeepBeside(
         context.entity(node),
-        node.number("distance", 0.0, low=0, high=1000),
-        _LATERAL_SIDES[node.choice("displacement", _LATERAL_SIDES, "any")],
+        abs(distance),
+        side,
         read_measure(node, "lateral"),
         node.flag("continuous"),
         _constraints(node),
@@ -207,7 +211,7 @@ def _lane_offset(node: Node, context: Context) -> Action:
     dynamics = node.one_of("LaneOffsetActionDynamics")
     target = node.one_of("LaneOffsetTarget").one_of("AbsoluteTargetLaneOffset", "RelativeTargetLaneOffset")
     return OffsetInLane(
-        target.number("value", low=-100, high=100),
+        context.left * target.number("value", low=-100, high=100),
         context.entity(target) if target.tag == "RelativeTargetLaneOffset" else None,
         dynamics.choice("dynamicsShape", (STEP, *SHAPES)),
         dynamics.number("maxLateralAcc", math.inf, low=0) or math.inf,

@@ -31,7 +31,7 @@ class Context:
 
     catalogs: Catalogs
     has_carla_axes: bool
-    """World positions are left-handed, as CARLA's scenario runner takes them in a file marked for it."""
+    """Positions and offsets are left-handed, as CARLA's scenario runner takes them in a file marked so."""
     aligns_routes: bool
     """Lanes and offsets in a route are as if it were one road, as the simulator DYNA4 writes them."""
     minor_version: int
@@ -52,6 +52,11 @@ class Context:
     """For the entities whose controllers ask for one."""
     first_actions: list[GlobalAction] = field(default_factory=list)
     """What the file declares outside ``<Init>``, and must be set going before it."""
+
+    @property
+    def left(self) -> int:
+        """The sign of an offset or a turn to the left in this file."""
+        return -1 if self.has_carla_axes else 1
 
     def entities(self, *nodes: Node, attribute: str = "entityRef") -> tuple[str, ...]:
         """Those that the nodes name, each once, with its members in place of a selection."""

@@ -61,7 +61,9 @@ class Documents:
                 raise root.error("is not an OpenSCENARIO file, whose root is <OpenSCENARIO>")
             header = root.require("FileHeader")
             major, minor = header.integer("revMajor"), header.integer("revMinor")
-            if major != 1 or not 0 <= minor <= NEWEST_MINOR_VERSION:
+            # The catalogs of CARLA's scenario runner say 0.9, and are written as in 1.0.
+            is_catalog = (major, minor) == (0, 9) and root.find("Catalog") is not None
+            if not is_catalog and (major != 1 or not 0 <= minor <= NEWEST_MINOR_VERSION):
                 raise header.error(
                     f"this release reads versions 1.0 to 1.{NEWEST_MINOR_VERSION}, not {major}.{minor}"
                 )

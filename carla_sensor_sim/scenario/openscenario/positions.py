@@ -46,14 +46,18 @@ _ON_THE_GROUND = "entities stand on the ground, and tilt with it"
 def read_position(holder: Node, context: Context) -> Position:
     node = holder.one_of(*_POSITIONS)
     if node.tag == "WorldPosition":
-        left = -1 if context.has_carla_axes else 1
+        left = context.left
         point = WorldPoint(node.number("x"), left * node.number("y"), node.number("z", 0.0))
         _ignore_tilt(node)
         return Position(point, left * node.number("h") if node.has("h") else None, True, node.place)
     heading, is_absolute = None, False
     if orientation := node.child("Orientation"):
-        heading = orientation.number("h", 0.0)
-        usual = "relative" if context.minor_version >= _FIRST_RELATIVE_BY_DEFAULT else "absolute"
+        heading = context.left * orientation.number("h", 0.0)
+        usual = (
+            "relative"
+            if context.minor_version >= _FIRST_RELATIVE_BY_DEFAULT or context.has_carla_axes
+            else "absolute"
+        )
         is_absolute = orientation.choice("type", ("absolute", "relative"), usual) == "absolute"
         _ignore_tilt(orientation)
     return Position(_point(node, context), heading, is_absolute, node.place)
@@ -66,9 +70,11 @@ def _ignore_tilt(node: Node) -> None:
 
 def _point(node: Node, context: Context) -> Point:
     if node.tag == "LanePosition":
-        return LanePoint(_road_id(node), node.integer("laneId"), node.number("s"), node.number("offset", 0.0))
+        lane = node.integer("laneId")  # The scenario runner's offset is to the right of the traffic.
+        offset = (context.left if lane < 0 else 1) * node.number("offset", 0.0)
+        return LanePoint(_road_id(node), lane, node.number("s"), offset)
     if node.tag == "RoadPosition":
-        return RoadPoint(_road_id(node), node.number("s"), node.number("t"))
+        return RoadPoint(_road_id(node), node.number("s"), context.left * node.number("t"))
     if node.tag == "GeoPosition":
         return _geo_point(node)
     if node.tag == "TrajectoryPosition":
@@ -88,18 +94,20 @@ def _point(node: Node, context: Context) -> Point:
         return RoutePoint(route, inside.number("pathS"), lane, offset, context.aligns_routes)
     entity = context.entity(node)
     if node.tag == "RelativeRoadPosition":
-        return RoadPointNear(entity, node.number("ds"), node.number("dt"))
+        return RoadPointNear(entity, node.number("ds"), context.left * node.number("dt"))
     if node.tag == "RelativeLanePosition":
         if (along_lane := node.has("dsLane")) and node.has("ds"):
             raise node.error("takes 'ds' or 'dsLane', not both")
         ds = node.number("dsLane" if along_lane else "ds", 0.0)
         # With `ds`, headings count from the way in which s grows. The scenario runner goes by the traffic.
         faces_traffic = along_lane or (context.has_carla_axes and node.child("Orientation") is None)
-        lanes, offset = node.integer("dLane"), node.number("offset", 0.0)
+        lanes, offset = node.integer("dLane"), context.left * node.number("offset", 0.0)
         return LanePointNear(entity, lanes, ds, offset, along_lane, faces_traffic)
     if node.number("dz", 0.0):
         node.warn(f"dz is ignored: {_ON_THE_GROUND}")
-    return NearEntity(entity, node.number("dx"), node.number("dy"), node.tag == "RelativeObjectPosition")
+    return NearEntity(
+        entity, node.number("dx"), context.left * node.number("dy"), node.tag == "RelativeObjectPosition"
+    )
 
 
 def _road_id(node: Node) -> str:

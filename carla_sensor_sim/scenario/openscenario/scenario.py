@@ -8,7 +8,7 @@ from pathlib import Path
 
 from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.inputs.xml_file import XmlElement
-from carla_sensor_sim.scenario.engine.actions.base import ChangeEnvironment, PrivateAction
+from carla_sensor_sim.scenario.engine.actions.base import ChangeEnvironment, Nothing, PrivateAction
 from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed
 from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
 from carla_sensor_sim.scenario.engine.conditions import InState, Touches
@@ -193,6 +193,9 @@ def _event(node: Node, group: StoryboardElement, context: Context) -> Storyboard
 
 
 def _action(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
+    if not node.element.children:  # The scenario runner's files keep a story going with one.
+        node.warn("is empty, so it does nothing")
+        return StoryboardElement("action", node.name(), action=Nothing(), place=node.place)
     inner = node.one_of("PrivateAction", "GlobalAction", "UserDefinedAction")
     if inner.tag != "PrivateAction":
         action = read_action(inner, (), context)

@@ -70,6 +70,7 @@ nav:
       - reference/sensors.md
       - reference/maps.md
       - reference/openscenario.md
+      - reference/openscenario-world.md
       - reference/carla-differences.md
   - Explanation:
       - explanation/one-tick.md

@@ -50,7 +50,8 @@ EVENTS = (
 SCENARIO = f"""<OpenSCENARIO><FileHeader revMajor="1" revMinor="2"/>
 <RoadNetwork><LogicFile filepath="straight"/></RoadNetwork>
 <Entities>{"".join(entity(name, "vehicle.tesla.model3") for name in ("Ego", "Lead", "Late"))}</Entities>
-<Storyboard><Init><Actions>{FOG}{start("Ego", at(-3, 300), 10)}{start("Lead", at(-3, 310), 2)}</Actions></Init>
+<Storyboard><Init><Actions>{FOG}
+{start("Ego", at(-3, 300), 10)}{start("Lead", at(-3, 310), 2)}</Actions></Init>
 <Story name="s"><Act name="a"><ManeuverGroup name="g"><Actors><EntityRef entityRef="Ego"/></Actors>
 <Maneuver name="m">{EVENTS}</Maneuver></ManeuverGroup></Act></Story></Storyboard></OpenSCENARIO>"""
 

@@ -156,6 +156,21 @@ def test_a_failed_criterion_fails_the_run_which_ends_with_its_stories(x, write, 
     assert "failed DrivenDistanceTest: drove 10." in capsys.readouterr().out
 
 
+def test_a_file_that_is_marked_for_carla_plays_as_its_scenario_runner_does(x, stage_of):
+    """Offsets are to the right, a step lasts for its value, and what <Init> deletes needs no position."""
+    events = x.event(x.speed(4, "step", "distance", 10), name="go") + x.event(
+        x.speed(0), x.state("action", "go_action", "completeState")
+    )
+    events += x.tag("Event", x.tag("Action", name="empty"), name="idle", priority="parallel")
+    gone = x.tag("GlobalAction", x.tag("EntityAction", "<DeleteEntityAction/>", entityRef="Gone"))
+    init = gone + x.ego() + x.start("Other", x.tag("RoadPosition", roadId=1, s=100, t=2))
+    text = x.scenario(x.act(events), init, names=("Ego", "Other", "Gone"))
+    stage = stage_of(text.replace("<FileHeader", '<FileHeader description="CARLA:Marked"'))
+    run(stage, 4)
+    assert poses(stage)["Other"] == approx([110, -2, 0, 0], abs=0.01)
+    assert list(stage.actors) == ["Other"]
+
+
 def with_trailer(x, text, tower):
     """Its hitch is 1 m behind its axle, and the trailer's axle 6 m behind that."""
     trailer = (

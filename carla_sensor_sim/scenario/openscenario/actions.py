@@ -17,7 +17,7 @@ from carla_sensor_sim.scenario.engine.actions.base import (
 )
 from carla_sensor_sim.scenario.engine.actions.distances import KeepBeside, KeepGap
 from carla_sensor_sim.scenario.engine.actions.routing import TakeRandomRoute, TakeRoute
-from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed, TargetSpeed
+from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed, HoldSpeed, TargetSpeed
 from carla_sensor_sim.scenario.engine.actions.speed_profile import FollowSpeedProfile
 from carla_sensor_sim.scenario.engine.actions.steering import ChangeLane, OffsetInLane, Teleport
 from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
@@ -140,9 +140,14 @@ def _speed(node: Node, context: Context) -> Action:
     target = node.one_of("SpeedActionTarget").one_of("AbsoluteTargetSpeed", "RelativeTargetSpeed")
     if target.tag == "AbsoluteTargetSpeed":
         speed = TargetSpeed(target.number("value", low=-_FASTEST, high=_FASTEST))
-        return ChangeSpeed(speed, _dynamics(dynamics), False, is_limited)
-    speed = _relative_speed(target, context.entity(target))
-    return ChangeSpeed(speed, _dynamics(dynamics), target.flag("continuous"), is_limited)
+        is_continuous = False
+    else:
+        speed, is_continuous = _relative_speed(target, context.entity(target)), target.flag("continuous")
+    change = _dynamics(dynamics)
+    if context.has_carla_axes and change.shape == STEP and not is_continuous:
+        by_distance = dynamics.text("dynamicsDimension", "") == "distance"
+        return HoldSpeed(speed, change, False, is_limited, dynamics.number("value", 0.0), by_distance)
+    return ChangeSpeed(speed, change, is_continuous, is_limited)
 
 
 def _speed_profile(node: Node, context: Context) -> Action:

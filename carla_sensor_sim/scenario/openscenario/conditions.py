@@ -35,7 +35,7 @@ from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.positions import read_position
 from carla_sensor_sim.scenario.openscenario.world.criteria import note_criterion
 from carla_sensor_sim.scenario.openscenario.world.readers import VALUE_CONDITIONS
-from carla_sensor_sim.scenario.scene import Scene
+from carla_sensor_sim.scenario.scene import MAX_DURATION_S, Scene
 
 _EXACT_RULES = ("equalTo", "notEqualTo")
 _USE_A_RANGE = "use 'greaterOrEqual' or 'lessOrEqual'"
@@ -115,7 +115,8 @@ def _supported_condition(node: Node, context: Context) -> Condition:
     by = node.one_of("ByValueCondition", "ByEntityCondition")
     test = _by_value(by, context) if by.tag == "ByValueCondition" else _by_entity(by, context)
     waits = delay + (float(test.comparison.limit) if isinstance(test, Time) else 0.0)
-    context.latest_time_s = max(context.latest_time_s, waits)
+    if waits <= MAX_DURATION_S:  # Files write a time that never comes to keep an event waiting.
+        context.latest_time_s = max(context.latest_time_s, waits)
     return Condition(test, delay, edge)
 
 

@@ -11,10 +11,9 @@ from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.scenario.engine.actions.base import ChangeEnvironment, Nothing, PrivateAction
 from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed
 from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
-from carla_sensor_sim.scenario.engine.conditions import InState, Touches
-from carla_sensor_sim.scenario.engine.context import ElementReference
+from carla_sensor_sim.scenario.engine.conditions import Touches
 from carla_sensor_sim.scenario.engine.storyboard import StoryboardElement
-from carla_sensor_sim.scenario.engine.triggers import Condition, OfEntities
+from carla_sensor_sim.scenario.engine.triggers import OfEntities
 from carla_sensor_sim.scenario.engine.world.criteria import Criterion
 from carla_sensor_sim.scenario.openscenario.actions import read_action
 from carla_sensor_sim.scenario.openscenario.conditions import read_trigger
@@ -23,6 +22,7 @@ from carla_sensor_sim.scenario.openscenario.documents import Catalogs, Documents
 from carla_sensor_sim.scenario.openscenario.entities import read_entities
 from carla_sensor_sim.scenario.openscenario.nodes import Node
 from carla_sensor_sim.scenario.openscenario.parameters import TYPES, Assignment
+from carla_sensor_sim.scenario.openscenario.world.criteria import runners_ending
 from carla_sensor_sim.scenario.openscenario.world.signals import read_signal_plans
 from carla_sensor_sim.scenario.scene import KPH, MAX_DURATION_S, Ego
 from carla_sensor_sim.scenario.story_scene import StoryScene
@@ -75,12 +75,8 @@ def _scene(root: Node, ego: str | None, documents: Documents) -> StoryScene:
     environment, init = _environment_apart(_init(board.one_of("Init").one_of("Actions"), context))
     stories = tuple(_story(story, context) for story in board.children("Story"))
     stop = read_trigger(board.child("StopTrigger"), context)
-    if stop is None and stories and any(isinstance(each, Criterion) for each in context.first_actions):
-        # CARLA's scenario runner ends a run with its stories.
-        ends = (InState(ElementReference("story", story.name), "complete") for story in stories)
-        stop = (
-            (tuple(map(Condition, ends)),) if len({story.name for story in stories}) == len(stories) else None
-        )
+    if stop is None and any(isinstance(each, Criterion) for each in context.first_actions):
+        stop = runners_ending(stories)
     storyboard = StoryboardElement("storyboard", children=stories, stop=stop)
     init = (
         *(StoryboardElement("action", action=each, place=root.place) for each in context.first_actions),

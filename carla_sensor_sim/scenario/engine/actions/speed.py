@@ -90,6 +90,24 @@ class ChangeSpeed(SpeedAction):
         return partial(self._follow, own, context, rate)
 
 
+@dataclass(frozen=True)
+class HoldSpeed(ChangeSpeed):
+    """A step that then lasts for a time or a distance, as CARLA's scenario runner plays one."""
+
+    extent: float = 0.0
+    by_distance: bool = False
+
+    def start(self, own: Entity, context: ScenarioContext) -> Rest:
+        super().start(own, context)
+        return self._hold(own, context, self._gone(own, context) + self.extent)
+
+    def _gone(self, own: Entity, context: ScenarioContext) -> float:
+        return own.frenet.travelled if self.by_distance else context.time
+
+    def _hold(self, own: Entity, context: ScenarioContext, end: float) -> Rest:
+        return partial(self._hold, own, context, end) if self._gone(own, context) < end - 1e-9 else None
+
+
 def _until_at_speed(own: Entity) -> Rest:
     return partial(_until_at_speed, own) if own.frenet.is_changing_speed else None
 

@@ -1,13 +1,16 @@
 """A replay of our own run gives that run's decisions."""
 
+import base64
 import contextlib
 import json
 import shutil
+import zlib
 
 import pytest
 
 from carla_aeb_braking.cli import main
 from carla_aeb_braking.evaluation.closed_loop import play
+from carla_aeb_braking.evaluation.report import read_playbacks
 from carla_aeb_braking.policies import AebParameters
 from carla_aeb_braking.policies.catalog import load_policy
 from carla_sensor_sim.messages.json_messages import to_json
@@ -76,7 +79,9 @@ def test_the_command_reports_each_event_and_the_rate(recorded, tmp_path, capsys)
     assert summary["interventions_per_km"] == pytest.approx(1000 / (first_gap - run["min_gap_m"]), rel=0.02)
     assert (tmp_path / "trace.csv").read_text() == (recorded.out / "trace.csv").read_text()
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
-    assert '"playback":"1:' in (tmp_path / "report.html").read_text()
+    (playback,) = read_playbacks(tmp_path / "report.html").values()
+    shown = json.loads(zlib.decompress(base64.b64decode(playback.removeprefix("1:"))))
+    assert shown["others"][0]["name"] in {group[1] for group in shown["sensed"]["returns"][-1]}
     printed = capsys.readouterr().out
     assert all(
         f"{event['gap_m']:.1f} m" in printed and event["reason"] in printed for event in summary["events"]

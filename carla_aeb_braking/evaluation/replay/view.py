@@ -17,7 +17,7 @@ from carla_aeb_braking.evaluation.report.recording import (
     Recording,
     reason_of,
 )
-from carla_aeb_braking.evaluation.report.sensing import Sensing
+from carla_aeb_braking.evaluation.report.sensing import ReplaySampler
 from carla_sensor_sim.bags.reading.drive import Frame
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.messages.lockstep import EgoVehicle
@@ -37,7 +37,7 @@ class ReplayView:
     def __init__(self, lanes: np.ndarray, clear_gap_m: float) -> None:
         self._lanes = lanes
         self._clear_gap_m = clear_gap_m
-        self._recording, self._sensing = Recording(), Sensing({})
+        self._recording, self._sampler = Recording(), ReplaySampler({})
         self._path: list[tuple[int, Outline]] = []
         self._own_ids: dict[int, int] = {}
         """By episode, the ego's among the true boxes."""
@@ -66,7 +66,7 @@ class ReplayView:
             poses = _pose_at(ego, frame.tick.ego, frame.odometry), frame.odometry.carla_pose()
             tracks, target_id = step.situation.tracks, step.decision.target_id
             given = AebInput(frame.tick.frame, *poses, frame.measurements, tracks, target_id)
-            moment = self._sensing.added_to(moment, given)
+            moment = self._sampler.added_to(moment, given)
         self._recording.add(moment)
 
     def _true_ego(self, frame: Frame, believed: Outline) -> Outline:

@@ -42,10 +42,11 @@ class Playback:
     def __init__(
         self, stage: Stage, clear_gap_m: float = AebParameters.valid_max, hidden: Collection[str] = ()
     ) -> None:
-        from carla_aeb_braking.evaluation.report.sensing import Sensing  # Writing a page needs no numba.
+        # Not at the top, since writing a page needs no numba.
+        from carla_aeb_braking.evaluation.report.sensing import ReplaySampler
 
         self._stage = stage
-        self._sensing, self._fields_of_view = Sensing.of(stage)
+        self._sampler, self._fields_of_view = ReplaySampler.of(stage)
         self._clear_gap_m = clear_gap_m
         self._recording = Recording()
         self._hidden = hidden
@@ -76,7 +77,7 @@ class Playback:
             return moment
         pose = self._stage.ego.get_transform()
         given = AebInput(truth.frame, pose, pose, row.measurements, row.tracks, row.target_id)
-        return self._sensing.added_to(moment, given)
+        return self._sampler.added_to(moment, given)
 
     def _outlines(self, threat: str | None) -> np.ndarray:
         """(N,) `OUTLINE`: the ego, the scene's own actors, and the nearest of the traffic."""

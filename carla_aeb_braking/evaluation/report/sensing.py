@@ -78,7 +78,7 @@ class _Past:
         return self.ego.rotation.matrix()[2] * _MIRROR[:, 0]
 
 
-class Sensing:
+class ReplaySampler:
     """Watches one run. A sensor with no entry in ``mounts`` is where its measurement's header says.
 
     With ``only_ranges`` there is no sensor but lidars and radars.
@@ -94,7 +94,7 @@ class Sensing:
         self._phase: object = None
 
     @classmethod
-    def of(cls, stage: Stage) -> tuple[Sensing, list[FieldOfView]]:
+    def of(cls, stage: Stage) -> tuple[ReplaySampler, list[FieldOfView]]:
         """With the true mounts of a stage's rig, and its fields of view."""
         actors = {actor.attributes.get("role_name"): actor for actor in stage.world.get_actors()}
         to_ego, rig = np.array(stage.ego.get_transform().get_inverse_matrix()), stage.sensors.rig

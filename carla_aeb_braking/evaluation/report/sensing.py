@@ -96,7 +96,8 @@ class ReplaySampler:
     @classmethod
     def of(cls, stage: Stage) -> tuple[ReplaySampler, list[FieldOfView]]:
         """With the true mounts of a stage's rig, and its fields of view."""
-        actors = {actor.attributes.get("role_name"): actor for actor in stage.world.get_actors()}
+        sensors = (actor for actor in stage.world.get_actors() if actor.type_id.startswith("sensor."))
+        actors = {sensor.attributes.get("role_name"): sensor for sensor in sensors}
         to_ego, rig = np.array(stage.ego.get_transform().get_inverse_matrix()), stage.sensors.rig
         mounts, views = {}, []
         for mount in rig.sensors:

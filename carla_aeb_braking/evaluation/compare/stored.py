@@ -27,7 +27,7 @@ _FIGURES = ("min_gap_m", "margin_m", "warning_time_s", "brake_time_s", "seed", "
 _OPTIONAL: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(_FIGURES, (*_NUMBER, _NONE)),
     **dict.fromkeys(("name", "suite", "case", "policy"), (str,)),
-    **dict.fromkeys(("reasons", "faults", "degraded", "ground_truth_sensors", "repeats"), (list,)),
+    **dict.fromkeys(("reasons", "faults", "failed_criteria", "ground_truth_sensors", "repeats"), (list,)),
     **dict.fromkeys(("settings", "measures", "values"), (dict,)),
     **dict.fromkeys(("twin", "collision_course"), (dict, _NONE)),
 }
@@ -55,7 +55,8 @@ class StoredRun:
 
     @property
     def reasons(self) -> list[str]:
-        return [str(reason) for reason in self.entry.get("reasons", self.entry.get("faults", ()))]
+        of_a_scene = [*self.entry.get("faults", ()), *self.entry.get("failed_criteria", ())]
+        return [str(reason) for reason in self.entry.get("reasons", of_a_scene)]
 
     @property
     def is_of_a_suite(self) -> bool:

@@ -16,6 +16,7 @@ CONFIDENCE = 0.95
 # Of the samples. Those from the distributions themselves bound every weight by the inverse of their share.
 _PLAIN, _WIDE, _NARROW, _SHIFTED = 0.15, 0.2, 0.2, 0.45
 _WIDE_DEVIATION = 2.0
+_UNSEEN_WEIGHT = 3.0
 _LEAST_DEVIATION = 0.1
 _LEAST_FAILURES, _LEAST_FAILED_SHARE = 12, 0.05
 
@@ -82,13 +83,13 @@ class Estimate:
     def of(cls, proposal: Proposal, places: Array, failed: NDArray[np.bool_]) -> Estimate:
         """From independent samples, by the gamma interval of Fay and Feuer for a weighted count of events.
 
-        Its upper end allows for one more failure. Where the proposal has found the failures, that weighs as
-        much as the heaviest of them. Where it has not, it weighs as much as any place can.
+        Its upper end allows for one more failure. Where the proposal has found the failures, that weighs a
+        few times the heaviest of them. Where it has not, it weighs as much as any place can.
         """
         terms, tail = proposal.weights(places) * failed / len(places), (1 - CONFIDENCE) / 2
         mean, variance = terms.sum(), (terms**2).sum()
         is_found = failed.sum() >= max(_LEAST_FAILURES, _LEAST_FAILED_SHARE * len(places))
-        more = terms.max() if is_found else 1 / proposal.shares[0] / len(places)
+        more = min(_UNSEEN_WEIGHT * terms.max() if is_found else np.inf, 1 / proposal.shares[0] / len(places))
         low = _gamma_quantile(tail, mean, variance) if mean else 0.0
         high = _gamma_quantile(1 - tail, mean + more, variance + more**2)
         return cls(*(min(float(each), 1.0) for each in (mean, low, high)))

@@ -25,7 +25,7 @@ _SIDES: dict[str, Callable[[Trial], bool]] = {
     "physical limit": lambda trial: is_unavoidable(trial.result),
 }
 _GRID_SHARE = 0.4
-_FINEST = 1e-3
+_MOST_BISECTIONS = 8
 _MOST_LISTED = 6
 
 
@@ -99,7 +99,7 @@ class _Survey:
             if (beside := tuple(step + (axis == index) for index, step in enumerate(at))) in grid
         ]
         self._keep_crossed()
-        while trials.remaining > self._until and np.ptp(self._edges or [[[0]]], axis=1).max() > _FINEST:
+        for _ in range(_MOST_BISECTIONS):
             middles = [tuple(np.mean(edge, axis=0).tolist()) for edge in self._edges]
             self._play(middles)
             self._edges = [
@@ -108,8 +108,6 @@ class _Survey:
                 for half in ([(first, middle), (middle, last)] if self._at(middle) else [(first, last)])
             ]
             self._keep_crossed()
-            if not any(map(self._at, middles)):
-                break
 
     def crossings(self, side_of: Callable[[Trial], bool]) -> list[tuple[Trial, Trial]]:
         """Pairs of neighbouring runs, with that on the better side first."""

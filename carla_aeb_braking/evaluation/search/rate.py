@@ -23,7 +23,8 @@ _LEARNING_ROUNDS = 4
 _ROUND_SHARE = 0.1
 _ELITE_SHARE, _LEAST_ELITE = 0.3, 4
 _MOST_CENTRES = 100
-_COMMON = 0.15
+# Shares of runs that fail, and the least count that a share is believed on.
+_COMMON, _REACHED, _FEW = 0.15, 0.08, 3
 _CASES_FOR_VALIDITY = 2000
 Sample = tuple[bool, tuple[float, ...]]
 """Whether a run failed, and its `distances` from failing."""
@@ -85,16 +86,20 @@ def learned(
     budget: int,
     random: np.random.Generator,
 ) -> Proposal:
-    """By the cross-entropy method. Common failures need no more than the distributions themselves."""
+    """By the cross-entropy method. The distributions themselves serve where failures are common.
+
+    So they do where the method does not get to the failures, since they then give the narrower interval.
+    """
     proposal, count = Proposal.plain(dimensions), max(int(_ROUND_SHARE * budget), 1)
     elite_count = max(int(_ELITE_SHARE * count), _LEAST_ELITE)
+    failures: list[int] = []
     known: list[tuple[Array, float, Sample]] = []
     for number in range(_LEARNING_ROUNDS if dimensions else 0):
         places = proposal.sample(count, random)
         weighed = zip(places, proposal.weights(places), samples(places), strict=True)
         known += [(place, weight, sample) for place, weight, sample in weighed if sample]
         failures = [index for index, (_, _, (has_failed, _)) in enumerate(known) if has_failed]
-        if not known or (number == 0 and len(failures) >= max(_COMMON * count, 3)):
+        if not known or (number == 0 and len(failures) >= max(_COMMON * count, _FEW)):
             return proposal
         found = [sample[1] for _, _, sample in known]
         ways = open_ways(found)
@@ -106,4 +111,5 @@ def learned(
         proposal = Proposal.about(
             np.array([known[i][0] for i in elite]), np.array([known[i][1] for i in elite])
         )
-    return proposal
+    late = sum(index >= len(known) / 2 for index in failures)
+    return proposal if late >= max(_REACHED * len(known) / 2, _FEW) else Proposal.plain(dimensions)

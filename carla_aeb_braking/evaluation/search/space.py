@@ -113,7 +113,7 @@ def _swept(space: Space, runs: list[PlannedRun], varied: set[str]) -> Iterator[D
         steps = [step for step in axis if chosen.issuperset(step.items())] or list(axis)
         names = list(dict.fromkeys(name for step in steps for name in step))
         has_distributions = family.distributions.keys() >= set(names)
-        if has_distributions and len(steps) > 1 and (len(steps) == len(axis) or len(names) > 1):
+        if names and has_distributions and (len(steps) == len(axis) or min(len(names), len(steps)) > 1):
             for name in names:
                 listed = tuple(step[name] for step in steps) if len(names) == 1 else ()
                 yield Dimension(name, family.distributions[name], listed)

@@ -135,6 +135,22 @@ def test_a_gap_from_far_behind_is_closed_within_the_jerk_and_not_overshot(x, pla
     assert max(seen.x for seen in run.track()) == approx(190, abs=2)
 
 
+@pytest.mark.parametrize("is_lateral", [False, True])
+def test_the_test_driver_takes_the_ego_to_a_distance(x, play, lane_y, is_lateral):
+    gap = x.tag(
+        "LongitudinalDistanceAction", entityRef="Other", distance=20, freespace="false", continuous="true"
+    )
+    action = (
+        beside(x, entity="Other", distance=5)
+        if is_lateral
+        else x.tag("PrivateAction/LongitudinalAction", gap)
+    )
+    init = x.start("Ego", x.lane(-2, 70), 10) + x.start("Other", x.lane(-1, 100), 10)
+    run = play(x.scenario(x.act(x.event(action, x.after(0.1)), "Ego"), init, x.after(8)))
+    ego, other = run.at(8, "Ego"), run.at(8)
+    assert (other.x - ego.x, other.y - ego.y) == approx((30, 7) if is_lateral else (20, 3.5), abs=0.4)
+
+
 def point(x, a, b):
     return x.tag("Position/WorldPosition", x=a, y=b)
 

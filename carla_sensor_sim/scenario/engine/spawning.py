@@ -55,14 +55,14 @@ def spawn_all(
             entity.spawn()
         elif name == scene.ego_name or name not in added | mentioned | context.towers.keys():
             raise entity.definition.place.error(f"{quoted(name)} is given no position in <Init>")
-    for other in list(context.entities.values())[1:]:
+    for entity in list(context.entities.values())[1:]:
         if (
-            other.actor
-            and other.definition.name not in context.towers
-            and distance_between(driver.vehicle, other.actor) == 0
+            entity.actor
+            and entity.definition.name not in context.towers
+            and distance_between(driver.vehicle, entity.actor) == 0
         ):
-            name = quoted(other.definition.name)
-            context.warn(other.definition.place, f"{name} starts inside the ego, which counts as a contact")
+            name = quoted(entity.definition.name)
+            context.warn(entity.definition.place, f"{name} starts inside the ego, which counts as a contact")
     _fit(context, scene, driver)
 
 

@@ -163,13 +163,13 @@ def _speed_profile(node: Node, context: Context) -> Action:
     reference = node if node.has("entityRef") else node.child("EntityRef")
     is_limited = node.choice("followingMode", ("position", "follow")) == "follow"
     return FollowSpeedProfile(
-        entries, reference and context.entity(reference), is_limited, _constraints(node)
+        entries, context.entity(reference) if reference else None, is_limited, _constraints(node)
     )
 
 
 def _constraints(node: Node) -> PerformanceLimits | None:
     constraints = node.child("DynamicConstraints")
-    limits = constraints and read_limits(constraints)
+    limits = read_limits(constraints) if constraints else None
     return None if limits == PerformanceLimits() else limits
 
 

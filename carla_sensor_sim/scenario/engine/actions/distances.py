@@ -9,7 +9,7 @@ from functools import partial
 from carla_sensor_sim.inputs.settings import origin
 from carla_sensor_sim.inputs.yaml_file import Value
 from carla_sensor_sim.scenario.engine.actions.base import Rest
-from carla_sensor_sim.scenario.engine.actions.speed import SpeedAction
+from carla_sensor_sim.scenario.engine.actions.speed import FASTEST_MPS, SpeedAction
 from carla_sensor_sim.scenario.engine.actions.steering import SteeringAction
 from carla_sensor_sim.scenario.engine.context import ScenarioContext
 from carla_sensor_sim.scenario.engine.entity import Entity, PerformanceLimits, ResolvedPose
@@ -113,7 +113,9 @@ class KeepGap(SpeedAction):
         else:
             step, allowed = context.step_s, limits.deceleration if shortfall > 0 else limits.acceleration
             gain = _limited(_pull(shortfall, frenet.speed - speed, allowed), gain, limits, step)
-            frenet.change_speed(max(0.0, min(frenet.speed + gain * step, limits.speed)), abs(gain))
+            fastest = max(min(limits.speed, FASTEST_MPS), frenet.speed - limits.deceleration * step)
+            wanted = max(min(frenet.speed, 0.0), min(frenet.speed + gain * step, fastest))
+            frenet.stride((frenet.speed + wanted) / 2 * step, wanted)
         return partial(self._keep, own, context, limits, gain)
 
     def _shortfall(self, own: Entity, context: ScenarioContext) -> tuple[float, float]:

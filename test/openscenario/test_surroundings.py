@@ -157,10 +157,10 @@ def test_a_failed_criterion_fails_the_run_which_ends_with_its_stories(x, write, 
 
 
 def test_a_file_that_is_marked_for_carla_plays_as_its_scenario_runner_does(x, stage_of):
-    """Offsets are to the right, a step lasts for its value, and what <Init> deletes needs no position."""
-    events = x.event(x.speed(4, "step", "distance", 10), name="go") + x.event(
-        x.speed(0), x.state("action", "go_action", "completeState")
-    )
+    """Offsets are to the right, conditions latch, a step lasts, and what is deleted needs no position."""
+    events = x.event(
+        x.speed(4, "step", "distance", 10), x.after(0, "equalTo", edge="rising") + x.after(1), "go"
+    ) + x.event(x.speed(0), x.state("action", "go_action", "completeState"))
     events += x.tag("Event", x.tag("Action", name="empty"), name="idle", priority="parallel")
     gone = x.tag("GlobalAction", x.tag("EntityAction", "<DeleteEntityAction/>", entityRef="Gone"))
     init = gone + x.ego() + x.start("Other", x.tag("RoadPosition", roadId=1, s=100, t=2))

@@ -30,7 +30,7 @@ class Condition:
     test: ValueTest | OfEntities
     delay_s: float = 0.0
     edge: str = "none"
-    """Or rising, falling or risingOrFalling."""
+    """Or rising, falling or risingOrFalling. Or latched: once it has held, it goes on holding."""
 
 
 ConditionGroups = tuple[tuple[Condition, ...], ...]
@@ -77,7 +77,7 @@ class _ConditionEvaluator:
         self.subjects: list[str] = []
         self._since: dict[str, float] = {}
         self._delayed: deque[tuple[float, bool]] = deque([(-math.inf, False)])
-        self._count, self._is_pulse = 0, False
+        self._count, self._is_pulse, self._has_held = 0, False, False
         # An edge needs an earlier value. Only the time's and a transition's are known without watching.
         self._last: bool | None = None
         if isinstance(test, Time):
@@ -92,7 +92,9 @@ class _ConditionEvaluator:
     def holds(self) -> bool:
         condition, now = self._condition, self._context.time
         value = self._value()
-        if condition.edge != "none":
+        if condition.edge == "latched":
+            value = self._has_held = self._has_held or value
+        elif condition.edge != "none":
             last, self._last = self._last, value
             wanted = condition.edge == "risingOrFalling" or value == (condition.edge == "rising")
             value = self._is_pulse = last is not None and last != value and wanted

@@ -117,7 +117,8 @@ def _supported_condition(node: Node, context: Context) -> Condition:
     waits = delay + (float(test.comparison.limit) if isinstance(test, Time) else 0.0)
     if waits <= MAX_DURATION_S:  # Files write a time that never comes to keep an event waiting.
         context.latest_time_s = max(context.latest_time_s, waits)
-    return Condition(test, delay, edge)
+    # The scenario runner knows no edges, and waits for each condition of a group by itself.
+    return Condition(test, delay, "latched" if context.has_carla_axes else edge)
 
 
 def _by_value(holder: Node, context: Context) -> ValueTest:

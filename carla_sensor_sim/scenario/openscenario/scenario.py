@@ -177,13 +177,14 @@ def _runs(node: Node) -> int:
 
 
 def _event(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
+    priority = _PRIORITIES[node.choice("priority", _PRIORITIES)]
     return StoryboardElement(
         "event",
         node.name(),
         tuple(_action(action, group, context) for action in node.children("Action")),
         start=read_trigger(node.child("StartTrigger"), context),
         runs=_runs(node),
-        priority=_PRIORITIES[node.choice("priority", _PRIORITIES)],
+        priority="parallel" if context.has_carla_axes else priority,  # The scenario runner has none.
         place=node.place,
     )
 

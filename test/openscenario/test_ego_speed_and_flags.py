@@ -94,7 +94,7 @@ def test_a_file_named_xml_plays_alone_and_in_a_folder(x, write, scenario, capsys
     ("words", "cause"),
     [
         ("run scene.yaml --ego Ego", "ego is for an OpenSCENARIO file"),
-        ("run scene.yaml --case one", "case is for an OpenSCENARIO file"),
+        ("run scene.yaml --case one", "no case or family matches 'one'"),
         ("run mine.xosc --gap 20", "gap is for YAML scenes"),
         ("run scene.yaml --town=", "--town"),
         ("run scene.yaml --ego-speed 301", "--ego-speed: must be at most 300"),

@@ -144,7 +144,7 @@ def test_what_cannot_change_the_outcome_gets_one_warning(x, write):
 def test_the_scenario_runners_criteria_are_no_conditions(x, play):
     criterion = x.by_value(x.tag("ParameterCondition", parameterRef="", value="", rule="lessThan"))
     run = play(x.scenario(stop=criterion.replace('"c"', '"criteria_CollisionTest"') + x.after(0.5)))
-    assert (run.truth.time_s, list(run.stage.scene.warnings())) == (0.5, ["Condition"])
+    assert (run.truth.time_s, list(run.stage.scene.warnings())) == (0.5, [])
 
 
 def test_a_variation_is_a_run_for_each_combination(x, write):

@@ -88,9 +88,8 @@ def _point(node: Node, context: Context) -> Point:
         if inside.tag == "FromCurrentEntity":
             return NearEntity(context.entity(inside), 0.0, 0.0, True)
         if inside.tag == "FromRoadCoordinates":
-            lane, offset = None, inside.number("t")
-        else:
-            lane, offset = inside.integer("laneId"), inside.number("laneOffset", 0.0)
+            return RoutePoint(route, inside.number("pathS"), None, inside.number("t"), context.aligns_routes)
+        lane, offset = inside.integer("laneId"), inside.number("laneOffset", 0.0)
         return RoutePoint(route, inside.number("pathS"), lane, offset, context.aligns_routes)
     entity = context.entity(node)
     if node.tag == "RelativeRoadPosition":

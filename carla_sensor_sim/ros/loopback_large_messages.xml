@@ -1,10 +1,11 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- loopback.xml, with shared memory that holds a tick's images. -->
+<!-- loopback.xml, with room for a tick's images: in shared memory, and in UDP for another release of Fast DDS. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>loopback_udp</transport_id>
       <type>UDPv4</type>
+      <receiveBufferSize>4194304</receiveBufferSize>
       <!-- The number of ROS 2 processes in a domain that hear an announcement. -->
       <maxInitialPeersRange>64</maxInitialPeersRange>
       <interfaceWhiteList>

@@ -61,7 +61,7 @@ def on_timer():
 
 group = ReentrantCallbackGroup() if kind == "threads" else None
 for role in ("lidar", "radar"):
-    topic = f"carla/hero/{role}/point_cloud"
+    topic = f"carla/{'van' if kind == 'miswired' else 'hero'}/{role}/point_cloud"
     node.create_subscription(PointCloud2, topic, on_cloud, qos_profile_sensor_data, callback_group=group)
 node.create_timer(0.01, on_timer)
 rclpy.spin(node, MultiThreadedExecutor(2) if group else None)
@@ -92,11 +92,12 @@ def answers(run):
 
 
 def test_a_commands_node_gives_one_result_at_any_speed_or_else_an_error_that_says_why(project):
-    kinds = "crashing,waiting,threads,wall,random"
+    kinds = "crashing,waiting,threads,wall,random,miswired"
     command = ("--ros-command", f"{sys.executable} node.py {{kind}}", "--set", f"kind={kinds}")
     assert project.main(*CAMPAIGN, *command) == 2
-    crashing, waiting, threads, wall, unseeded = project.runs(project.folder / "out")
+    crashing, waiting, threads, wall, unseeded, miswired = project.runs(project.folder / "out")
     assert crashing["reasons"] == ["--ros-command exited with status 3: last words"]
+    assert "no sensor's data, since nobody publishes /carla/van/lidar/" in miswired["reasons"][0]
     assert answers(waiting) == answers(threads) == pytest.approx((0.1, 0.2, 1.0))
     assert waiting["verdict"] != "error"
     assert waiting["min_gap_m"] == threads["min_gap_m"]

@@ -86,7 +86,7 @@ def test_the_two_loopback_profiles_differ_only_in_their_memory():
         Path(dds_settings.__file__).with_name(name).read_text().splitlines()[2:]
         for name in ("loopback.xml", "loopback_large_messages.xml")
     )
-    assert small == [line for line in large if "segment_size" not in line]
+    assert small == [line for line in large if "segment_size" not in line and "BufferSize" not in line]
 
 
 def test_a_second_terminal_with_no_settings_hears_states_and_large_images(environment, tmp_path):

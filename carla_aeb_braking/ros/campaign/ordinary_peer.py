@@ -35,6 +35,7 @@ _CLOCK_STEP_NS = 10_000_000
 _STRAY_WITHIN_S = 0.3
 _FIRST_ANSWER_WITHIN_S = 0.5
 _RANGING_TOPICS = (topics.OBSTACLE_DISTANCE, topics.SITUATION)
+_OF_THE_EGO_ALONE = ("/clock", "/odometry", "/ego_speed", "/tf", "/tf_static")
 _TRACK_TOPICS = (topics.TRACKS, topics.TRACK_MARKERS)
 
 
@@ -75,7 +76,7 @@ class OrdinaryPeer:
         self._patience_s = patience_s
         self._ticks, self._parameters, self._time_ns = ticks, parameters, 0
         self._due_at = time.monotonic()
-        self._note_inputs()
+        self._check_inputs()
         # A node that does its own perception gets no help from ours, nor from its fail-safe.
         policy = DEFAULT_POLICY if self._reads(_TRACK_TOPICS) else HYSTERESIS_POLICY
         has_gate = self._reads((*_RANGING_TOPICS, *_TRACK_TOPICS))
@@ -171,10 +172,15 @@ class OrdinaryPeer:
     def _reads(self, names: Iterable[str]) -> bool:
         return any(self._node.resolve_topic_name(name) in self._stack.reads for name in names)
 
-    def _note_inputs(self) -> None:
-        """In the run's log."""
-        for topic in user_graph.unpublished(self._node, self._stack.nodes):
-            print(f"The node reads {topic}, which nobody publishes. Check the roles in the rig.")
+    def _check_inputs(self) -> None:
+        """A node that is wired to no sensor would pass every case in which it must not brake."""
+        unpublished = user_graph.unpublished(self._node, self._stack.nodes)
+        fed = self._stack.reads.difference(unpublished, *(each.writes for each in self._stack.nodes))
+        if missing := [topic for topic in unpublished if not topic.endswith(_OF_THE_EGO_ALONE)]:
+            note = f"nobody publishes {', '.join(missing)}; check --rig and the node's remappings"
+            if all(topic.endswith(_OF_THE_EGO_ALONE) for topic in fed):
+                raise PolicyError(f"the node gets no sensor's data, since {note}")
+            print(f"The node lacks an input: {note}.")
         if self._reads((OBJECTS_TOPIC, OBJECT_MARKERS_TOPIC, MARKERS_TOPIC)):
             print("The node reads the true objects, so this run does not test its perception.")
 

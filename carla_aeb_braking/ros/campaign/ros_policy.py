@@ -89,7 +89,7 @@ class RosRuns:
         atexit.register(claim(access.namespace, SIMULATION_NODE).close)  # We publish that node's topics.
         configure_dds(sends_images=True)
         self._node: CampaignNode | None = None
-        self._known: tuple[UserNode, ...] = ()
+        self._known: dict[str, tuple[UserNode, ...]] = {}
         self._is_gone = False
         self._started_with: str | None = None
         self._typed: dict[str, dict[str, object]] = {}
@@ -142,7 +142,7 @@ class RosRuns:
             remedy = f"start it with --ros-command, or offer the service {topics.RESET}"
             return f"{difference} It may remember the last run: {remedy}"
         kept = f"state that {topics.RESET} leaves, " if node.can_start_afresh else ""
-        causes = f"{kept}the wall clock, unseeded randomness, or threads or timers that race"
+        causes = f"{kept}the wall clock, unseeded randomness, timers that race, or lost best-effort messages"
         return f"{difference} Look for {causes}, or give --accept-unrepeatable"
 
     @contextlib.contextmanager
@@ -151,6 +151,8 @@ class RosRuns:
             yield self._started(stage, task) if self._command else self._found(stage, task)
         except (PolicyError, InputError):
             self._started_with = None
+            if self._node and _key(task) in self._known:  # The next run waits for a node that joined late.
+                self._known[_key(task)] = max(self._known[_key(task)], self._node.stack.nodes, key=len)
             raise
         finally:
             if self._command:
@@ -200,8 +202,8 @@ class RosRuns:
 
     def _meet(self, node: CampaignNode, stage: Stage, task: Task, within_s: float) -> None:
         node.stack.timeout_s = task.timeout_s
-        node.meet(stage, task.parameters, within_s, self._known)
-        self._known = node.stack.nodes
+        node.meet(stage, task.parameters, within_s, self._known.get(_key(task), ()))
+        self._known[_key(task)] = node.stack.nodes
 
     def _set(self, node: CampaignNode, values: dict[str, object]) -> dict[str, object]:
         names = [each.name for each in node.stack.nodes if each.has_parameter_services]

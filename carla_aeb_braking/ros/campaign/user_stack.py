@@ -69,7 +69,9 @@ class UserStack:
     def newcomers(self) -> list[str]:
         known = {each.name for each in self.nodes}
         nodes = user_graph.nodes_behind(self._node, self._answers)
-        return [each.name for each in nodes if each.name not in known]
+        if names := [each.name for each in nodes if each.name not in known]:
+            self.nodes = nodes
+        return names
 
     def connect(self) -> None:
         """Call it once our topics exist: a node that answers a later client has discovered those too."""

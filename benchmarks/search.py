@@ -36,7 +36,7 @@ from carla_sensor_sim.scenario.stage import Stage
 
 SUITE = str(Path(__file__).with_name("search_suite.yaml"))
 BUDGET = 60
-# Each policy's family. The search's settings were chosen on the first two, and never on the others.
+# Each policy's family. The search's settings were chosen on models of the first two, never on the others.
 FAMILIES = {
     "OverratedBrakes": "slower_car",
     "BadTableEntry": "slower_car",
@@ -116,9 +116,7 @@ def main() -> None:
                     f"  random: {failures} of {arguments.random} fail (95% interval {low:.4f} to {high:.4f})"
                 )
                 if 0 < (rate := failures / arguments.random) < 1:
-                    print(
-                        f"  four random searches in five end within {math.log(0.2) / math.log1p(-rate):.0f} runs"
-                    )
+                    print(f"  80% of random searches end by run {math.log(0.2) / math.log1p(-rate):.0f}")
             if runs := sorted(runs_to_find(name, seed, workers) for seed in range(arguments.seeds)):
                 found = sum(map(math.isfinite, runs))
                 print(f"  search: {found} of {len(runs)} seeds within {BUDGET} runs: {runs}", flush=True)

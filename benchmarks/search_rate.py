@@ -1,6 +1,6 @@
 """How often the interval of `--aim rate` holds a probability that is known in closed form.
 
-Run it with: python -m benchmarks.search_rate [REPEATS [BUDGET]]. No scene is played: a formula gives the margin.
+Run it with: python -m benchmarks.search_rate [REPEATS [BUDGET]]. A formula gives the margin.
 """
 
 from __future__ import annotations

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import itertools
+import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from carla_aeb_braking.evaluation.search.dimensions import Dimension, values_at
 from carla_aeb_braking.evaluation.search.findings import is_unavoidable
@@ -27,6 +28,7 @@ _SIDES: dict[str, Callable[[Trial], bool]] = {
 _GRID_SHARE = 0.4
 _MOST_BISECTIONS = 8
 _MOST_LISTED = 6
+_SLACK = 1e-9
 
 
 def planes_of(spaces: list[Space], over: Sequence[str], budget: int) -> list[Space]:
@@ -60,22 +62,23 @@ def _evenly(dimension: Dimension) -> Dimension:
 
 
 def boundary(planes: list[Space], trials: Trials, seed: int) -> SearchOutcome:
-    lines, curves, figures = [], [], []
+    figures: list[dict[str, Any]] = []
+    lines, curves = [], []
     for index, plane in enumerate(planes):
         survey = _Survey(plane, trials, seed, trials.remaining // (len(planes) - index))
         lines += [f"{plane.name}: held at {listing(plane.fixed)}."] if plane.fixed else []
         for label, side_of in _SIDES.items():
             crossings = survey.crossings(side_of)
-            lines.append(f"{plane.name}, {label}: {_described(crossings, plane)}.")
             names = [*(each.name for each in plane.dimensions), None]
             where = {"suite": plane.listed.case.suite, "family": plane.name, "label": label}
             pairs = [[_place(trial) for trial in pair] for pair in crossings]
+            lines.append(f"{plane.name}, {label}: {_described(pairs, plane)}.")
             figures.append(where | {"parameters": names[:-1], "crossings": pairs})
             if crossings:
-                curves.append(where | {"x": names[0], "y": names[1], "paths": survey.paths(side_of, pairs)})
-    crossed = sum(curve["label"] == next(iter(_SIDES)) for curve in curves)
-    where = f"in {crossed} of {len(planes)} families" if len(planes) > 1 else "here" if crossed else "nowhere"
-    headline = f"Pass turns to fail {where}, by {counted(len(trials.played), 'run')}."
+                curves.append(where | {"x": names[0], "y": names[1], "paths": survey.paths(side_of)})
+    first = next(iter(_SIDES))
+    crossed = sum(len(each["crossings"]) for each in figures if each["label"] == first)
+    headline = f"Found {counted(crossed, 'place')} where {first}, in {counted(len(trials.played), 'run')}."
     return SearchOutcome(headline, findings_in(trials.played), lines, {"boundaries": figures}, curves)
 
 
@@ -86,7 +89,7 @@ class _Survey:
         self._plane, self._trials, self._seed, self._until = plane, trials, seed, trials.remaining - budget
         self._played: dict[tuple[object, ...], Trial | None] = {}
         size = len(plane.dimensions)
-        count = max(int((_GRID_SHARE * budget) ** (1 / size)), 2)
+        self._count = count = max(int((_GRID_SHARE * budget) ** (1 / size)), 2)
         grid = {
             at: tuple(step / (count - 1) for step in at)
             for at in itertools.product(range(count), repeat=size)
@@ -114,17 +117,24 @@ class _Survey:
         pairs = (sorted(filter(None, map(self._at, edge)), key=side_of) for edge in self._edges)
         return list(dict.fromkeys((good, bad) for good, bad in pairs if side_of(good) != side_of(bad)))
 
-    def paths(self, side_of: Callable[[Trial], bool], crossings: list[list[list[float]]]) -> list[Any]:
+    def paths(self, side_of: Callable[[Trial], bool]) -> list[list[Any]]:
+        """In each cell of the grid, lines join the crossings on its sides, the nearest two first."""
+        cells: dict[tuple[int, ...], dict[Shares, list[float]]] = defaultdict(dict)
+        for edge in self._edges:
+            pair = list(filter(None, map(self._at, edge)))
+            if side_of(pair[0]) != side_of(pair[1]):
+                middle = np.mean(edge, axis=0) * (self._count - 1)
+                beside = ({math.floor(each - _SLACK), math.floor(each + _SLACK)} for each in middle)
+                for cell in itertools.product(*beside):
+                    cells[cell][tuple(middle)] = np.mean(list(map(_place, pair)), axis=0).round(6).tolist()
         if len(self._plane.dimensions) == 1:
-            return [[[float(np.mean(pair)), None]] for pair in crossings]
-        trials = list(filter(None, self._played.values()))
-        places = np.array([_place(trial) for trial in trials])
-        low, span = places.min(axis=0), np.ptp(places, axis=0)
-        if np.linalg.matrix_rank(places - places[0]) < 2:  # Constraints have left only a line.
-            return []
-        sides = [float(side_of(trial)) for trial in trials]
-        contour = Figure().add_subplot().tricontour(*((places - low) / span).T, sides, levels=[0.5])
-        return [(low + span * path).round(6).tolist() for path in contour.allsegs[0] if len(path)]
+            return [[[*place, None]] for places in cells.values() for place in places.values()]
+        paths = []
+        for cell, places in cells.items():
+            while len(places) > 1 and all(0 <= index < self._count - 1 for index in cell):
+                nearest = min(itertools.combinations(places, 2), key=lambda ends: math.dist(*ends))
+                paths.append([places.pop(end) for end in nearest])
+        return paths
 
     def _key(self, shares: Shares) -> tuple[object, ...]:
         return tuple(values_at(self._plane.dimensions, shares).items())
@@ -150,18 +160,14 @@ def _place(trial: Trial) -> list[float]:
     return [float(trial.point.values[each.name]) for each in trial.point.space.dimensions]
 
 
-def _described(crossings: list[tuple[Trial, Trial]], plane: Space) -> str:
-    if not crossings:
+def _described(crossings: list[list[list[float]]], plane: Space) -> str:
+    names, ordered = [each.name for each in plane.dimensions], sorted(crossings)
+    if not ordered:
         return "not met in these ranges"
-
-    def between(pair: tuple[Trial, Trial]) -> str:
-        spans = zip(plane.dimensions, *map(_place, pair), strict=True)
-        return " at ".join(
-            f"{each.name} {good:g}" if good == bad else f"{each.name} between {good:g} and {bad:g}"
-            for each, good, bad in sorted(spans, key=lambda span: span[1] == span[2])
-        )
-
-    ordered = sorted(crossings, key=lambda pair: _place(pair[0]))
-    if len(plane.dimensions) == 1 and len(ordered) <= _MOST_LISTED:
-        return "; ".join(map(between, ordered))
-    return f"{counted(len(ordered), 'crossing')}, from {between(ordered[0])} to {between(ordered[-1])}"
+    if len(names) == 1 and len(ordered) <= _MOST_LISTED:
+        return " and ".join(f"{names[0]} between {min(pair)[0]:g} and {max(pair)[0]:g}" for pair in ordered)
+    first, last = (
+        ", ".join(f"{name}={value:.3g}" for name, value in zip(names, np.mean(pair, axis=0), strict=True))
+        for pair in (ordered[0], ordered[-1])
+    )
+    return f"{counted(len(ordered), 'crossing')}, from ({first}) to ({last})"

@@ -13,7 +13,7 @@ from carla_aeb_braking.evaluation.search.dimensions import values_at
 from carla_aeb_braking.evaluation.search.findings import distances, open_ways
 from carla_aeb_braking.evaluation.search.importance import Array, Estimate, Proposal
 from carla_aeb_braking.evaluation.search.outcome import SearchOutcome, counted, findings_in
-from carla_aeb_braking.evaluation.search.space import Point, Space
+from carla_aeb_braking.evaluation.search.space import SearchPoint, Space
 from carla_aeb_braking.evaluation.search.trials import Trial, Trials
 from carla_aeb_braking.evaluation.summary import Verdict
 from carla_sensor_sim.inputs.errors import InputError
@@ -53,14 +53,14 @@ def rate(spaces: list[Space], trials: Trials, seed: int) -> SearchOutcome:
 def _rates(
     space: Space, trials: Trials, budget: int, random: np.random.Generator
 ) -> tuple[Estimate, Estimate, int]:
-    def points(places: Array) -> list[Point]:
+    def points(places: Array) -> list[SearchPoint]:
         seeds = random.integers(2**32, size=len(places)).tolist()
         shares = zip(ndtr(places), seeds, strict=True)
         return [space.point(values_at(space.dimensions, at, has_tails=True), seed) for at, seed in shares]
 
     def samples(places: Array) -> list[Sample | None]:
         played = trials.play(points(places))
-        return [each and (_has_failed(each), distances(each.result, each.case)) for each in played]
+        return [(_has_failed(each), distances(each.result, each.case)) if each else None for each in played]
 
     before, refusals = len(trials.played), len(trials.refusals)
     proposal = learned(len(space.dimensions), samples, budget, random)

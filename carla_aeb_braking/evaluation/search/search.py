@@ -87,7 +87,11 @@ class Search:
                 f"To play one of each kind: {shlex.join([*words[:2], str(out / FAILURES_NAME), *own])}"
             )
         findings = [_entry(finding, trials) for finding in outcome.findings]
-        document = {"aim": self._options.aim, "verdict": outcome.verdict, "headline": outcome.headline}
+        document: dict[str, Any] = {
+            "aim": self._options.aim,
+            "verdict": outcome.verdict,
+            "headline": outcome.headline,
+        }
         document |= {"budget": trials.budget, "runs": len(trials.played), "skipped": len(trials.refusals)}
         write_json(document | {"findings": findings} | outcome.figures, folder / SEARCH_NAME)
         page = {

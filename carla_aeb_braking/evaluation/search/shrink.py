@@ -8,11 +8,11 @@ from dataclasses import replace
 from carla_aeb_braking.evaluation.search.conditions import is_condition
 from carla_aeb_braking.evaluation.search.dimensions import Dimension, Values
 from carla_aeb_braking.evaluation.search.findings import summary_of
-from carla_aeb_braking.evaluation.search.space import Point
+from carla_aeb_braking.evaluation.search.space import SearchPoint
 from carla_aeb_braking.evaluation.search.trials import Trial, Trials
 from carla_sensor_sim.inputs.parameters import plain_number
 
-_Shrinking = Generator[Point, "Trial | None", Trial]
+_Shrinking = Generator[SearchPoint, "Trial | None", Trial]
 
 
 def runs_to_shrink(trial: Trial) -> int:
@@ -46,8 +46,8 @@ def _shrinking(best: Trial) -> _Shrinking:
     return best
 
 
-def _first_that_fails(best: Trial, points: list[Point]) -> _Shrinking:
-    for point in filter(Point.is_valid, points):
+def _first_that_fails(best: Trial, points: list[SearchPoint]) -> _Shrinking:
+    for point in filter(SearchPoint.is_valid, points):
         if (trial := (yield point)) and trial.kind == best.kind:
             return trial
     return best

@@ -39,16 +39,16 @@ class Space:
     def name(self) -> str:
         return self.family.name
 
-    def point(self, values: Values, seed: int) -> Point:
+    def point(self, values: Values, seed: int) -> SearchPoint:
         """``seed`` counts as a campaign's does."""
-        return Point(self, self.fixed | values, (seed + self.family.seed) % 2**32)
+        return SearchPoint(self, self.fixed | values, (seed + self.family.seed) % 2**32)
 
     def __str__(self) -> str:
         return f"{self.name}: {'; '.join(map(str, self.dimensions)) or 'only the seed varies'}"
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class SearchPoint:
     """All that decides one run of a search."""
 
     space: Space

@@ -15,7 +15,7 @@ from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.campaign.task import PackedMap, Task
 from carla_aeb_braking.evaluation.result import RunResult, conditions_of
 from carla_aeb_braking.evaluation.search.findings import kind_of
-from carla_aeb_braking.evaluation.search.space import Point, Space
+from carla_aeb_braking.evaluation.search.space import SearchPoint, Space
 from carla_aeb_braking.evaluation.suites import Case
 from carla_aeb_braking.evaluation.summary import Verdict
 from carla_aeb_braking.policies.catalog import ROS_POLICY
@@ -33,7 +33,7 @@ class Trial:
     """A point that has been played."""
 
     number: int
-    point: Point
+    point: SearchPoint
     case: Case
     result: RunResult
     """Without its replay, which stays on disk."""
@@ -65,7 +65,7 @@ class Trials:
     def remaining(self) -> int:
         return self.budget - len(self.played)
 
-    def play(self, points: Sequence[Point]) -> list[Trial | None]:
+    def play(self, points: Sequence[SearchPoint]) -> list[Trial | None]:
         """None stands for a point that is no valid case, or that the budget does not reach."""
         tasks: dict[int, Task] = {}
         numbers: list[int | None] = []
@@ -114,7 +114,7 @@ class Trials:
     def _kept(self, number: int) -> RunResult:
         return self._store.kept(self._stored[number]).with_twins()
 
-    def _task(self, point: Point) -> Task | None:
+    def _task(self, point: SearchPoint) -> Task | None:
         try:
             case = point.case()
         except InputError as error:
@@ -130,7 +130,7 @@ class Trials:
             task = replace(task, rig=load_aeb_rig(rig_of(scene) or "aeb"))
         return replace(task, parameters=point.setup.parameters) if point.setup else task
 
-    def _stored_as(self, task: Task, point: Point) -> PlannedRun:
+    def _stored_as(self, task: Task, point: SearchPoint) -> PlannedRun:
         """The name holds a digest, so a stored run is used again only for the very same task."""
         digest = value_digest(task.case, task.road_map, task.rig, task.parameters)[:16]
         case = replace(task.case, name=f"{point.space.name[:60]}-{digest}")
@@ -166,7 +166,7 @@ class Trials:
         self._bar.update()
 
 
-def _repeat_command(listed: str, point: Point) -> str:
+def _repeat_command(listed: str, point: SearchPoint) -> str:
     """From the command that repeats the listed case: a search of one run, in which nothing is free."""
     seed = (point.seed - point.space.family.seed) % 2**32
     words = [f"--seed={seed}" if word.startswith("--seed=") else word for word in shlex.split(listed)]

@@ -40,7 +40,7 @@ def load_scenario_files(path: Path, ego: str | None) -> Suite:
         if (count := count + len(variation.space)) > MAX_RUNS:
             raise InputError(f"{file}: with this file, {path} has more than the limit of {MAX_RUNS} runs")
     cases: dict[str, Case] = {}
-    families, family_by_case, skipped = [], {}, {}
+    families, family_by_case, skipped = [], {}, dict[str, str]()
     for file, folders, variation in listed:
         families.append(scenario_family(name, folders, file, variation, ego))
         skipped |= {_name(folders, each): cause for each, cause in variation.skipped().items()}

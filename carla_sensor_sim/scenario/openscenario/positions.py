@@ -70,9 +70,9 @@ def _ignore_tilt(node: Node) -> None:
 
 def _point(node: Node, context: Context) -> Point:
     if node.tag == "LanePosition":
-        lane = node.integer("laneId")  # The scenario runner's offset is to the right of the traffic.
-        offset = (context.left if lane < 0 else 1) * node.number("offset", 0.0)
-        return LanePoint(_road_id(node), lane, node.number("s"), offset)
+        lane_id = node.integer("laneId")  # The scenario runner's offset is to the right of the traffic.
+        offset = (context.left if lane_id < 0 else 1) * node.number("offset", 0.0)
+        return LanePoint(_road_id(node), lane_id, node.number("s"), offset)
     if node.tag == "RoadPosition":
         return RoadPoint(_road_id(node), node.number("s"), context.left * node.number("t"))
     if node.tag == "GeoPosition":

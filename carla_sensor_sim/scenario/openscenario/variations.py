@@ -188,7 +188,7 @@ def _draws(holder: Node, whole: set[str]) -> tuple[ParameterSpace[Assignment], d
 
 
 def _space(holder: Node, whole: set[str]) -> tuple[ParameterSpace[Assignment], dict[str, Distribution]]:
-    distributions = {}
+    distributions: dict[str, Distribution] = {}
     space, values_a_run, taken = ParameterSpace[Assignment](), 0.0, set[str]()
     for node in holder.any_of(
         "DeterministicSingleParameterDistribution", "DeterministicMultiParameterDistribution"

@@ -161,9 +161,12 @@ class Fleet(Process):
             self.traffic.remove(actor_id)
         running.ids = bodies["id"][stays].tolist()
         if missing := flow.count - len(running.ids):
-            ways = self._around(running, flow) if isinstance(flow, TrafficSwarm) else None
+            if isinstance(flow, TrafficSwarm):
+                usual, others, share = self._around(running, flow)
+            else:
+                usual, others, share = np.asarray(running.points), np.zeros(0, np.int64), 1.0
             for _ in range(missing):
-                points = running.points if ways is None else ways[self.traffic.random.random() >= ways[2]]
+                points = usual if self.traffic.random.random() < share else others
                 if not self._admit(running, points, 1 if running.has_filled else 5) and running.has_filled:
                     break
         if not running.has_filled and len(running.ids) < flow.count:

@@ -186,9 +186,15 @@ class CampaignNode(Node):
             episode.tick = tick = replace(episode.tick, episode=_new_episode_number())
             self._ticks.publish(episode)
             if topic == topics.DECISION:
-                clear = Situation(parameters.valid_max, odometry.speed if odometry else 0.0)
-                stamps = {"episode": tick.episode, "frame": tick.frame, "time_s": tick.time_s}
-                self._situations.publish(replace(clear, data_sheet=tick.ego.data_sheet, **stamps), odometry)
+                clear = Situation(
+                    parameters.valid_max,
+                    odometry.speed if odometry else 0.0,
+                    episode=tick.episode,
+                    frame=tick.frame,
+                    time_s=tick.time_s,
+                    data_sheet=tick.ego.data_sheet,
+                )
+                self._situations.publish(clear, odometry)
             if topic in PLAIN_TYPES or self.stack.listen_until(
                 lambda: any(heard == topic for heard, _ in self._heard), _INVITATION_PERIOD_S
             ):

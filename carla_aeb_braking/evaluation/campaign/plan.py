@@ -67,9 +67,16 @@ class Plan:
     """Reads every file when it is made, so that a bad one starts nothing. Runs are made on demand."""
 
     def __init__(
-        self, options: CampaignOptions, systems: Sequence[SystemUnderTest], is_listing: bool = False
+        self,
+        options: CampaignOptions,
+        systems: Sequence[SystemUnderTest],
+        is_listing: bool = False,
+        samples: bool = False,
     ) -> None:
-        """``systems`` has one for each of the options' policies. A sweep makes several of each."""
+        """``systems`` has one for each of the options' policies. A sweep makes several of each.
+
+        One that ``is_listing``, or only ``samples`` its families, leaves most of a large file unread.
+        """
         self.options = options
         self._setups = options.configuration.setups
         self.systems = [
@@ -96,7 +103,11 @@ class Plan:
         self._maps: dict[tuple[str, Path], PackedMap] = {}
         self._rigs: dict[str, Rig] = {}
         self._digests = dict.fromkeys(("cases", *CONDITIONS), "")
-        checked = [case for case in self._cases if case.is_read or not is_listing]
+        checked = self._cases
+        if is_listing or samples:
+            firsts = {id(self.suite_of(case).family_of(case)): case for case in reversed(checked)}
+            wanted = set(map(id, firsts.values()))
+            checked = [case for case in checked if case.is_read or id(case) in wanted]
         for case in checked:
             seeds = range(options.seed, options.seed + (options.seeds if case.drawn else 1))
             for seed in (each for first in seeds for each in self._seeds_of(case, first)):

@@ -42,7 +42,7 @@ class Search:
 
     def __init__(self, options: SearchOptions, system: SystemUnderTest) -> None:
         varied = list(read_vary(options.vary))
-        self._options, self.plan = options, Plan(options, [system])
+        self._options, self.plan = options, Plan(options, [system], samples=options.aim != "tune")
         self.play: Callable[[Trials], SearchOutcome]
         if options.aim == "tune":
             self.play = functools.partial(Tuner(self.plan, varied, options.budget).tune, seed=options.seed)

@@ -67,7 +67,7 @@ def _cases(suite: str, folders: tuple[str, ...], variation: Variation, ego: str 
             yield case
         else:
             name = _name(folders, variant.name)
-            yield Case.deferred(read, suite=suite, name=name, family=stem, drawn={})
+            yield Case.deferred(read, suite=suite, name=name, family=stem, values=variant.values, drawn={})
 
 
 def _name(folders: tuple[str, ...], variant: str) -> str:

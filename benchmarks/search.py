@@ -36,15 +36,15 @@ from carla_sensor_sim.scenario.stage import Stage
 
 SUITE = str(Path(__file__).with_name("search_suite.yaml"))
 BUDGET = 60
-# Each policy's family. The search's settings were chosen on models of the first two, never on the others.
+# Each policy's family. The search's settings were chosen on the first three, never on the others.
 FAMILIES = {
     "OverratedBrakes": "slower_car",
     "BadTableEntry": "slower_car",
+    "WideCorridor": "parked_car",
     "ForgottenLag": "slower_car",
     "ClippedClosingSpeed": "slower_car",
     "SlowLeadMisjudged": "slower_car",
     "UnderratedLeadBraking": "braking_car",
-    "WideCorridor": "parked_car",
     "BlindBand": "slower_car",
 }
 

@@ -65,11 +65,10 @@ def distances(result: RunResult, case: Case) -> tuple[float, float, float]:
     summary, measures, criteria = summary_of(result), result.measures, case.criteria
     if summary.margin_m is None or result.verdict is Verdict.ERROR:
         return FAR, FAR, FAR
-    # A metre is a near thing at speed, and ample at a crawl. Passing close by is no step towards a contact
-    # that the policy should have prevented.
-    contact = summary.margin_m / max(abs(case.speed_kph), _CRAWL_KPH) + (
-        0 if summary.conflict else _NO_CONFLICT
-    )
+    # A metre is a near thing at speed, and ample at a crawl.
+    margin = summary.margin_m / max(abs(case.speed_kph), _CRAWL_KPH)
+    # Passing close by is no step towards a contact that the policy should have prevented.
+    contact = margin if summary.conflict else margin + _NO_CONFLICT
     needless = early = FAR
     if (
         criteria.max_added_g
@@ -77,7 +76,7 @@ def distances(result: RunResult, case: Case) -> tuple[float, float, float]:
         or (criteria.braking == "timely" and not summary.conflict)
     ):
         reaction = measures["peak_demand_mps2"] * _NO_CONFLICT + measures["warned_s"]
-        needless = -reaction if reaction else abs(summary.margin_m)
+        needless = -reaction if reaction else abs(margin)
     elif criteria.braking == "timely" and "braking_ttc_s" in measures:
         early = -max(
             measures["braking_ttc_s"] / EARLIEST_TTC_S,

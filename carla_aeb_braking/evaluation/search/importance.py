@@ -5,7 +5,7 @@ All of it is in standard normal space, where each parameter is the normal score 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,10 @@ class Proposal:
             np.r_[_PLAIN, _WIDE, _NARROW, _SHIFTED * shares],
         )
 
+    def hedged(self) -> Proposal:
+        """With half of the samples handed back to the distributions themselves."""
+        return replace(self, shares=(self.shares + np.eye(len(self.shares))[0]) / 2)
+
     def sample(self, count: int, random: np.random.Generator) -> Array:
         parts = random.choice(len(self.shares), count, p=self.shares)
         return self.centres[parts] + self.deviations[parts] * random.standard_normal(
@@ -99,6 +103,8 @@ class Estimate:
         return Estimate(*(min(each / share, 1.0) for each in (self.probability, self.low, self.high)))
 
     def __str__(self) -> str:
+        if not self.probability:
+            return f"at most {self.high:.3g} (the upper end of its {CONFIDENCE:.0%} interval)"
         return f"{self.probability:.3g} ({CONFIDENCE:.0%} interval {self.low:.3g} to {self.high:.3g})"
 
 

@@ -46,7 +46,7 @@ def rate(spaces: list[Space], trials: Trials, seed: int) -> SearchOutcome:
         where = {"suite": space.listed.case.suite, "family": space.name, "runs": runs}
         figures.append(where | asdict(failing) | {"without_unavoidable": asdict(avoidable)})
     headline = lines.pop(0) if len(spaces) == 1 else f"Estimated {counted(len(spaces), 'rate')} of failure."
-    lines.append("The runs were steered towards failures, so the share of them that failed is no rate.")
+    lines.append("The runs were steered, so the share of them that failed is no rate.")
     return SearchOutcome(headline, findings_in(trials.played), lines, {"rates": figures})
 
 
@@ -88,7 +88,7 @@ def learned(
 ) -> Proposal:
     """By the cross-entropy method. The distributions themselves serve where failures are common.
 
-    So they do where the method does not get to the failures, since they then give the narrower interval.
+    Where the method has not got to the failures they take over half, which keeps the interval narrow.
     """
     proposal, count = Proposal.plain(dimensions), max(int(_ROUND_SHARE * budget), 1)
     elite_count = max(int(_ELITE_SHARE * count), _LEAST_ELITE)
@@ -112,4 +112,4 @@ def learned(
             np.array([known[i][0] for i in elite]), np.array([known[i][1] for i in elite])
         )
     late = sum(index >= len(known) / 2 for index in failures)
-    return proposal if late >= max(_REACHED * len(known) / 2, _FEW) else Proposal.plain(dimensions)
+    return proposal if late >= max(_REACHED * len(known) / 2, _FEW) else proposal.hedged()

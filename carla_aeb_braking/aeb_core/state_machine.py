@@ -49,7 +49,13 @@ def aeb_decide(state: str, d: float, closing: float, p: AEBParams | None = None)
     if math.isnan(closing):  # It fails every comparison, so it would never brake.
         raise ValueError("a closing speed cannot be NaN")
     p = p or AEBParams()
-    state, event = _transition(state, d, closing, p)
+    state, event = transition(
+        state,
+        enters_braking=d < p.brake_enter and closing > p.close_min,
+        leaves_braking=d > p.brake_exit,
+        enters_warning=d < p.warn_enter,
+        leaves_warning=d > p.warn_exit,
+    )
     throttle, brake = {
         CRUISE: (p.cruise_throttle, 0.0),
         WARNING: (p.cruise_throttle / 2, p.warn_brake),
@@ -59,14 +65,17 @@ def aeb_decide(state: str, d: float, closing: float, p: AEBParams | None = None)
     return state, throttle, brake, event
 
 
-def _transition(state: str, d: float, closing: float, p: AEBParams) -> tuple[str, str | None]:
+def transition(
+    state: str, *, enters_braking: bool, leaves_braking: bool, enters_warning: bool, leaves_warning: bool
+) -> tuple[str, str | None]:
+    """The next state and the event. The conditions for entering and for leaving differ: that is the hysteresis."""
     if state == BRAKING:
-        return (RECOVER, "recover") if d > p.brake_exit else (BRAKING, None)
-    if d < p.brake_enter and closing > p.close_min:
+        return (RECOVER, "recover") if leaves_braking else (BRAKING, None)
+    if enters_braking:
         return BRAKING, "brake"
     if state == CRUISE:
-        return (WARNING, "warn") if d < p.warn_enter else (CRUISE, None)
-    return (CRUISE if d > p.warn_exit else state), None
+        return (WARNING, "warn") if enters_warning else (CRUISE, None)
+    return (CRUISE if leaves_warning else state), None
 
 
 def _check_state(state: str) -> None:

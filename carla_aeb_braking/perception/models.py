@@ -60,6 +60,7 @@ class LidarCameraPerceptionModel(PerceptionModel):
     """Vehicles from the lidar, the obstacle from both sensors, and the light from the camera or its key.
 
     With ``traffic_light_source="channel"`` the light is read from the observation's ``traffic_light``.
+    The observation's ``path_clearance``, in metres, takes the place of the lidar's straight corridor.
     """
 
     def __init__(self, lidar_corridor_halfwidth: float = 1.5, traffic_light_source: str = "camera") -> None:
@@ -111,4 +112,5 @@ def _lidar_band(observation: Mapping[str, Any]) -> tuple[np.ndarray, np.ndarray]
 
 def _fused_clearance(observation: Mapping[str, Any], x: np.ndarray, y: np.ndarray, halfwidth: float) -> float:
     cue = camera_looming_cue(observation.get("camera"))
-    return fuse_forward_obstacle(band_clearance(x, y, halfwidth), cue)
+    clearance = observation.get("path_clearance")
+    return fuse_forward_obstacle(band_clearance(x, y, halfwidth) if clearance is None else clearance, cue)

@@ -32,7 +32,7 @@ class Observation:
     A sensor may give none or several. Each was taken at its own ``timestamp``, which may be earlier.
     """
     steer: float | None = None
-    """The steering of the driver or the planner, from -1 to 1 and positive to the right. None with neither."""
+    """The driver's or the planner's steering, from -1 to 1 and positive to the right. None with neither."""
 
 
 @dataclass(frozen=True)

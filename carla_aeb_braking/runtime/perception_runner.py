@@ -11,7 +11,10 @@ from carla_aeb_braking.perception.checks import AGENT_SLOT_WIDTH
 from carla_aeb_braking.perception.ground_truth import ActorState
 from carla_aeb_braking.perception.health.faults import NO_CAMERA_FRAME, NO_ODOMETRY
 from carla_aeb_braking.perception.health.monitor import STALE_AFTER_S, SensorHealth
+from carla_aeb_braking.perception.lidar import MAX_RANGE
 from carla_aeb_braking.perception.observation import observation_from_measurements
+from carla_aeb_braking.perception.settings import PerceptionSettings
+from carla_aeb_braking.perception.surroundings import Surroundings
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.lockstep import FiredSensor, ObstacleReport, Tick
@@ -78,7 +81,7 @@ class PerceptionRunner:
         self._newest |= fresh
         if odometry and SensorKind.LIDAR in fresh:
             try:
-                self._process(tick, fresh[SensorKind.LIDAR].timestamp)
+                self._process(tick, fresh[SensorKind.LIDAR])
             except InputError as error:
                 faults += (str(error),)
         frame = self._newest.get(SensorKind.RGB)
@@ -92,18 +95,31 @@ class PerceptionRunner:
         report = ObstacleReport(tick.episode, tick.frame, distance, faults)
         return PerceptionResult(self._output.agent_rows, report, self._roles.get(SensorKind.LIDAR))
 
-    def _process(self, tick: Tick, time_s: float) -> None:
-        """``time_s`` is when the scan was taken."""
-        pipeline = self._output.pipeline
+    def _process(self, tick: Tick, scan: SensorMeasurement) -> None:
+        """All is as at the time when the scan was taken."""
+        pipeline, time_s = self._output.pipeline, scan.timestamp
         if self._scanned_at_s is not None and time_s > self._scanned_at_s:
             pipeline = replace(pipeline, dt=time_s - self._scanned_at_s)
         ego = ActorState.from_odometry(tick.ego, self._health.motion.at(time_s))
-        self._output = pipeline.process(observation_from_measurements(self._newest.values(), ego))
+        observation = observation_from_measurements(self._newest.values(), ego)
+        self._output = pipeline.process(observation | {"path_clearance": self._path_clearance(tick, scan)})
         self._scanned_at_s, self._scanned_from = time_s, ego.transform
+
+    def _path_clearance(self, tick: Tick, scan: SensorMeasurement) -> float:
+        """From the lidar to the first thing along the predicted path. The corridor is as wide as the pipeline's."""
+        odometry, ego = self._health.motion.at(scan.timestamp), tick.ego
+        margin_m = self._fresh_pipeline.lidar_corridor_halfwidth - ego.width_m / 2
+        self._surroundings = self._surroundings or Surroundings(PerceptionSettings(), margin_m)
+        outlook = self._surroundings.look(scan.timestamp, ego, odometry, [(self._roles[scan.kind], scan)])
+        if outlook is None or self._surroundings.motion.direction < 0:
+            return MAX_RANGE
+        lidar_m = odometry.carla_pose().inverse_transform(scan.transform.location).x
+        return min(max(float(outlook.in_path().min()) + ego.front_m - lidar_m, 0.0), MAX_RANGE)
 
     def _forget(self) -> None:
         empty = np.zeros((self._fresh_pipeline.max_tracked_agents, AGENT_SLOT_WIDTH))
         self._output = PerceptionOutput(empty, None, self._fresh_pipeline)
         self._newest: dict[SensorKind, SensorMeasurement] = {}
         self._scanned_at_s = None
+        self._surroundings: Surroundings | None = None
         self._health = SensorHealth(STALE_AFTER_S)

@@ -15,6 +15,7 @@ ORDERS = {SIMULATOR: SIMULATOR_ORDER, STACK: STACK_ORDER}
 DRIVING_FUNCTION = {"aeb_core", "perception", "policies", "runtime"}
 # All of the simulator that a driving function may use: what arrives on topics, and plain helpers.
 SENSOR_SIDE = {"inputs", "geometry", "wire", "messages"}
+KERNEL_DECORATOR = f"{SIMULATOR}.rays.compiling"
 ROS = re.compile(r"rclpy|launch|(launch|ament|rosidl|tf2)_\w+|ros2\w+|\w+_(msgs|srvs|interfaces)")
 
 
@@ -35,7 +36,7 @@ def breach(module, name):
         if target_folder not in order[: order.index(folder) + 1]:
             return "a folder imports only itself and earlier folders"
     elif target_package == SIMULATOR and folder in DRIVING_FUNCTION and target_folder not in SENSOR_SIDE:
-        return "a driving function never sees ground truth"
+        return None if name.startswith(KERNEL_DECORATOR) else "a driving function never sees ground truth"
     return None
 
 

@@ -1,122 +1,104 @@
-"""Objects from one cloud: what stands on the ground, in clusters whose cells grow with range.
-
-A place seen from above is a complex number, x + iy with y to the left.
-"""
+"""The detector: from one scan's returns to clusters of what stands on the ground. It remembers nothing."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from carla_aeb_braking.perception.clustering import Clusters
-from carla_aeb_braking.perception.objects.ground import standing_points
-from carla_aeb_braking.perception.self_filter import remove_own_returns
+from carla_aeb_braking.perception.objects.lidar_model import Resolution
+from carla_aeb_braking.perception.objects.range_image import MAX_RANGE_M
+from carla_aeb_braking.perception.objects.visibility import View
+from carla_aeb_braking.perception.settings import Assumptions
+from carla_sensor_sim.rays.compiling import kernel
 
-MAX_RANGE_M = 100.0
-CORNERS = 8
-_BEARING_CELL_RAD = math.radians(1.1)
-# Under half of the metre between a parked car and a child who steps out, as far as that is braked for.
-_RANGE_CELL_M, _RANGE_CELL_GROWTH = 0.33, 0.004
-_THINNING_M = 0.1
-_OWN_BODY_MARGIN_M = 0.15
-_INDEX_BITS = 24
-_DIRECTIONS = np.exp(-2j * np.pi * np.arange(CORNERS) / CORNERS)[:, None]
+POINT = np.dtype(
+    [
+        ("place", "c16"),
+        *((name, "f8") for name in ("low_z", "high_z", "height", "age_s", "range", "bearing")),
+        ("returns", "i8"),
+    ]
+)
+"""The returns of one small square seen from above, in the odometry's frame."""
+_SQUARE_M = 0.06
+_NEIGHBOUR_ROWS, _NEIGHBOUR_COLUMNS = 1, 2
+_NEIGHBOURS = (2 * _NEIGHBOUR_ROWS + 1) * (2 * _NEIGHBOUR_COLUMNS + 1) - 1
+# Neighbouring rays meet a slanting surface at ranges that differ by this much, and by this share.
+_SAME_SURFACE_M, _SAME_SURFACE_SHARE = 0.15, 0.02
+_FARTHEST_DROP_M = 55.0
+_CELL_COLUMNS, _CELL_GROWTH = 4.4, 0.004
+_WIDEST_CELL_RAD = math.radians(2.0)
 
 
-@dataclass(frozen=True)
-class Objects:
-    """One sweep's obstacle points, grouped into objects."""
+class Detection(NamedTuple):
+    """One scan's obstacles."""
 
+    scan: View
     points: np.ndarray
-    """(N,) complex, sorted by object."""
-    owners: np.ndarray
-    """(N,): each point's object."""
-    returns: np.ndarray
-    """(N,): how many returns each point stands for."""
-    outlines: np.ndarray
-    """(CORNERS + 1, M) complex: the outermost point in each of eight directions, then the mean."""
-    tops: np.ndarray
-    """(M,): the highest z."""
-    bottoms: np.ndarray
-    """(M,): the lowest z that counts as standing."""
-    radial_speeds: np.ndarray
-    """(M,): over the ground and away from the car, by Doppler. NaN with no radar return."""
+    """(N,) `POINT`, cluster after cluster."""
+    starts: np.ndarray
+    """(C + 1,): where each cluster begins."""
 
 
-class ObstacleDetector:
-    """Finds what rises from the ground, but for the car itself, whose ``body`` is (front, rear, width)."""
+@kernel
+def sort_returns(
+    returns: np.ndarray, image: np.ndarray, resolution: Resolution, roof_m: float, assumed: Assumptions
+) -> tuple[np.ndarray, int]:
+    """(N,) bool: those of obstacles. Also the number of dim returns that hang alone in the air.
 
-    def __init__(self, body: tuple[float, float, float] = (0.0, 0.0, 0.0), headroom_m: float = 2.0) -> None:
-        self._body = body
-        self._headroom_m = headroom_m
-
-    def find(
-        self,
-        x: np.ndarray,
-        y: np.ndarray,
-        z: np.ndarray,
-        radial: np.ndarray | None = None,
-        climb: float = 0.0,
-    ) -> Objects:
-        """From (N,) coordinates in a level frame on the ground under the car, with y to the left.
-
-        The last of them are radar returns, one for each of the ``radial`` speeds.
-        """
-        radial = np.zeros(0) if radial is None else radial
-        first_radar = len(x) - len(radial)
-        with np.errstate(over="ignore", invalid="ignore"):
-            ranges = np.sqrt(x * x + y * y)
-            kept = np.flatnonzero((ranges < MAX_RANGE_M) & (np.abs(z) < MAX_RANGE_M))
-        bearings = np.arctan2(y.take(kept), x.take(kept))
-        kept = kept[standing_points(ranges.take(kept), bearings, z.take(kept), self._headroom_m, climb)]
-        rows = np.column_stack((x.take(kept), y.take(kept), z.take(kept), kept))
-        rows = _thinned(remove_own_returns(rows, *self._body, margin_m=_OWN_BODY_MARGIN_M), first_radar)
-        speeds = np.append(np.nan, radial).take(np.maximum(rows[:, 3].astype(np.intp) - first_radar + 1, 0))
-        return _clustered(rows[:, 0] + 1j * rows[:, 1], rows[:, 2], rows[:, 4], rows[:, 5], speeds)
-
-
-def _thinned(rows: np.ndarray, first_radar: int) -> np.ndarray:
-    """One lidar return for each small square, at the height of its highest, and every radar return.
-
-    Each gains two columns: the lowest z of the returns that it stands for, and their number.
+    A surface stops the neighbouring rays too. A drop does not, and spray stops few of them.
     """
-    x, y, z, index = rows.T
-    squares = np.floor(x / _THINNING_M) * 4096 + np.floor(y / _THINNING_M)
-    keys = np.where(index < first_radar, squares, 1e9 + index).astype(np.int64)
-    order = keys.argsort(kind="stable")
-    _, starts, counts = np.unique(keys.take(order), return_index=True, return_counts=True)
-    heights, kept = z.take(order), rows.take(order.take(starts), axis=0)
-    kept[:, 2] = np.maximum.reduceat(heights, starts)
-    return np.column_stack((kept, np.minimum.reduceat(heights, starts), counts))
+    obstacles, specks = np.zeros(len(returns), np.bool_), 0
+    solid = _NEIGHBOURS * resolution.echo_share * 0.55
+    for index in range(len(returns)):
+        found = returns[index]
+        if not assumed.lowest_obstacle_m + found.doubt < found.height < roof_m + assumed.headroom_m + found.doubt:
+            continue
+        near, bright, same_m = -1, False, _SAME_SURFACE_M + _SAME_SURFACE_SHARE * found.range
+        for row in range(found.row - _NEIGHBOUR_ROWS, found.row + _NEIGHBOUR_ROWS + 1):
+            for column in range(found.column - _NEIGHBOUR_COLUMNS, found.column + _NEIGHBOUR_COLUMNS + 1):
+                other = image[row, column]
+                if other >= 0 and abs(returns[other].range - found.range) < same_m:
+                    near, bright = near + 1, bright or returns[other].intensity > 2 * assumed.dim_intensity
+        is_dim = found.intensity < assumed.dim_intensity and found.range < _FARTHEST_DROP_M
+        obstacles[index] = near >= (solid if is_dim and not bright else 1.0)
+        specks += is_dim and near < 1
+    return obstacles, specks
 
 
-def _clustered(
-    points: np.ndarray, z: np.ndarray, lowest: np.ndarray, returns: np.ndarray, radial: np.ndarray
-) -> Objects:
-    if len(points) == 0:
-        return Objects(
-            points, np.zeros(0, np.intp), returns, np.zeros((CORNERS + 1, 0), complex), z, z, radial
-        )
-    rings = np.log1p(np.abs(points) * (_RANGE_CELL_GROWTH / _RANGE_CELL_M)) / _RANGE_CELL_GROWTH
-    clusters = Clusters(rings.astype(np.intp), np.floor(np.angle(points) / _BEARING_CELL_RAD).astype(np.intp))
-    order = clusters.labels.argsort(kind="stable")
-    points, owners, radial = points.take(order), clusters.labels.take(order), radial.take(order)
-    starts = clusters.counts.cumsum() - clusters.counts
-    # The index rides in the low bits, so that one maximum also says which point it was.
-    reach = ((points * _DIRECTIONS).real * 1000).astype(np.int64) << _INDEX_BITS
-    outermost = np.maximum.reduceat(reach + np.arange(len(points)), starts, axis=1) & (2**_INDEX_BITS - 1)
-    outlines = np.vstack((points.take(outermost), np.add.reduceat(points, starts) / clusters.counts))
-    heard = np.isfinite(radial)
-    with np.errstate(invalid="ignore"):
-        sums, counts = (np.bincount(owners[heard], part, len(starts)) for part in (radial[heard], None))
-        tops = np.maximum.reduceat(z.take(order), starts)
-        bottoms = np.minimum.reduceat(lowest.take(order), starts)
-        return Objects(points, owners, returns.take(order), outlines, tops, bottoms, sums / counts)
+def detect(
+    returns: np.ndarray, image: np.ndarray, obstacles: np.ndarray, view: View, assumed: Assumptions
+) -> Detection:
+    """Points are of one cluster if their cells touch. The cells grow with the range, as the rays part."""
+    points = _thinned(returns, image, obstacles, view)
+    rings = np.log1p(points["range"] * (_CELL_GROWTH / assumed["object_gap_m"])) / _CELL_GROWTH
+    column_rad = view.resolution.column_rad
+    cell_rad = max(min(_CELL_COLUMNS * column_rad, _WIDEST_CELL_RAD), 1.1 * column_rad)
+    clusters = Clusters(rings.astype(np.intp), np.floor(points["bearing"] / cell_rad).astype(np.intp))
+    order = clusters.labels.astype(np.int16).argsort(kind="stable")
+    return Detection(view, points.take(order), np.append(0, clusters.counts.cumsum()))
 
 
-def outline_radii(outlines: np.ndarray) -> np.ndarray:
-    """Half of the longest way across each outline."""
-    half = CORNERS // 2
-    return np.abs(outlines[:half] - outlines[half:CORNERS]).max(axis=0) / 2
+@kernel
+def _thinned(returns: np.ndarray, image: np.ndarray, obstacles: np.ndarray, view: View) -> np.ndarray:
+    points, count = np.empty(len(returns), POINT), 0
+    latest = np.full(int(MAX_RANGE_M / _SQUARE_M / 2) + 2, -1)
+    for column in range(image.shape[1]):
+        for row in range(image.shape[0]):
+            if image[row, column] < 0 or not obstacles[image[row, column]]:
+                continue
+            found = returns[image[row, column]]
+            ring, z = int(found.range / _SQUARE_M / 2), view.z + found.z
+            if latest[ring] < 0 or (found.bearing - points[latest[ring]].bearing) * found.range > _SQUARE_M:
+                latest[ring], point = count, points[count]
+                point.place, point.age_s = view.origin + view.heading * complex(found.x, found.y), found.age_s
+                point.range, point.bearing = found.range, found.bearing
+                point.low_z, point.high_z, point.height, point.returns = z, z, found.height, 1
+                count += 1
+            else:
+                point = points[latest[ring]]
+                point.low_z, point.high_z = min(point.low_z, z), max(point.high_z, z)
+                point.height, point.returns = max(point.height, found.height), point.returns + 1
+    return points[:count]

@@ -1,82 +1,104 @@
-"""Tells what stands on the ground from the ground itself, on slopes, crests and a pitching car."""
+"""Each return's height above the ground, on slopes, crests and a pitching car."""
 
 from __future__ import annotations
 
 import math
 
 import numpy as np
-from scipy import ndimage
 
-STEEPEST_GROUND = 0.15
-"""Rise over run, beyond any climb that the car is already on."""
-LOWEST_OBSTACLE_M = 0.28
-# A sector widens with range, and takes in more of a road's camber.
-_LOWEST_GROWTH = 0.002
-_SECTOR_RAD, _RING_M = math.radians(1.5), 0.5
-# Ground further back says nothing: beyond a ditch, the road must not read as a wall.
-_REACH_RINGS = 21
-_RAMP_STEP_M, _RAMP_STEP_GROWTH, _RAMP_CELLS = 0.15, 0.007, 3
-_STEEPEST_FALL, _DEEPEST_STEP_M = 0.3, 0.3
+from carla_aeb_braking.perception.objects.range_image import MAX_RANGE_M, WIDEST_RAD
+from carla_aeb_braking.perception.plane import dot
+from carla_aeb_braking.perception.settings import Assumptions
+from carla_sensor_sim.rays.compiling import kernel
+
+_SECTOR_RAD, _RING_M = math.radians(1.0), 0.5
+_SECTORS, _RINGS = int(2 * WIDEST_RAD / _SECTOR_RAD) + 2, int(MAX_RANGE_M / _RING_M) + 2
+_ROUGHNESS_M = 0.06
+_SLOPE_OVER_M = 8.0
+# A rise that lasts this far is a ramp. The longest bonnet is shorter.
+_RAMP_M = 3.0
+_CELL = np.dtype([("range", "f8"), ("z", "f8"), ("low", "i8"), ("is_face", "?")])
 
 
-def standing_points(
-    ranges: np.ndarray, bearings: np.ndarray, z: np.ndarray, headroom_m: float, climb: float = 0.0
-) -> np.ndarray:
-    """(N,) bool: the points that rise from the ground, and are too low to drive under.
+@kernel
+def find_heights(returns: np.ndarray, ground_z: float, gradient: complex, assumed: Assumptions) -> None:
+    """Fills in ``height`` and ``doubt``. The ground under the lidar is at ``ground_z``, with that gradient.
 
-    The arguments are (N,), finite, in a level frame whose origin is on the ground under the car. Along each
-    bearing the ground is the highest surface that is under every return and nowhere too steep.
+    Each sector is walked outwards, over the lowest return of each ring.
     """
-    if len(z) == 0:
-        return np.zeros(0, bool)
-    sectors = ((bearings - bearings.min()) * (1 / _SECTOR_RAD)).astype(np.intp)
-    rings = (ranges * (1 / _RING_M)).astype(np.intp)
-    shape = int(sectors.max()) + 1, int(rings.max()) + 1
-    cells = sectors * shape[1] + rings
-    # Sheared so, the steepest ground is level, and the surface is a running minimum.
-    shear = STEEPEST_GROUND + max(climb, 0.0)
-    sheared = z - shear * ranges
-    lowest = np.full(shape, np.inf, sheared.dtype)
-    lowest[:, 0] = 0.0
-    np.minimum.at(lowest.ravel(), cells, sheared)
-    surface = np.minimum.accumulate(lowest, axis=1)
-    if (pits := _pits(lowest, surface, shear + _STEEPEST_FALL + max(-climb, 0.0))).any():
-        lowest[pits] = np.inf
-        surface = np.minimum.accumulate(lowest, axis=1)
-    nearby = ndimage.minimum_filter1d(lowest, _REACH_RINGS, mode="nearest", origin=_REACH_RINGS // 2)
-    clear = sheared - LOWEST_OBSTACLE_M - _LOWEST_GROWTH * ranges
-    risen = np.flatnonzero(clear > nearby.take(cells))
-    cells, clear = cells.take(risen), clear.take(risen)
-
-    steep = _steep_surface(lowest).take(cells)
-    on_ramp = _are_on_ramps(cells, clear > steep, shape)
-    heights = sheared.take(risen) - np.where(on_ramp, steep, surface.take(cells))
-    standing = np.zeros(len(z), bool)
-    standing[risen] = (heights < headroom_m) & (~on_ramp | (clear > steep))
-    return standing
-
-
-def _steep_surface(lowest: np.ndarray) -> np.ndarray:
-    """The ground if it may climb a little more with each cell that has a return."""
-    ranges = np.arange(lowest.shape[1], dtype=lowest.dtype) * _RING_M
-    lift = (np.isfinite(lowest) * np.maximum(_RAMP_STEP_M, _RAMP_STEP_GROWTH * ranges)).cumsum(axis=1)
-    return np.minimum.accumulate(lowest - lift, axis=1) + lift
+    lowest, highest = np.full((_SECTORS, _RINGS), -1, np.int32), np.empty((_SECTORS, _RINGS), np.int32)
+    farthest = np.zeros(_SECTORS, np.int64)
+    for index in range(len(returns)):
+        found = returns[index]
+        sector, ring = int((found.bearing + WIDEST_RAD) / _SECTOR_RAD), int(found.range / _RING_M)
+        if lowest[sector, ring] < 0:
+            lowest[sector, ring] = highest[sector, ring] = index
+            farthest[sector] = max(farthest[sector], ring)
+        elif found.z < returns[lowest[sector, ring]].z:
+            lowest[sector, ring] = index
+        elif found.z > returns[highest[sector, ring]].z:
+            highest[sector, ring] = index
+    cells, lines = np.empty(_RINGS, _CELL), np.empty((len(returns), 3))
+    for sector in range(_SECTORS):
+        count = 0
+        for ring in range(farthest[sector] + 1):
+            if lowest[sector, ring] >= 0:
+                low, high, cell = returns[lowest[sector, ring]], returns[highest[sector, ring]], cells[count]
+                cell.range, cell.z, cell.low = low.range, low.z, lowest[sector, ring]
+                cell.is_face = high.z - low.z > _ROUGHNESS_M + assumed.steepest_ramp * abs(high.range - low.range)
+                count += 1
+        bearing = (sector + 0.5) * _SECTOR_RAD - WIDEST_RAD
+        slope = dot(gradient, complex(math.cos(bearing), math.sin(bearing)))
+        _walk(cells[:count], ground_z, slope, assumed, lines)
+    for found in returns:
+        low = lowest[int((found.bearing + WIDEST_RAD) / _SECTOR_RAD), int(found.range / _RING_M)]
+        found.height, found.doubt = found.z - lines[low, 0] - lines[low, 1] * found.range, lines[low, 2]
 
 
-def _are_on_ramps(cells: np.ndarray, are_steps: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """For each risen point: along its bearing, the rise goes on for several cells before any step."""
-    risen, steps = np.zeros(shape, bool), np.zeros(shape, bool)
-    risen.ravel()[cells] = steps.ravel()[cells[are_steps]] = True
-    smooth = risen & ~np.logical_or.accumulate(steps, axis=1)
-    return (np.count_nonzero(smooth, axis=1) >= _RAMP_CELLS).take(cells // shape[1])
+@kernel(inner=True)
+def _walk(cells: np.ndarray, z: float, slope: float, assumed: Assumptions, lines: np.ndarray) -> None:
+    """Gives each cell's lowest return the ground there: its z at range 0, its slope, and the doubt."""
+    at, first, is_behind_something = 0.0, 0, False
+    for index in range(len(cells)):
+        cell = cells[index]
+        run = max(cell.range - at, 1e-3)
+        rise = cell.z - z - slope * run
+        # A wet road or a car's paint mirrors the beam, and the return then seems to come from under the road.
+        if rise < -assumed.lowest_obstacle_m - assumed.steepest_ramp * run:
+            continue
+        is_level = rise <= (_ROUGHNESS_M / 2 if cell.is_face else _ROUGHNESS_M + assumed.ground_drift * run)
+        if not (is_level or (not is_behind_something and _is_ramp(cells, index, rise, run, slope, assumed))):
+            is_behind_something |= cell.is_face and rise < 2 * assumed.lowest_obstacle_m + _RAMP_M * slope
+            continue
+        chord = (cell.z - z) / run
+        for between in range(first, index):
+            distance = min(cells[between].range - at, cell.range - cells[between].range)
+            _note(lines, cells[between].low, at, z, chord, assumed.ground_drift * distance)
+        slope += (chord - slope) * run / (run + _SLOPE_OVER_M)
+        at, z, first, is_behind_something = cell.range, cell.z, index + 1, False
+        _note(lines, cell.low, at, z, slope, 0.0)
+    for beyond in range(first, len(cells)):
+        _note(lines, cells[beyond].low, at, z, slope, assumed.ground_drift * (cells[beyond].range - at))
 
 
-def _pits(lowest: np.ndarray, surface: np.ndarray, shear: float) -> np.ndarray:
-    """The cells that lie further under the ground before them than any road falls.
+@kernel(inner=True)
+def _is_ramp(
+    cells: np.ndarray, index: int, rise: float, run: float, slope: float, assumed: Assumptions
+) -> bool:
+    """Whether a cell that is above the ground's line is reached by a slope, and the rise lasts beyond it."""
+    cell = cells[index]
+    if cell.is_face or rise > _ROUGHNESS_M + assumed.steepest_ramp * run:
+        return False
+    for later in range(index + 1, len(cells)):
+        farther = cells[later].range - cell.range
+        more = cells[later].z - cell.z - slope * farther
+        if more < -rise / 2 or more > _ROUGHNESS_M + assumed.steepest_ramp * farther:
+            return False
+        if farther > _RAMP_M:
+            return not cells[later].is_face
+    return False
 
-    A wet road or a car's paint mirrors the beam, and the return then seems to come from under the road.
-    """
-    # Sheared back by so much, the steepest fall is level.
-    heights = lowest + np.arange(lowest.shape[1], dtype=lowest.dtype) * (shear * _RING_M)
-    ground = np.maximum.accumulate(np.where(lowest == surface, heights, -np.inf), axis=1)
-    return heights < ground - _DEEPEST_STEP_M
+
+@kernel(inner=True)
+def _note(lines: np.ndarray, index: int, at: float, z: float, slope: float, doubt: float) -> None:
+    lines[index, 0], lines[index, 1], lines[index, 2] = z - slope * at, slope, doubt

@@ -1,238 +1,368 @@
-"""Objects followed over the ground, with ids, extent, velocity and acceleration."""
+"""The life of a track: it is born of a cluster, follows its box, and dies when the lidar sees through it."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from carla_aeb_braking.perception.carla_tracking import associate
-from carla_aeb_braking.perception.objects.detector import CORNERS, Objects, outline_radii
-from carla_aeb_braking.perception.objects.free_space import WIDEST_RAD, FreeSpace
-from carla_aeb_braking.perception.objects.track_motion import (
-    PROVING_RETURNS,
-    SLOWEST_MPS,
-    TrackHistory,
-    estimate_motion,
+from carla_aeb_braking.perception.objects import motion_filter
+from carla_aeb_braking.perception.objects.associator import NEW, SETTLED_SCANS, STRUCTURE, associate
+from carla_aeb_braking.perception.objects.boxes import extents, fitted_heading, measure_face, turned_towards, upper_reach
+from carla_aeb_braking.perception.objects.detector import Detection
+from carla_aeb_braking.perception.objects.motion_filter import GATE, UNKNOWN_M2
+from carla_aeb_braking.perception.objects.track_table import (
+    ACCELERATION,
+    FACES,
+    LOWEST_ROAD_USER_M,
+    MOVING,
+    NORMALS,
+    SIZE,
+    STANDING,
+    UNSURE,
+    VELOCITY,
+    TrackTable,
+    box_of,
+    deviation_of,
+    distance_to_box,
+    vector_of,
 )
+from carla_aeb_braking.perception.objects.visibility import BELOW, OPEN, View, saw_through, sight_of
+from carla_aeb_braking.perception.plane import clip, dot, local, norm, unit
+from carla_aeb_braking.perception.settings import Assumptions
+from carla_sensor_sim.rays.compiling import kernel
 
-_HISTORY = 14
-_CONFIRMING_SCANS = 4
-_FRESH_S, _COAST_S = 0.21, 0.41
-_WIDEST_GATE_M = 4.0
-_FASTEST_MPS = 35.0
-# Further off a rail fits between two lasers, so its first returns are no proof.
-_SURE_SIGHT_M = 32.0
-_FLAT_M, _SHORTEST_ARC_M = 0.2, 1.0
-# The lowest beam, and the bonnet, hide what is under this line from the roof.
-_ROOF_M, _SHADOW_SLOPE, _SHADOW_EDGE_M = 2.0, 0.32, 1.0
-_RANGE_NOISE_M, _LONGEST_LOST_END_M = 0.08, 2.0
-_BUMPER_M, _BUMPER_RAD = 1.0, 0.2
-# After a stop the body rocks for a moment, and the shadow with it.
-_STILL_M, _SETTLED_S = 0.005, 0.75
-
-
-@dataclass(frozen=True)
-class TrackedObjects:
-    """In the car's frame, as complex numbers: x ahead, y to the left. Motion is over the ground."""
-
-    ids: np.ndarray
-    outlines: np.ndarray
-    """(CORNERS + 1, T), as in `Objects`."""
-    velocities: np.ndarray
-    accelerations: np.ndarray
-    """(T,) real: along x, at the near end."""
-    swerves: np.ndarray
-    """The acceleration of the middle, where that is plain: it turns or slows. The velocity lags behind it."""
-    confirmed: np.ndarray
-    """(T,) bool: seen often enough for a velocity, and lately."""
-    points: np.ndarray
-    owners: np.ndarray
-    directed: np.ndarray | bool = True
-    """(T,): the velocity's direction is measured."""
+STRUCTURE_ID, NO_ID = 0, -1
+# In log odds. Three good scans confirm a track, and five that see through it delete the surest.
+_BORN, _MOST_EVIDENCE, _SUREST, _DELETED = -2.0, 1.5, 5.0, -2.5
+_FADING_PER_S = 5.0
+_HEADING_FROM_M, _HEADING_GAIN = 1.2, 0.5
+_CAR_LENGTH_M, _CAR_WIDTH_M, _NARROWEST_CAR_M = 3.8, 1.6, 1.3
+_LOWEST_FACE_M = 0.3
+_LEARNING, _HEIGHT_KEPT = 0.2, 0.92
+_ENOUGH_PROOF, _MOST_PROOF, _PROOF_FADES_PER_S, _LEFT_KEPT_S = 1.5, 5.0, 3.0, 1.0
 
 
-class ObjectTracker:
-    """Pairs each sweep's objects with its tracks, which it keeps in the map's frame."""
+class Tracker:
+    """Follows objects over the ground. Scans and Doppler speeds may come in any order."""
 
-    def __init__(self) -> None:
-        self._next_id = 1
-        self._free_space = FreeSpace()
-        self._times = np.zeros(_HISTORY)
-        self._ids = np.zeros(0, np.intp)
-        # The rest is in the map's frame, with a track on the last axis.
-        self._history = np.zeros((_HISTORY, CORNERS + 1, 0), complex)
-        self._seen = np.zeros((_HISTORY, 0), bool)
-        self._cut_off = np.zeros((_HISTORY, 0), bool)
-        self._radial = np.zeros((_HISTORY, 0))
-        self._newcomers = np.zeros((_HISTORY, 0))
-        self._outlines = np.zeros((CORNERS + 1, 0), complex)
-        self._velocities = np.zeros(0, complex)
-        self._accelerations = np.zeros(0)
-        self._swerves = np.zeros(0, complex)
-        self._directed = np.zeros(0, bool)
-        self._unproven_mps = np.zeros(0)
-        self._unseen_s = np.zeros(0)
-        self._established = np.zeros(0, bool)
-        self._tops = np.zeros(0)
-        self._may_hide = np.zeros(0, bool)
-        self._place, self._moved_s = 0j, 0.0
-        self._points, self._owners = np.zeros(0, complex), np.zeros(0, np.intp)
+    def __init__(self, assumed: Assumptions) -> None:
+        self.table = TrackTable.empty()
+        self.time_s = -math.inf
+        """That of the table."""
+        self._assumed, self._last_id = assumed, 0
 
-    def update(self, objects: Objects, time_s: float, place: complex, heading: complex) -> None:
-        """``place`` and the unit ``heading`` are the map pose of the frame that ``objects`` are in."""
-        step = time_s - self._times[-1]
-        outlines = objects.outlines * heading + place
-        self._outlines = self._outlines + self._velocities * step
-        found, followed = self._pair(outlines, place, step)
-
-        hidden = self._established & self._may_hide & self._in_shadow(place)
-        hidden &= np.abs(self._velocities) < SLOWEST_MPS
-        lost_ends = self._lost_ends(objects.outlines[:, found], followed, place, heading)
-        scans = self._seen.sum(axis=0)
-        coasts = (self._unseen_s + step < np.where(scans > 2, _COAST_S, _FRESH_S / 2)) | hidden
-        coasts[followed] = False
-        coasting, count = np.flatnonzero(coasts), outlines.shape[1]
-        # Tracks are now this scan's objects, then those that coast. A new one starts from a blank column.
-        source = np.concatenate((np.full(count, len(self._ids)), coasting))
-        source[found] = followed
-        self._ids = _carried(self._ids, source, 0)
-        born = np.flatnonzero(self._ids == 0)
-        self._ids[born] = self._next_id + np.arange(len(born))
-        self._next_id += len(born)
-
-        self._times = np.append(self._times[1:], time_s)
-        self._history = _shifted(self._history, source, outlines, 0.0)
-        self._seen = _shifted(self._seen, source, np.ones(count, bool), False)
-        self._established = _carried(self._established, source, False)
-        self._established |= self._seen.sum(axis=0) >= _CONFIRMING_SCANS
-        cut_off = np.abs(np.angle(objects.outlines)).max(axis=0) > WIDEST_RAD
-        self._cut_off = _shifted(self._cut_off, source, cut_off, False)
-        self._radial = _shifted(self._radial, source, objects.radial_speeds, np.nan)
-        new = self._free_space.newcomers(objects.points, time_s, place, heading) * objects.returns
-        proof = np.bincount(objects.owners, new) * _can_prove_motion(objects)
-        self._newcomers = _shifted(self._newcomers, source, proof, 0.0)
-        self._outlines = np.hstack((outlines, self._outlines[:, coasting]))
-        self._tops = np.append(objects.tops, self._tops[coasting])
-        self._note_what_may_hide(source, count, time_s, place)
-        self._unseen_s = np.append(np.zeros(count), ((self._unseen_s + step) * ~hidden)[coasting])
-        moved = self._points + self._velocities.take(self._owners) * step
-        kept = np.flatnonzero(coasts.take(self._owners) | lost_ends)
-        renumbered = np.zeros(len(coasts) + 1, np.intp)
-        renumbered[source] = np.arange(len(source))
-        self._points = np.append(objects.points * heading + place, moved.take(kept))
-        self._owners = np.append(objects.owners, renumbered.take(self._owners.take(kept)))
-        shortened = np.zeros(len(source), bool)
-        shortened[self._owners[len(objects.owners) :][lost_ends.take(kept)]] = True
-        self._estimate_motion(place, heading, _carried(hidden, source, False), shortened)
-
-    def tracks(self, time_s: float, place: complex, heading: complex) -> TrackedObjects:
-        """As they are at a time since the last update."""
-        elapsed, turn = time_s - self._times[-1], heading.conjugate()
-        # A lead that was slowing goes on slowing until it stands.
-        ahead = np.maximum((self._velocities * turn).real, 0.0)
-        lost = np.clip(-self._accelerations * elapsed, 0.0, ahead) * heading
-        moved = (self._velocities - lost / 2) * elapsed - place
-        outlines, confirmed = (self._outlines + moved) * turn, self._established & (self._unseen_s < _FRESH_S)
-        return TrackedObjects(
-            self._ids,
-            outlines,
-            (self._velocities - lost) * turn,
-            self._accelerations,
-            self._swerves * turn,
-            confirmed,
-            (self._points + moved.take(self._owners)) * turn,
-            _with_bumpers(outlines, confirmed, self._unseen_s == 0).take(self._owners),
-            self._directed,
-        )
-
-    def _estimate_motion(
-        self, place: complex, heading: complex, hidden: np.ndarray, shortened: np.ndarray
-    ) -> None:
-        turn, times = heading.conjugate(), self._times - self._times[-1]
-        history = TrackHistory(
-            times, (self._history - place) * turn, self._seen, self._radial, self._newcomers
-        )
-        motion = estimate_motion(
-            history, (self._outlines[-1] - place) * turn, 2 * outline_radii(self._outlines)
-        )
-        # The shadow eats into a standing thing, whose near edge then seems to draw away.
-        motion.velocities.real *= ~(hidden | (shortened & ~motion.far_end_recedes))
-        self._velocities, self._swerves = motion.velocities * heading, motion.swerves * heading
-        self._accelerations, self._unproven_mps = motion.accelerations, motion.unproven_mps
-        # What the edge of the field of view cuts through seems to keep up with the car.
-        self._directed = motion.directed & ~self._cut_off.any(axis=0)
-
-    def _pair(self, outlines: np.ndarray, place: complex, step: float) -> tuple[np.ndarray, np.ndarray]:
-        new, old = outlines[-1], self._outlines[-1]
-        detected, predicted = (np.column_stack((centres.real, centres.imag)) for centres in (new, old))
-        found, followed = associate(detected, predicted, _WIDEST_GATE_M)
-        radii = np.maximum(outline_radii(outlines)[found], outline_radii(self._outlines)[followed])
-        unsure = np.where(
-            self._seen.sum(axis=0)[followed] < _CONFIRMING_SCANS, _FASTEST_MPS, self._unproven_mps[followed]
-        )
-        gates = 0.3 + radii + 0.012 * np.abs(new[found] - place) + unsure * step
-        near = np.abs(new[found] - old[followed]) < gates
-        return found[near], followed[near]
-
-    def _note_what_may_hide(self, source: np.ndarray, seen: int, time_s: float, place: complex) -> None:
-        """Only a low thing that was seen whole, and that the car then drove up to, is lost in the shadow.
-
-        A piece of something taller has left with it. So has what vanishes while the car stands still.
-        """
-        if abs(place - self._place) > _STILL_M:
-            self._place, self._moved_s = place, time_s
-        is_new = source == len(self._may_hide)
-        self._may_hide = _carried(self._may_hide, source, False) | (is_new & ~self._in_shadow(place))
-        self._may_hide &= self._tops < _ROOF_M / 2
-        self._may_hide[:seen] &= time_s - self._moved_s < _SETTLED_S
-
-    def _in_shadow(self, place: complex) -> np.ndarray:
-        """Low things that the car has come too near to see whole, or at all."""
-        distances = np.abs(self._outlines[-1] - place)
-        return self._tops < np.minimum(_ROOF_M - _SHADOW_SLOPE * (distances - _SHADOW_EDGE_M), _ROOF_M / 2)
-
-    def _lost_ends(
-        self, outlines: np.ndarray, followed: np.ndarray, place: complex, heading: complex
+    def add_scan(
+        self, detection: Detection, earlier: Sequence[View], time_s: float, ego_velocity: complex
     ) -> np.ndarray:
-        """(points,) bool: what the shadow has taken of standing things, such as a rear wheel."""
-        stands = self._established & (np.abs(self._velocities) < SLOWEST_MPS)
-        visible_from = np.full(len(stands), -np.inf)
-        visible_from[followed] = np.where(stands[followed], outlines.real.min(axis=0), -np.inf)
-        local = (self._points - place) * heading.conjugate()
-        near = (local.real > np.abs(local.imag)) & (local.real < _ROOF_M / _SHADOW_SLOPE)
-        lost_m = visible_from.take(self._owners) - local.real
-        return near & (lost_m > _RANGE_NOISE_M) & (lost_m < _LONGEST_LOST_END_M)
+        """(N,): each point's track's id, or `STRUCTURE_ID`, or `NO_ID`. ``earlier`` scans prove motion."""
+        seconds = min(max(time_s - self.time_s, 0.0), 1.0)
+        self.time_s = max(self.time_s, time_s)
+        _predict(self.table, seconds, self._assumed)
+        owners = associate(self.table, detection, self.time_s, self._assumed)
+        times = self.time_s, seconds, self.time_s - time_s
+        ids, self._last_id = _update(self.table, detection, owners, times, self._last_id, self._assumed)
+        for view in earlier:
+            _prove_arrival(self.table, detection, ids, view, view is earlier[-1] and len(earlier) > 1)
+        _judge_motion(self.table, ego_velocity, detection.scan.heading, self._assumed)
+        return ids
+
+    def add_doppler(self, origin: complex, places: np.ndarray, speeds: np.ndarray, time_s: float) -> None:
+        """A radar's detections, with their speeds over the ground away from it. They make no track."""
+        _add_doppler(self.table, origin, places, speeds, min(self.time_s - time_s, 1.0), self._assumed)
 
 
-def _with_bumpers(outlines: np.ndarray, confirmed: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """(T,): each track's own index, but for a new one straight before a confirmed one, which is part of it.
-
-    A sparse lidar parts a car's bumper from its body in some scans. The gap must not grow by that.
-    """
-    owners, new, old = np.arange(len(confirmed)), np.flatnonzero(seen & ~confirmed), np.flatnonzero(confirmed)
-    if len(new) and len(old):
-        centres, bearings = outlines[-1, new, None], np.angle(outlines[:, old])
-        before_m = np.abs(outlines[:, old]).min(axis=0) - np.abs(centres)
-        is_part = (before_m > 0) & (before_m < _BUMPER_M) & (np.abs(np.angle(centres)) < _BUMPER_RAD)
-        is_part &= (np.angle(centres) > bearings.min(axis=0)) & (np.angle(centres) < bearings.max(axis=0))
-        owners[new] = np.where(is_part.any(axis=1), old[is_part.argmax(axis=1)], new)
-    return owners
+@kernel
+def _predict(table: TrackTable, seconds: float, assumed: Assumptions) -> None:
+    for track in range(len(table.rows)):
+        if table.rows[track].id and seconds > 0:
+            motion_filter.predict(table, track, seconds, assumed)
 
 
-def _can_prove_motion(objects: Objects) -> np.ndarray:
-    solid = np.bincount(objects.owners, objects.returns) >= PROVING_RETURNS
-    # One laser draws an arc on a bank or a platform, and the arc slides as the car moves.
-    arc = (objects.tops - objects.bottoms < _FLAT_M) & (2 * outline_radii(objects.outlines) > _SHORTEST_ARC_M)
-    return ~arc & (solid | (np.abs(objects.outlines[-1]) < _SURE_SIGHT_M))
+@kernel
+def _update(
+    table: TrackTable,
+    detection: Detection,
+    owners: np.ndarray,
+    times: tuple[float, float, float],
+    last_id: int,
+    assumed: Assumptions,
+) -> tuple[np.ndarray, int]:
+    (view, points, starts), rows, (time_s, seconds, late_s) = detection, table.rows, times
+    # What stands is measured on its largest cluster alone, so that a neighbour who leaves cannot stretch it.
+    largest, most, tally = np.full(len(rows), -1), np.zeros(len(rows), np.int64), np.zeros(len(rows), np.int64)
+    free = 0
+    for cluster in range(len(starts) - 1):
+        while free < len(rows) and rows[free].id:
+            free += 1
+        if owners[starts[cluster]] == NEW and free < len(rows):
+            last_id += 1
+            _start(table, free, last_id, view.heading, assumed)
+            owners[starts[cluster] : starts[cluster + 1]] = free
+        for point in range(starts[cluster], starts[cluster + 1]):
+            if owners[point] >= 0:
+                tally[owners[point]] += points[point].returns
+        for track in owners[starts[cluster] : starts[cluster + 1]]:
+            if track >= 0:
+                if tally[track] > most[track]:
+                    largest[track], most[track] = cluster, tally[track]
+                tally[track] = 0
+    own = np.empty(len(points), points.dtype)
+    for track in range(len(rows)):
+        if rows[track].id and largest[track] >= 0:
+            count = 0
+            is_whole = rows[track].motion == MOVING
+            for point in range(0 if is_whole else starts[largest[track]], len(points) if is_whole else starts[largest[track] + 1]):
+                if owners[point] == track:
+                    own[count], count = points[point], count + 1
+            _seen(table, track, own[:count], view, late_s, assumed)
+            _prove_leaving(rows[track], own[_fullest(own, 0, count)], view, time_s)
+            rows[track].seen_s = time_s
+        elif rows[track].id:
+            _missed(table, track, view, seconds)
+        rows[track].is_missed = largest[track] < 0
+        if rows[track].log_odds < _DELETED:
+            rows[track].id = 0
+    ids = np.empty(len(points), np.int64)
+    for point in range(len(points)):
+        track = owners[point]
+        ids[point] = STRUCTURE_ID if track == STRUCTURE else rows[track].id if track >= 0 and rows[track].id else NO_ID
+    return ids, last_id
 
 
-def _carried(values: np.ndarray, source: np.ndarray, blank: float) -> np.ndarray:
-    column = np.full((*values.shape[:-1], 1), blank, values.dtype)
-    return np.concatenate((values, column), axis=-1).take(source, axis=-1)
+@kernel(inner=True)
+def _fullest(points: np.ndarray, first: int, end: int) -> int:
+    """The point that best shows a body: it is tall, and holds many returns."""
+    best, most = first, 0.0
+    for point in range(first, end):
+        worth = points[point].returns * (1.0 if points[point].height < LOWEST_ROAD_USER_M else 10.0)
+        if worth > most:
+            best, most = point, worth
+    return best
 
 
-def _shifted(history: np.ndarray, source: np.ndarray, newest: np.ndarray, blank: float) -> np.ndarray:
-    row = np.full((1, *history.shape[1:-1], len(source)), blank, history.dtype)
-    row[0, ..., : newest.shape[-1]] = newest
-    return np.concatenate((_carried(history[1:], source, blank), row))
+@kernel(inner=True)
+def _band(row: np.void, point: np.void) -> tuple[float, float]:
+    """The heights that an object fills at one of its points. A tree's crown does not reach the ground."""
+    return max(row["low_z"], point["low_z"] - _LOWEST_FACE_M), min(row["high_z"], point["high_z"] + _LOWEST_FACE_M)
+
+
+@kernel(inner=True)
+def _prove_leaving(row: np.void, point: np.void, view: View, time_s: float) -> None:
+    is_new = row["scans"] == 1
+    has_left = not is_new and saw_through(view, row["left_place"], row["left_low_z"], row["left_high_z"], row["left_height"] < LOWEST_ROAD_USER_M) > 0
+    row["proof"] = 0.0 if is_new else clip(row["proof"] + has_left - (time_s - row["seen_s"]) * _PROOF_FADES_PER_S, 0.0, _MOST_PROOF)
+    if is_new or time_s - row["left_s"] > _LEFT_KEPT_S or row["left_height"] < min(point["height"], LOWEST_ROAD_USER_M):
+        row["left_place"], row["left_height"], row["left_s"] = point["place"], point["height"], time_s
+        row["left_low_z"], row["left_high_z"] = _band(row, point)
+
+
+@kernel
+def _prove_arrival(table: TrackTable, detection: Detection, ids: np.ndarray, earlier: View, is_oldest: bool) -> None:
+    """A piece of a rail seems to slide along it, but is never where the lidar saw through."""
+    points, starts = detection.points, detection.starts
+    for cluster in range(len(starts) - 1):
+        first, last = starts[cluster], starts[cluster + 1] - 1
+        for row in table.rows:
+            if row.id > 0 and row.id == ids[first]:
+                most = -1
+                for point in (first, _fullest(points, first, last + 1), last):
+                    low_z, high_z = _band(row, points[point])
+                    most = max(most, saw_through(earlier, points[point].place, low_z, high_z, points[point].height < LOWEST_ROAD_USER_M) * (ids[point] == row.id))
+                row.proof = clip(row.proof + (most if most > 0 or is_oldest else 0), 0.0, _MOST_PROOF)
+
+
+@kernel
+def _start(table: TrackTable, track: int, number: int, heading: complex, assumed: Assumptions) -> None:
+    row = table.rows[track]
+    row.id, row.heading, row.log_odds, row.scans, row.motion, row.height = number, heading, _BORN, 0, UNSURE, 0.0
+    table.sizes[track, 0] = table.sizes[track, 1] = 0.0
+    for face in range(FACES):
+        memory = table.faces[track, face]
+        memory.error, memory.scatter, memory.overhang, memory.was_outlier = 0.0, 0.0, 0.0, False
+    motion_filter.start(table, track, assumed)
+
+
+@kernel
+def _seen(
+    table: TrackTable, track: int, points: np.ndarray, view: View, late_s: float, assumed: Assumptions
+) -> None:
+    row, middle = table.rows[track], 0j
+    row.low_z, row.high_z, row.returns, row.height = np.inf, -np.inf, 0, _HEIGHT_KEPT * row.height
+    for point in points:
+        middle, row.returns = middle + point.place, row.returns + point.returns
+        row.low_z, row.high_z = min(row.low_z, point.low_z), max(row.high_z, point.high_z)
+        row.height = max(row.height, point.height)
+    middle *= 1 / len(points)
+    if row.scans:  # The box turns about what is seen of it.
+        for face in range(FACES):
+            for model in range(2):
+                table.means[track, model, face] -= dot(middle - row.anchor, row.heading * NORMALS[face])
+    row.anchor = middle
+    low, high = extents(points, middle, row.heading)
+    velocity = vector_of(table, track, VELOCITY)
+    if row.is_cut_below and row.motion == STANDING:  # What is left in sight would mislead.
+        pass
+    elif norm(high - low) > _HEADING_FROM_M and len(points) > 3:
+        fitted = fitted_heading(points, view.origin, row.heading)
+        row.heading = turned_towards(row.heading, fitted, _HEADING_GAIN) if row.scans else fitted
+    elif row.motion == MOVING and norm(velocity) > 4 * deviation_of(table, track, VELOCITY, unit(velocity) * 1j):
+        row.heading = turned_towards(row.heading, unit(velocity), _HEADING_GAIN / 4)
+    _measure_faces(table, track, points, view, late_s, assumed)
+    resolution, distance = view.resolution, norm(middle - view.origin)
+    least = assumed.smallest_object_m2 * resolution.echo_share / (distance**2 * resolution.column_rad * resolution.row_rad)
+    evidence = clip(math.log(4 * row.returns / max(least, 1.0)), -_MOST_EVIDENCE, _MOST_EVIDENCE)
+    row.log_odds = min(row.log_odds + (max(evidence, 0.0) if row.is_cut_below and row.scans > SETTLED_SCANS else evidence), _SUREST)
+    row.scans += 1
+
+
+@kernel
+def _measure_faces(
+    table: TrackTable, track: int, points: np.ndarray, view: View, late_s: float, assumed: Assumptions
+) -> None:
+    row, weights, reaches, is_open = table.rows[track], np.zeros(SIZE), np.empty(FACES), np.empty(FACES, np.bool_)
+    # One laser's arc on a roof slides as the ego moves. From afar, one laser is all that a face gets.
+    row_m = norm(row.anchor - view.origin) * view.resolution.row_rad
+    is_arc, row.is_cut_below = row.high_z - row.low_z < row_m / 2 and row_m < _LOWEST_FACE_M, False
+    is_cut = sight_of(view, row.anchor, row.low_z, row.low_z - row_m) == BELOW
+    for face in range(FACES):
+        normal, memory = row.heading * NORMALS[face], table.faces[track, face]
+        sight, reach, variance, age_s = measure_face(points, row.anchor, normal, view, assumed)
+        age_s += late_s
+        if dot(normal, row.anchor - view.origin) < 0 and row_m < _LOWEST_FACE_M:
+            # Close up, the bonnet hides a wheel or a bumper. It is as far from the upper part as it was.
+            upper = upper_reach(points, row.anchor, normal, row.high_z)
+            if is_cut:
+                reach = max(reach, upper + memory.overhang)
+            else:
+                memory.overhang += _LEARNING * (reach - upper - memory.overhang)
+        is_open[face], reaches[face] = sight == OPEN and not is_arc, reach
+        row.is_cut_below |= sight == BELOW or is_cut
+        if is_open[face]:
+            _weigh(weights, face, normal * -age_s, normal * (age_s * age_s / 2))
+            _take_face(table, track, face, weights, reach, variance, assumed)
+        reaches[face] += dot(vector_of(table, track, VELOCITY), normal) * age_s * (row.motion == MOVING)
+    for axis in range(2):
+        extent = reaches[axis] + reaches[axis + 2]
+        size = extent if is_open[axis] and is_open[axis + 2] else max(extent, table.sizes[track, axis])
+        table.sizes[track, axis] = size
+        across = reaches[1 - axis] + reaches[3 - axis]
+        is_lengthwise = abs(dot(unit(vector_of(table, track, VELOCITY)), row.heading * NORMALS[axis])) > 0.7
+        if across > _NARROWEST_CAR_M and row.height > LOWEST_ROAD_USER_M:  # What is seen is the end or the side of a vehicle.
+            is_lengthwise = is_lengthwise if row.motion == MOVING else across < 2 * _NARROWEST_CAR_M
+            size = max(size, _CAR_LENGTH_M if is_lengthwise else _CAR_WIDTH_M)
+        for face in (axis, axis + 2):
+            if not is_open[face]:
+                is_far = dot(row.anchor - view.origin, row.heading * NORMALS[face]) > 0
+                is_sole = is_open[(face + 2) % FACES]
+                unseen = (size if is_sole or is_far else table.sizes[track, axis]) - extent
+                _bound(table, track, face, reaches[face], unseen, is_sole)
+    motion_filter.combine(table, track)
+
+
+@kernel
+def _take_face(
+    table: TrackTable, track: int, face: int, weights: np.ndarray, reach: float, variance: float, assumed: Assumptions
+) -> None:
+    """One outlier is passed over. If it stays, the shape has changed, and if it grows, the velocity is wrong."""
+    memory = table.faces[track, face]
+    error, unsure = motion_filter.surprise(table, track, weights, reach)
+    is_outlier, change = error * error > GATE**2 * (unsure + variance + memory.scatter), error - memory.error
+    if unsure < 4 * (variance + memory.scatter) and error * memory.error <= 0:
+        memory.scatter += _LEARNING * (min(change * change / 4, 1.0) - variance - memory.scatter)
+    memory.scatter = max(memory.scatter * (1 - _LEARNING / 4), 0.0)
+    if is_outlier and memory.was_outlier and error * memory.error > 0:
+        motion_filter.forget(table, track, face, UNKNOWN_M2)
+        if abs(change - memory.error) < abs(memory.error) / 4:
+            motion_filter.doubt_velocity(table, track, table.rows[track].heading * NORMALS[face], assumed)
+            table.rows[track].proof = 0.0
+        is_outlier, error = False, 0.0
+    memory.was_outlier, memory.error = is_outlier, error if unsure < 1 else 0.0
+    if not is_outlier:
+        motion_filter.correct(table, track, weights, reach, variance + memory.scatter)
+
+
+@kernel
+def _bound(table: TrackTable, track: int, face: int, reach: float, unseen: float, is_sole: bool) -> None:
+    """A face that is out of sight keeps its place, beyond all returns and within the object's size."""
+    predicted = table.means[track, 1, face]
+    bounded = reach + unseen if is_sole else clip(predicted, reach, reach + unseen)
+    if abs(bounded - predicted) > 0.1 or table.covariances[track, 1, face, face] > 1:
+        motion_filter.forget(table, track, face, UNKNOWN_M2)
+        table.means[track, 0, face] = table.means[track, 1, face] = bounded
+
+
+@kernel(inner=True)
+def _weigh(weights: np.ndarray, face: int, of_velocity: complex, of_acceleration: complex) -> None:
+    for index in range(FACES):
+        weights[index] = 1.0 if index == face else 0.0
+    weights[VELOCITY], weights[VELOCITY + 1] = of_velocity.real, of_velocity.imag
+    weights[ACCELERATION], weights[ACCELERATION + 1] = of_acceleration.real, of_acceleration.imag
+
+
+@kernel
+def _missed(table: TrackTable, track: int, view: View, seconds: float) -> None:
+    row = table.rows[track]
+    centre, _ = box_of(table, track)
+    sight = sight_of(view, centre, (row.low_z + row.high_z) / 2, row.high_z)
+    row.is_cut_below = sight == BELOW
+    row.proof -= sight == OPEN and row.proof > 1
+    if sight == OPEN:  # What gave few returns may well give none.
+        row.log_odds -= min(row.returns / 4, _MOST_EVIDENCE)
+    elif not (sight == BELOW and row.motion == STANDING and row.log_odds > _SUREST / 2):
+        row.log_odds -= _FADING_PER_S * seconds
+    else:  # It waits under the bonnet, where it was last seen.
+        for model in range(3):
+            for index in range(VELOCITY, SIZE):
+                table.means[track, model, index] = 0.0
+
+
+@kernel
+def _judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assumed: Assumptions) -> None:
+    for track in range(len(table.rows)):
+        row = table.rows[track]
+        if not row.id or (row.is_cut_below and row.motion == STANDING and not norm(vector_of(table, track, VELOCITY))):
+            continue
+        is_fast = is_known = False
+        for axis in (row.heading, row.heading * 1j):
+            error = assumed.odometry_error * (norm(ego_velocity) + abs(dot(ego_velocity, axis)))
+            speed = abs(dot(vector_of(table, track, VELOCITY), axis))
+            deviation = deviation_of(table, track, VELOCITY, axis)
+            is_fast |= speed > assumed.slowest_mps + error + 2 * deviation
+            is_known |= abs(dot(axis, ahead)) > 0.7 and deviation < 2 * (assumed.slowest_mps + error)
+        half, way = box_of(table, track)[1], local(vector_of(table, track, VELOCITY), row.heading)
+        length, width = (2 * half.real, 2 * half.imag) if abs(way.real) > abs(way.imag) else (2 * half.imag, 2 * half.real)
+        is_proven = row.proof > _ENOUGH_PROOF and row.height > LOWEST_ROAD_USER_M
+        is_proven &= length < assumed.longest_vehicle_m and width < assumed.widest_vehicle_m
+        row.motion = MOVING if is_fast and is_proven else STANDING if is_known and not is_fast else UNSURE
+
+
+@kernel
+def _add_doppler(
+    table: TrackTable, origin: complex, places: np.ndarray, speeds: np.ndarray, age_s: float, assumed: Assumptions
+) -> None:
+    """Each track takes the one detection near its box that best fits what the lidar has found."""
+    weights = np.zeros(SIZE)
+    for track in range(len(table.rows)):
+        row = table.rows[track]
+        if not row.id or row.scans < SETTLED_SCANS:
+            continue
+        (centre, half), velocity = box_of(table, track), vector_of(table, track, VELOCITY)
+        centre -= velocity * age_s
+        ray = unit(centre - origin)
+        margin, best, least = 0.5 + 0.015 * norm(centre - origin), -1, np.inf
+        variance = assumed.doppler_noise_mps**2 + (0.05 * local(velocity, ray).imag) ** 2
+        for index in range(len(places)):
+            if distance_to_box(places[index], centre, row.heading, half) < margin:
+                ray = unit(places[index] - origin)
+                _weigh(weights, -1, ray, ray * -age_s)
+                error, unsure = motion_filter.surprise(table, track, weights, speeds[index])
+                if error * error < min(least, GATE**2 * (unsure + variance)) and unsure < UNKNOWN_M2:
+                    best, least = index, error * error
+        if best >= 0:
+            ray = unit(places[best] - origin)
+            _weigh(weights, -1, ray, ray * -age_s)
+            motion_filter.correct(table, track, weights, speeds[best], variance)
+            row.proof += abs(speeds[best]) > assumed.fastest_mps / 12 and row.proof < _MOST_PROOF
+            motion_filter.combine(table, track)

@@ -1,117 +1,158 @@
-"""Which tracks are in the car's way, or will be."""
+"""Plays each object's futures against the ego's, and says how likely they meet and where the ego must stop."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
-from dataclasses import replace
-
 import numpy as np
 
-from carla_aeb_braking.perception.objects.detector import outline_radii
-from carla_aeb_braking.perception.objects.track_motion import RUNNING_MPS, SLOWEST_MPS
-from carla_aeb_braking.perception.objects.tracker import TrackedObjects
-from carla_aeb_braking.policies.contract import Conflict
-from carla_aeb_braking.policies.predictive.crossing import HORIZON_S, crossing_conflicts
-from carla_aeb_braking.policies.predictive.kinematics import time_to_collision
-from carla_aeb_braking.policies.predictive.path import FARTHEST_TURN_RAD, TURNING_CURVATURE, EgoPath
-from carla_aeb_braking.policies.predictive.roadside import Bend, bend_ahead
+from carla_aeb_braking.perception.objects.track_table import MOVING
+from carla_aeb_braking.perception.objects.tracker import STRUCTURE_ID
+from carla_aeb_braking.perception.path.draws import FUTURES
+from carla_aeb_braking.perception.path.driving import Driving
+from carla_aeb_braking.perception.path.ego_paths import LIKELIEST, Paths, along_path, pose_at
+from carla_aeb_braking.perception.plane import dot, local, norm, unit
+from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.surroundings import Outlook
+from carla_aeb_braking.policies.predictive.futures import POSE, STEPS, ego_travel, other_future, overlap
+from carla_sensor_sim.rays.compiling import kernel
 
-# Traffic within this angle of the path is following the road, and will go on bending with it.
-_CROSSING_TANGENT = math.tan(math.radians(30.0))
-_ROUNDING_TANGENT, _CAR_M = math.tan(math.radians(18.0)), 1.5
-_JOINING_TANGENT, _JOINING_CURVATURE = math.tan(math.radians(8.0)), 0.005
-_SHORTEST_CAR_M, _CORNERING_MPS = 2.6, 6.5
-_MOST_IN_PATH = 8
-_ROOF_REACH_M, _ROOF_OVERHANG_M = 5.0, 0.2
-# A turn may end anywhere. At 4 m/s2 sideways, the car stops well within this much of one.
-_SURE_TURN_RAD = math.radians(32.0)
-
-
-def find_conflicts(tracks: TrackedObjects, path: EgoPath) -> list[Conflict]:
-    """Nearest first."""
-    gaps, offsets = path.locate(tracks.points)
-    motion = tracks.velocities * path.directions(path.locate(tracks.outlines[-1])[0]).conjugate()
-    crosses = np.abs(motion.imag) > np.maximum(_CROSSING_TANGENT * np.abs(motion.real), SLOWEST_MPS)
-    crosses &= tracks.directed
-    is_vehicle = (np.abs(motion) > RUNNING_MPS) | (np.abs(tracks.outlines[0] - tracks.outlines[4]) > _CAR_M)
-    crosses &= ~(is_vehicle & _is_rounding_a_corner(tracks, path))
-
-    def conflicts(bend: Bend | None) -> list[Conflict]:
-        beside = offsets - bend.shift(gaps) if bend else offsets
-        return [
-            *_in_path(tracks, path, tracks.confirmed & ~crosses, motion, gaps, beside),
-            *crossing_conflicts(tracks, path, np.flatnonzero(tracks.confirmed & crosses), is_vehicle, bend),
-        ]
-
-    found = conflicts(None)
-    pressing = any(c.on_course and time_to_collision(c, path.speed) < HORIZON_S for c in found)
-    if pressing and (bend := bend_ahead(gaps, offsets, path.speed)):
-        on_the_road = {conflict.track_id: conflict for conflict in conflicts(bend)}
-        found = [
-            replace(both, on_course=both.on_course and conflict.on_course)
-            for conflict in found
-            if (both := on_the_road.get(conflict.track_id))
-        ]
-    found = [
-        c if c.gap_m * abs(path.curvature) < _SURE_TURN_RAD else replace(c, on_course=False) for c in found
+KINDS = ("standing", "ahead", "crossing", "oncoming")
+STANDS, AHEAD, CROSSING, ONCOMING = range(4)
+CONFLICT = np.dtype(
+    [
+        ("id", "i8"),
+        ("kind", "i8"),
+        *((name, "f8") for name in ("gap", "speed", "deceleration", "probability", "release_probability")),
     ]
-    return sorted(found, key=lambda conflict: conflict.gap_m)
+)
+# The cosines of the angles to the ego's heading within which an object goes its way, or comes against it.
+_SAME_WAY, _HEAD_ON = 0.7, -0.96
+_STRIP_M, _STRIDE_M = 200.0, 0.5
 
 
-def _is_rounding_a_corner(tracks: TrackedObjects, path: EgoPath) -> np.ndarray:
-    """Traffic that heads obliquely towards the car, unless the car is turning across its line."""
-    velocities = tracks.velocities
-    turns_across = (abs(path.curvature) > TURNING_CURVATURE) & (velocities.imag * path.curvature > 0)
-    # Once the car starts to steer for the road that it comes from, less of an angle is enough.
-    joins = path.coming_curvature * np.sign(velocities.imag) < -_JOINING_CURVATURE
-    tangents = np.where(joins, _JOINING_TANGENT, _ROUNDING_TANGENT)
-    # A car that is slow enough for the same corner shows no angle at all until it is in it.
-    is_car = 2 * outline_radii(tracks.outlines) > _SHORTEST_CAR_M
-    tangents[joins & is_car & (np.abs(velocities) < _CORNERING_MPS)] = -_JOINING_TANGENT
-    return (velocities.real < -tangents * np.abs(velocities.imag)) & ~turns_across
-
-
-def _in_path(
-    tracks: TrackedObjects,
-    path: EgoPath,
-    chosen: np.ndarray,
-    motion: np.ndarray,
-    gaps: np.ndarray,
-    offsets: np.ndarray,
-) -> Iterator[Conflict]:
-    right, left = path.edges(gaps)
-    inside = (offsets > right) & (offsets < left) & (gaps > 0) & chosen.take(tracks.owners)
-    inside = np.flatnonzero(inside & (gaps * abs(path.curvature) < FARTHEST_TURN_RAD))
-    inside = inside[gaps[inside].argsort(kind="stable")]
-    owners = tracks.owners[inside]
-    on_a_lead = np.zeros(len(gaps), bool)
-    for first in np.sort(np.unique(owners, return_index=True)[1])[:_MOST_IN_PATH]:
-        track, own = owners[first], inside[owners == owners[first]]
-        if on_a_lead[own].all():  # A lead's roof gives loose returns, whose speed is anything.
+@kernel
+def find_conflicts(
+    outlook: Outlook, in_path: np.ndarray, side_margin_m: float, horizon_s: float, assumed: Assumptions
+) -> np.ndarray:
+    """(N,) `CONFLICT`: each object that is in the path, or that the ego meets in some future."""
+    driving, objects, step_s = outlook.driving, outlook.objects, horizon_s / STEPS
+    travel, conflicts, count = ego_travel(driving, step_s), np.zeros(len(objects) + 1, CONFLICT), 0
+    met = np.empty((2, FUTURES), CONFLICT)
+    for row in range(len(objects) + 1):
+        if row < len(objects) and objects[row].motion == MOVING:
+            _play(outlook, row, travel, side_margin_m, step_s, assumed, met)
+        else:
+            for mode in range(2):
+                for future in range(FUTURES):
+                    one, gap = met[mode, future], outlook.gaps[row, future]
+                    one.kind, one.speed, one.deceleration = STANDS, 0.0, 0.0
+                    one.gap = gap if gap < travel[mode, future, STEPS] else np.inf
+        driving_on, released = np.isfinite(met[0].gap).sum(), np.isfinite(met[1].gap).sum()
+        if not (driving_on or released or np.isfinite(in_path[row])):
             continue
-        speed, drift = motion[track].real, motion[track].imag
-        kind = "standing" if abs(speed) < SLOWEST_MPS else "ahead" if speed > 0 else "oncoming"
-        conflict = Conflict(
-            tracks.ids[track],
-            kind,
-            gaps[own[0]],
-            0.0 if kind == "standing" else speed,
-            max(-tracks.accelerations[track], 0.0) if kind == "ahead" else 0.0,
-        )
-        time = time_to_collision(conflict, path.speed)
-        whole = np.flatnonzero(tracks.owners == track)
-        if kind == "oncoming":  # Its tail follows where its nose has gone.
-            whole = whole[gaps[whole] < gaps[whole].min() + _CAR_M]
-        then, at = offsets[whole], gaps[whole]
-        if kind == "ahead" and np.ptp(then) > _CAR_M - _ROOF_OVERHANG_M:
-            behind_it = (offsets > then.min() - _ROOF_OVERHANG_M) & (offsets < then.max() + _ROOF_OVERHANG_M)
-            on_a_lead |= behind_it & (gaps < at.min() + _ROOF_REACH_M)
-        if kind != "standing" and abs(drift) >= SLOWEST_MPS:
-            then, at = then + drift * min(time, HORIZON_S), gaps[own[:1]]
-        is_flank = gaps[whole].min() < max(conflict.gap_m - _CAR_M, 0.0)
-        sure_right, sure_left = (
-            path.dodging_edges(at, is_flank) if kind == "standing" else path.sure_edges(at)
-        )
-        blocks = (then > sure_right).any() and (then < sure_left).any()
-        yield replace(conflict, on_course=math.isfinite(time) and bool(blocks))
+        existence = objects[row].existence if row < len(objects) else 1.0
+        if driving_on or released:
+            mode = 0 if 2 * driving_on > released else 1
+            conflicts[count] = met[mode, np.argsort(met[mode].gap.copy())[((released if mode else driving_on) - 1) // 2]]
+        conflict = conflicts[count]
+        if np.isfinite(in_path[row]) and (not (driving_on or released) or conflict.kind <= AHEAD):
+            conflict.gap, conflict.kind = in_path[row], STANDS
+            if row < len(objects) and objects[row].motion == MOVING:
+                _describe(objects[row], pose_at(outlook.paths, LIKELIEST, in_path[row])[1], conflict)
+        conflict.id = objects[row].id if row < len(objects) else STRUCTURE_ID
+        conflict.probability, conflict.release_probability = existence * driving_on / FUTURES, existence * released / FUTURES
+        count += 1
+    return conflicts[:count]
+
+
+@kernel
+def _describe(found: np.void, heading: complex, conflict: np.void) -> None:
+    """Its kind and its motion, along a path that has this heading where the object is."""
+    course = unit(found["velocity"])
+    cosine = dot(course, heading)
+    conflict["kind"] = AHEAD if cosine > _SAME_WAY else ONCOMING if cosine < _HEAD_ON else CROSSING
+    along = 0.0 if conflict["kind"] == CROSSING else cosine
+    conflict["speed"] = norm(found["velocity"]) * along
+    conflict["deceleration"] = max(-dot(found["acceleration"], course) * along, 0.0) if along > 0 else 0.0
+
+
+@kernel
+def _play(
+    outlook: Outlook,
+    row: int,
+    travel: np.ndarray,
+    side_margin_m: float,
+    step_s: float,
+    assumed: Assumptions,
+    met: np.ndarray,
+) -> None:
+    """Fills ``met``, for each way of driving and each future. The gap is infinite where the two do not meet."""
+    driving, paths, found = outlook.driving, outlook.paths, outlook.objects[row]
+    half = complex((driving.front_m + driving.rear_m) / 2, driving.half_width_m + side_margin_m)
+    ahead_m, near_m = (driving.front_m - driving.rear_m) / 2, norm(half) + norm(found.half)
+    poses, at = np.empty(STEPS + 1, POSE), along_path(paths, 0.0, found.centre)
+    # The two have not touched, so a box beside the ego that says they have is wrong.
+    is_wrong = at.real < driving.front_m and overlap(found.centre - ahead_m, 1 + 0j, half, found.heading, found.half)
+    for future in range(FUTURES):
+        other_future(found, future, outlook.roads[future], at, driving, step_s, assumed, poses)
+        for mode in range(2):
+            one = met[mode, future]
+            one.gap, step = np.inf, 1
+            while step <= STEPS and not is_wrong:
+                distance, pose = travel[mode, future, step], poses[step]
+                place, heading = pose_at(paths, future, distance)
+                apart = pose.place - place - heading * ahead_m
+                if overlap(apart, heading, half, pose.heading, found.half):
+                    # Braking is no answer to what runs into the ego from behind.
+                    if dot(apart, heading) > 0 or dot(pose.course, heading) < _SAME_WAY:
+                        _locate(found, pose, paths, future, distance, half, ahead_m, one)
+                    break
+                closing = travel[mode, future, STEPS] + poses[STEPS].travelled
+                step += max(int((norm(apart) - near_m) / (2 * closing / STEPS + 1.0)), 1)
+
+
+@kernel
+def _locate(
+    found: np.void,
+    pose: np.void,
+    paths: Paths,
+    future: int,
+    distance: float,
+    half: complex,
+    ahead_m: float,
+    conflict: np.void,
+) -> None:
+    """Turns a meeting into a gap. The ego must stay behind what goes its way, and out of the way of the rest."""
+    cosine = dot(pose["course"], pose_at(paths, future, distance)[1])
+    if _HEAD_ON <= cosine <= _SAME_WAY:
+        askew = local(pose["heading"], pose["course"])
+        strip = complex(_STRIP_M, found["half"].real * abs(askew.imag) + found["half"].imag * abs(askew.real))
+        gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["course"], strip)
+        conflict["kind"], conflict["gap"], conflict["speed"], conflict["deceleration"] = CROSSING, gap, 0.0, 0.0
+        return
+    gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["heading"], found["half"])
+    # The object turns with the path, so its present course is compared with the path as it will then be.
+    _describe(found, pose_at(paths, future, distance)[1] * local(unit(found["velocity"]), pose["course"]), conflict)
+    conflict["gap"] = max(gap - pose["travelled"] * cosine, 0.0)
+
+
+@kernel
+def _last_clear(
+    paths: Paths,
+    future: int,
+    distance: float,
+    half: complex,
+    ahead_m: float,
+    centre: complex,
+    other_heading: complex,
+    other_half: complex,
+) -> float:
+    """Going back along a path from a distance at which the ego overlaps a box: where it no longer does, or 0."""
+    stride, is_clear = _STRIDE_M, False
+    while stride > _STRIDE_M / 16 and distance > 0:
+        place, heading = pose_at(paths, future, max(distance - stride, 0.0))
+        if overlap(centre - place - heading * ahead_m, heading, half, other_heading, other_half):
+            distance -= stride
+        else:
+            is_clear = True
+        stride = stride / 2 if is_clear else stride
+    return max(distance - stride, 0.0)

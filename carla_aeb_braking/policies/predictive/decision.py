@@ -1,173 +1,179 @@
-"""The four states, from the deceleration that each conflict needs."""
+"""When to warn, brake and let go, from each conflict's probability and the deceleration that it needs."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
+from carla_aeb_braking.aeb_core.state_machine import transition
 from carla_aeb_braking.policies.contract import Conflict, Situation
 from carla_aeb_braking.policies.predictive.kinematics import required_deceleration, time_to_collision
 from carla_aeb_braking.policies.predictive.tuning import Tuning, brake_limits
 from carla_sensor_sim.messages.lockstep import DataSheet
 
 _STANDSTILL_MPS = 0.1
-_WARNING_CONFIRMATION_S = 0.04
-_WARNING_KEPT_S, _RELEASE_S, _RECOVERY_S = 0.5, 0.2, 0.5
-_LEAST_DEMAND_MPS2, _RELEASE_MPS2, _RESERVE = 3.0, 0.5, 1.04
-_BUILD_UP_S = 0.15
-_SAME_TARGET_M = 2.0
-# Close up, the bonnet hides the near end of a low target, which then seems to draw away.
-_CLOSE_UP_M, _OPENING_MPS, _EASING_MPS3 = 4.5, 2.0, 1.0
+# A state outlasts its cause by this long, so that noise does not make it flicker.
+_BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
+# UN R152 asks for a warning 0.8 s before braking where there is time, and then for a demand of 5 m/s2.
+_LEAST_WARNING_S, _FIRST_DEMAND_MPS2, _FIRST_DEMAND_S = 0.84, 5.5, 0.2
+_EARLIEST_WARNING_S, _WARNING_CONFIRMATION_S = 2.9, 0.14
+_LEAST_DEMAND_SHARE, _RESERVE, _EASING_PER_S = 0.3, 1.05, 0.3
 # Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
 _CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
-# A true head-on course is seen long before. Stray returns that line up, or a car in a bend, pass quickly.
-_HEAD_ON_TTC_S, _HEAD_ON_CONFIRMATION_S = 1.0, 0.29
 
 
 @dataclass(frozen=True)
 class BrakeDemand:
-    """A state, and the deceleration that it asks for."""
+    """A state, and the pedal that it asks for."""
 
     state: str
-    demand_mps2: float
+    brake: float
     reason: str
     target_id: int | None = None
-
-
-def _may_be_closing_in(conflict: Conflict, speed: float) -> bool:
-    return conflict.gap_m < _CLOSE_UP_M and speed + _OPENING_MPS > conflict.speed_mps
+    event: str | None = None
 
 
 class Decider:
-    """The state machine, with its timers."""
+    """Gives the four-state machine its conditions, and the brake its strength."""
 
     def __init__(self, tuning: Tuning) -> None:
-        self._tuning = tuning
-        self.brakes = brake_limits(tuning, DataSheet())
+        self._tuning, self._brakes = tuning, brake_limits(tuning, DataSheet())
         self._last = BrakeDemand(CRUISE, 0.0, "clear")
-        self._entered_s = self._needed_s = self._moved_s = self._decided_s = self._target_gap_m = 0.0
+        self._target: Conflict | None = None
+        self._now_s = self._step_s = self._speed = self._entered_s = self._moved_s = 0.0
+        self._braking_needed_s = self._warning_needed_s = -math.inf
         self._on_course_since: dict[int, float] = {}
 
     def decide(self, situation: Situation, conflicts: tuple[Conflict, ...]) -> BrakeDemand:
-        now, speed = situation.time_s, abs(situation.ego_speed_mps)
-        self.brakes = brake_limits(self._tuning, situation.data_sheet)
-        self._on_course_since = {
-            conflict.track_id: self._on_course_since.get(conflict.track_id, now)
-            for conflict in conflicts
-            if conflict.on_course
-        }
-        if speed >= _STANDSTILL_MPS:
-            self._moved_s = now
-        if self._last.state == BRAKING:
-            asked = self._go_on_braking(situation, conflicts, speed)
+        now, speed, last = situation.time_s, abs(situation.ego_speed_mps), self._last
+        self._step_s, self._now_s, self._speed = now - self._now_s, now, speed
+        self._brakes = brake_limits(self._tuning, situation.data_sheet, situation.grip_mps2)
+        self._moved_s = now if speed >= _STANDSTILL_MPS else self._moved_s
+        on_course = [conflict for conflict in conflicts if conflict.on_course]
+        since = self._on_course_since
+        self._on_course_since = {each.track_id: since.get(each.track_id, now) for each in on_course}
+
+        if last.state == BRAKING:
+            threats = list(self._unsafe(situation, conflicts))
         else:
-            asked = self._watch(now, conflicts, speed)
-        if asked.state != self._last.state:
-            self._entered_s = now
-        self._last, self._decided_s = asked, now
-        return asked
-
-    def _watch(self, now: float, conflicts: tuple[Conflict, ...], speed: float) -> BrakeDemand:
-        tuning, last = self._tuning, self._last
-        for state, lead_s, lasted_s in (
-            (BRAKING, 0.0, tuning.confirmation_s),
-            (WARNING, tuning.warning_lead_s, _WARNING_CONFIRMATION_S),
-        ):
-            for conflict in conflicts:
-                since = self._on_course_since.get(conflict.track_id, math.inf)
-                least_s = max(lasted_s, _HEAD_ON_CONFIRMATION_S * (conflict.speed_mps < 0))
-                if now - since >= least_s and self._is_due(conflict, speed, lead_s):
-                    self._needed_s = now
-                    if state == WARNING or last.state == CRUISE:  # The warning always comes first.
-                        return BrakeDemand(WARNING, 0.0, self._describe(conflict, speed), conflict.track_id)
-                    return self._brake_for(conflict, speed, self.brakes.brake_lag_s)
-        if last.state == WARNING and now - self._needed_s < _WARNING_KEPT_S:
-            return last
-        if last.state == RECOVER and now - self._entered_s < _RECOVERY_S:
-            return last
-        return BrakeDemand(CRUISE, 0.0, "no collision is near" if conflicts else "clear")
-
-    def _is_due(self, conflict: Conflict, speed: float, lead_s: float) -> bool:
-        """Whether braking must start within ``lead_s``."""
-        tuning = self._tuning
-        earliest = _HEAD_ON_TTC_S if conflict.speed_mps < 0 else tuning.earliest_ttc_s
-        if speed < _STANDSTILL_MPS or time_to_collision(conflict, speed) > earliest + lead_s:
-            return False
-        margin = min(tuning.stop_margin_m, _CREEP_MARGIN_M + _MARGIN_S * speed)
-        return (
-            required_deceleration(conflict, speed, self.brakes.brake_lag_s + lead_s, margin)
-            >= self.brakes.onset_mps2
+            threats = [conflict for conflict in on_course if self._must_brake(conflict)]
+        warnings = threats or [conflict for conflict in on_course if self._must_warn(conflict)]
+        self._braking_needed_s = now if threats else self._braking_needed_s
+        self._warning_needed_s = now if warnings else self._warning_needed_s
+        is_holding = now - self._moved_s < self._tuning.hold_s and speed < _STANDSTILL_MPS
+        state, event = transition(
+            last.state,
+            enters_braking=bool(threats) and last.state != CRUISE,  # The warning always comes first.
+            leaves_braking=now - self._braking_needed_s > _BRAKING_KEPT_S and not is_holding,
+            enters_warning=bool(warnings),
+            leaves_warning=now - self._warning_needed_s > _WARNING_KEPT_S,
         )
+        self._entered_s = now if state != last.state else self._entered_s
+        target = max(warnings, key=self._need, default=None)
+        self._target = target or (self._target if state == BRAKING else None)
+        self._last = self._demand(state, event, target, bool(conflicts))
+        return self._last
 
-    def _go_on_braking(
-        self, situation: Situation, conflicts: tuple[Conflict, ...], speed: float
-    ) -> BrakeDemand:
-        tuning, last, now = self._tuning, self._last, situation.time_s
-        if speed < _STANDSTILL_MPS:
-            return self._hold(now, conflicts)
-        lag = self.brakes.brake_lag_s * math.exp((self._entered_s - now) / _BUILD_UP_S)
-        known = {track.id for track in situation.tracks} | {conflict.track_id for conflict in conflicts}
-        is_lost, threats = last.target_id not in known, []
+    def _must_brake(self, conflict: Conflict) -> bool:
+        """At the last moment for a likely collision, and earlier for a sure one, once the driver was warned."""
+        tuning, brakes = self._tuning, self._brakes
+        lasted_s = self._now_s - self._on_course_since[conflict.track_id]
+        earliest_s = tuning.earliest_ttc_s * brakes.full_braking_mps2 / brakes.available_mps2
+        if lasted_s < tuning.confirmation_s or not self._is_within(conflict, earliest_s):
+            return False
+        if conflict.speed_mps < 0:
+            return conflict.probability >= tuning.sure_probability and self._is_within(conflict, tuning.mitigation_ttc_s)
+        was_warned = self._last.state == RECOVER or self._now_s - self._entered_s >= _LEAST_WARNING_S
+        is_sure = conflict.probability >= tuning.sure_probability and conflict.kind != "crossing"
+        return self._is_due(conflict, 0.0, was_warned and is_sure)
+
+    def _must_warn(self, conflict: Conflict) -> bool:
+        lead_s = self._tuning.warning_lead_s
+        if self._now_s - self._on_course_since[conflict.track_id] < _WARNING_CONFIRMATION_S:
+            return self._is_due(conflict, self._tuning.confirmation_s + _WARNING_CONFIRMATION_S, False) and conflict.speed_mps >= 0
+        if conflict.speed_mps < 0:
+            return conflict.probability >= self._tuning.sure_probability and self._is_within(
+                conflict, self._tuning.mitigation_ttc_s + lead_s
+            )
+        return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(conflict, lead_s, conflict.kind != "crossing")
+
+    def _is_within(self, conflict: Conflict, seconds: float) -> bool:
+        return self._speed >= _STANDSTILL_MPS and time_to_collision(conflict, self._speed) <= seconds
+
+    def _is_due(self, conflict: Conflict, lead_s: float, at_onset: bool) -> bool:
+        """Whether waiting longer than ``lead_s`` would pass the onset, or else lose the stop."""
+        tuning, brakes = self._tuning, self._brakes
+        margin = min(tuning.stop_margin_m, _CREEP_MARGIN_M + _MARGIN_S * self._speed)
+        most = brakes.available_mps2 * (1 - tuning.last_reserve)
+        if at_onset:
+            most = min(most, brakes.onset_mps2)
+        else:
+            margin = min(margin, tuning.stop_margin_m / 4)
+        return required_deceleration(conflict, self._speed, brakes.brake_lag_s + lead_s, margin) >= most
+
+    def _unsafe(self, situation: Situation, conflicts: tuple[Conflict, ...]) -> Iterator[Conflict]:
+        """While braking: those for which the brake would soon be needed again if it let go."""
+        tuning, speed, target = self._tuning, self._speed, self._target
         for conflict in conflicts:
-            need = required_deceleration(conflict, speed, lag, tuning.stop_margin_m)
-            is_target = conflict.track_id == last.target_id or (
-                is_lost and abs(conflict.gap_m - self._target_gap_m) < _SAME_TARGET_M
-            )
-            # Braking takes the car off its collision course, so the target counts until it leaves the path.
-            closes = speed > conflict.speed_mps or _may_be_closing_in(conflict, speed)
-            persists = is_target and (need > _RELEASE_MPS2 or closes)
-            if persists or (conflict.on_course and need > self.brakes.onset_mps2 / 2):
-                threats.append((need, conflict))
-            is_lost &= not is_target
-        if threats:
-            self._needed_s = now
-            worst = max(threats, key=lambda threat: threat[0])[1]
-            asked = self._brake_for(worst, speed, lag)
-            if not _may_be_closing_in(worst, speed):
-                return asked
-            eased = last.demand_mps2 - _EASING_MPS3 * (now - self._decided_s)
-            return replace(asked, demand_mps2=max(asked.demand_mps2, eased))
-        if is_lost:
-            reason = f"track {last.target_id} is lost: braking to a standstill"
-            return BrakeDemand(BRAKING, last.demand_mps2, reason, last.target_id)
-        if now - self._needed_s < _RELEASE_S:
-            return last
-        return BrakeDemand(RECOVER, 0.0, f"track {last.target_id} is no longer a threat")
+            if conflict.release_probability <= tuning.safe_probability:
+                continue
+            if speed < _STANDSTILL_MPS:
+                if conflict.gap_m < tuning.hold_gap_m:
+                    yield conflict
+            elif target and conflict.track_id == target.track_id:
+                if speed > conflict.speed_mps or self._is_due(conflict, tuning.warning_lead_s, True):
+                    yield conflict
+            elif conflict.release_probability >= tuning.likely_probability and self._is_due(conflict, 0.0, True):
+                yield conflict
+        # What vanishes right at the bumper may be under it.
+        is_lost = target and all(each.id != target.track_id for each in situation.tracks)
+        if target and is_lost and speed >= _STANDSTILL_MPS and target.gap_m < tuning.hold_gap_m / 2:
+            yield target
 
-    def _hold(self, now: float, conflicts: tuple[Conflict, ...]) -> BrakeDemand:
-        tuning = self._tuning
-        near = next((conflict for conflict in conflicts if conflict.gap_m < tuning.hold_gap_m), None)
-        if near:
-            self._needed_s = now
-            reason = f"holding the car: track {near.track_id}, {near.kind}, {near.gap_m:.1f} m"
-            return BrakeDemand(BRAKING, self.brakes.full_braking_mps2, reason, near.track_id)
-        if now - self._moved_s < tuning.hold_s or now - self._needed_s < _WARNING_KEPT_S:
-            return BrakeDemand(
-                BRAKING, self.brakes.full_braking_mps2, "holding the car", self._last.target_id
-            )
-        return BrakeDemand(RECOVER, 0.0, "the path is clear again")
+    def _need(self, conflict: Conflict) -> float:
+        lag_s = self._brakes.brake_lag_s
+        if self._last.state == BRAKING:  # The brakes have built up.
+            lag_s = max(lag_s - (self._now_s - self._entered_s) / 2, 0.0)
+        if conflict.speed_mps < 0:
+            return math.inf
+        return required_deceleration(conflict, self._speed, lag_s, self._tuning.stop_margin_m)
 
-    def _brake_for(self, conflict: Conflict, speed: float, lag_s: float) -> BrakeDemand:
-        tuning, self._target_gap_m = self._tuning, conflict.gap_m
-        need = required_deceleration(conflict, speed, lag_s, tuning.stop_margin_m)
-        # What a steady lead needs fades before the speeds match. For others, more would stop the car short.
-        steady = speed > conflict.speed_mps > 0 and not conflict.deceleration_mps2
-        least = _LEAST_DEMAND_MPS2 if steady else _RELEASE_MPS2
-        demand = min(max(_RESERVE * need, least), self.brakes.full_braking_mps2)
-        return BrakeDemand(BRAKING, demand, self._describe(conflict, speed, lag_s), conflict.track_id)
+    def _demand(self, state: str, event: str | None, target: Conflict | None, has_conflicts: bool) -> BrakeDemand:
+        last, brakes = self._last, self._brakes
+        if state == CRUISE:
+            return BrakeDemand(CRUISE, 0.0, "no collision is near" if has_conflicts else "clear")
+        if state == RECOVER:
+            reason = f"track {last.target_id} is no longer a threat" if event else last.reason
+            return BrakeDemand(RECOVER, 0.0, reason, event=event)
+        if state == BRAKING and self._speed < _STANDSTILL_MPS:
+            near = f": {_named(target)}, {target.gap_m:.1f} m" if target else ""
+            return BrakeDemand(BRAKING, 1.0, f"holding the car{near}", target.track_id if target else last.target_id, event)
+        if target is None:
+            return BrakeDemand(state, last.brake, last.reason, last.target_id)
+        need, brake = self._need(target), 0.0
+        if state == BRAKING:
+            # What a steady lead needs fades before the speeds match. For others, more would stop the car short.
+            least = _LEAST_DEMAND_SHARE * brakes.available_mps2 * (1.0 if target.speed_mps > 0 else 0.3)
+            least = _FIRST_DEMAND_MPS2 if self._now_s - self._entered_s < _FIRST_DEMAND_S else least
+            brake = max(_RESERVE * need, least) / brakes.full_braking_mps2
+            if target.gap_m < self._tuning.hold_gap_m and target.speed_mps > 0:  # Close up, little of it is in sight.
+                brake = max(brake, last.brake - _EASING_PER_S * self._step_s)
+            brake = round(min(brake, 1.0), 3)
+        return BrakeDemand(state, brake, self._described(target, need), target.track_id, event)
 
-    def _describe(self, conflict: Conflict, speed: float, lag_s: float | None = None) -> str:
-        tuning = self._tuning
-        lag = self.brakes.brake_lag_s if lag_s is None else lag_s
-        need = required_deceleration(conflict, speed, lag, tuning.stop_margin_m)
-        time = time_to_collision(conflict, speed)
-        parts = [f"track {conflict.track_id}", conflict.kind, f"{conflict.gap_m:.1f} m"]
-        if conflict.deceleration_mps2:
+    def _described(self, conflict: Conflict, need: float) -> str:
+        parts, time = [_named(conflict), f"{conflict.gap_m:.1f} m"], time_to_collision(conflict, self._speed)
+        if conflict.deceleration_mps2 >= 0.5:
             parts.append(f"slowing at {conflict.deceleration_mps2:.1f} m/s2")
         if time < 10:
             parts.append(f"{time:.1f} s to collision")
-        parts.append(
-            "needs full braking" if need > self.brakes.full_braking_mps2 else f"needs {need:.1f} m/s2"
-        )
+        is_released = self._last.state == BRAKING
+        parts.append(f"{conflict.release_probability if is_released else conflict.probability:.0%} likely")
+        parts.append("needs full braking" if need > self._brakes.available_mps2 else f"needs {need:.1f} m/s2")
         return ", ".join(parts)
+
+
+def _named(conflict: Conflict) -> str:
+    return f"track {conflict.track_id}, {conflict.kind}"

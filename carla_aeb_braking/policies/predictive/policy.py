@@ -4,26 +4,25 @@ from __future__ import annotations
 
 import numpy as np
 
-from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
+from carla_aeb_braking.aeb_core import CRUISE, WARNING
 from carla_aeb_braking.perception.health.monitor import STALE_AFTER_S
-from carla_aeb_braking.perception.objects.tracker import TrackedObjects
+from carla_aeb_braking.perception.objects import snapshot
+from carla_aeb_braking.perception.surroundings import Surroundings
 from carla_aeb_braking.policies.contract import Conflict, Decision, Observation, Policy, Situation, Track
 from carla_aeb_braking.policies.parameters import AebParameters
-from carla_aeb_braking.policies.predictive.conflicts import find_conflicts
+from carla_aeb_braking.policies.predictive.conflicts import KINDS, find_conflicts
 from carla_aeb_braking.policies.predictive.decision import Decider
-from carla_aeb_braking.policies.predictive.path import PathEstimator
-from carla_aeb_braking.policies.predictive.sensing import Sensing
-from carla_aeb_braking.policies.predictive.tuning import Tuning
+from carla_aeb_braking.policies.predictive.tuning import Tuning, brake_limits
 from carla_sensor_sim.wire.measurement import SensorKind
 
-MAX_TRACKS = 16
-_EVENTS = {WARNING: ("warn",), BRAKING: ("brake",), RECOVER: ("recover",), CRUISE: ()}
+MAX_LISTED = 16
+_LEAST_HORIZON_S = 3.2
 
 
 class PredictivePolicy(Policy):
-    """Tracks objects by lidar and radar, and brakes by the deceleration that each one calls for.
+    """Brakes when most plausible futures collide and waiting would lose the stop.
 
-    Its own rig fits any ego. A lidar that takes up to 8 scans to turn once also works.
+    It reads any lidars and radars, and its own rig fits any ego. The radar is optional.
     """
 
     sensor_kinds = frozenset({SensorKind.LIDAR, SensorKind.RADAR})
@@ -35,38 +34,48 @@ class PredictivePolicy(Policy):
 
     def __init__(self, parameters: AebParameters) -> None:
         super().__init__(parameters)
-        self._sensing = Sensing()
-        self._paths = PathEstimator(self.tuning.side_margin_m)
+        self._surroundings = Surroundings(self.tuning, self.tuning.side_margin_m)
         self._decider = Decider(self.tuning)
-        self._state = CRUISE
-        self._in_conflict_at: dict[int, float] = {}
 
     def perceive(self, observation: Observation) -> Situation:
-        time, speed = observation.time_s, observation.odometry.speed
-        sensing = self._sensing
-        tracks = sensing.look(observation)
-        path = self._paths.update(time, observation.ego, observation.odometry, sensing.direction)
-        if tracks is None:
+        tuning, surroundings, speed = self.tuning, self._surroundings, observation.odometry.speed
+        outlook = surroundings.look(
+            observation.time_s, observation.ego, observation.odometry, observation.measurements, observation.steer
+        )
+        if outlook is None:
             return Situation(None, speed)
-        conflicts = find_conflicts(tracks, path)[:MAX_TRACKS]
-        # A target that has left the path stays listed for a while, so that it does not read as lost.
-        self._in_conflict_at = {key: then for key, then in self._in_conflict_at.items() if time - then < 1.0}
-        self._in_conflict_at |= {conflict.track_id: time for conflict in conflicts}
+        brakes = brake_limits(tuning, observation.ego.data_sheet, outlook.grip_mps2)
+        horizon_s = max(_LEAST_HORIZON_S, 1.0 + abs(speed) / (2 * brakes.available_mps2))
+        in_path = outlook.in_path()
+        found = find_conflicts(outlook, in_path, tuning.side_margin_m, horizon_s, surroundings.assumed)
+        matters = np.maximum(found["probability"], found["release_probability"]) > tuning.safe_probability
+        in_path_ids = np.append(outlook.objects["id"], 0)[np.isfinite(in_path)].tolist()
+        conflicts = [
+            Conflict(
+                number,
+                KINDS[kind],
+                *(round(value, 2) for value in (gap, along, slowing)),
+                probability >= tuning.likely_probability,
+                round(probability, 2),
+                round(released, 2),
+            )
+            for (number, kind, gap, along, slowing, probability, released), counts in zip(found.tolist(), matters, strict=True)
+            if counts or number in in_path_ids
+        ]
+        conflicts = sorted(conflicts, key=lambda conflict: conflict.gap_m)[:MAX_LISTED]
         gap, closing = self.parameters.valid_max, 0.0
-        first = next((c for c in conflicts if c.on_course or c.kind != "crossing"), None)
+        first = next((each for each in conflicts if each.on_course or each.track_id in in_path_ids), None)
         if first and first.gap_m < gap:
-            gap, closing = first.gap_m, path.speed - first.speed_mps
-        listed = _listed(tracks, list(self._in_conflict_at), sensing.direction)
-        return Situation(gap, speed, closing, listed, conflicts=tuple(conflicts))
+            gap, closing = first.gap_m, abs(speed) - first.speed_mps
+        tracks = _listed(outlook.objects, [each.track_id for each in conflicts], surroundings.motion.direction)
+        return Situation(gap, speed, closing, tracks, conflicts=tuple(conflicts), grip_mps2=round(outlook.grip_mps2, 2))
 
     def decide(self, situation: Situation) -> Decision:
         asked = self._decider.decide(situation, situation.conflicts or self._from_gap(situation))
-        events = _EVENTS[asked.state] if asked.state != self._state else ()
-        self._state = asked.state
         # A warning leaves the pedals alone. The throttle is what drives a car that has no driver.
         throttle = self.parameters.cruise_throttle if asked.state in (CRUISE, WARNING) else 0.0
-        brake = round(asked.demand_mps2 / self._decider.brakes.full_braking_mps2, 3)
-        return Decision(asked.state, throttle, 0.0, brake, asked.reason, events, target_id=asked.target_id)
+        events = (asked.event,) if asked.event else ()
+        return Decision(asked.state, throttle, 0.0, asked.brake, asked.reason, events, target_id=asked.target_id)
 
     def _from_gap(self, situation: Situation) -> tuple[Conflict, ...]:
         """For a source that gives only a distance."""
@@ -77,13 +86,13 @@ class PredictivePolicy(Policy):
         return (Conflict(0, kind, situation.gap_m, speed, on_course=situation.closing_mps > 0),)
 
 
-def _listed(tracks: TrackedObjects, wanted_ids: list[int], direction: float) -> tuple[Track, ...]:
-    """Those that are wanted, then the nearest."""
-    chosen = np.flatnonzero(tracks.confirmed)
-    unwanted = (tracks.ids[chosen, None] != np.array(wanted_ids, np.intp)).all(axis=1)
-    chosen = chosen[np.lexsort((np.abs(tracks.outlines[-1, chosen]), unwanted))[:MAX_TRACKS]]
-    outlines, velocities = tracks.outlines[:, chosen] * direction, tracks.velocities[chosen] * direction
-    low, high = (np.array([pick(outlines.real, 0), pick(outlines.imag, 0)]) for pick in (np.min, np.max))
-    accelerations = tracks.accelerations[chosen] * direction
-    rows = np.vstack(((low + high) / 2, velocities.real, velocities.imag, high - low, accelerations))
-    return tuple(map(Track, tracks.ids[chosen].tolist(), *(rows.round(2) + 0.0).tolist()))
+def _listed(objects: np.ndarray, wanted_ids: list[int], direction: int) -> tuple[Track, ...]:
+    """Those that are wanted, then those that move, then the nearest."""
+    unwanted = (objects["id"][:, None] != np.array(wanted_ids, np.intp)).all(axis=1)
+    chosen = objects[np.lexsort((np.abs(objects["centre"]), objects["velocity"] == 0, unwanted))[:MAX_LISTED]]
+    centres, velocities, sizes = chosen["centre"] * direction, chosen["velocity"] * direction, 2 * chosen["half"]
+    accelerations, headings = chosen["acceleration"].real * direction, np.angle(chosen["heading"] * direction)
+    columns = [centres.real, centres.imag, velocities.real, velocities.imag, sizes.real, sizes.imag, accelerations, headings]
+    kinds = [snapshot.KINDS[kind] for kind in chosen["kind"].tolist()]
+    rows = (np.round(columns, 2) + 0.0).tolist()
+    return tuple(map(Track, chosen["id"].tolist(), *rows, kinds, chosen["existence"].round(2).tolist()))

@@ -6,7 +6,7 @@ sensors:
     anchor: auto
     at: {z: 2.0}
     attributes:
-      {channels: 38, points_per_second: 486400, horizontal_fov: 160, upper_fov: 2, lower_fov: -17.5, range: 100,
+      {channels: 38, points_per_second: 486400, horizontal_fov: 160, upper_fov: 2, lower_fov: -17.5, range: 150,
        rotation_frequency: 20, noise_stddev: 0.02}
   - role: rear_lidar
     blueprint: sensor.lidar.ray_cast

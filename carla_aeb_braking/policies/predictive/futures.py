@@ -1,0 +1,119 @@
+"""What another road user may do next, and where the ego then meets them."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from carla_aeb_braking.perception.objects.snapshot import PEDESTRIAN
+from carla_aeb_braking.perception.path import draws
+from carla_aeb_braking.perception.path.draws import NORMAL, UNIFORM
+from carla_aeb_braking.perception.path.driving import Driving
+from carla_aeb_braking.perception.path.ego_paths import LONGEST_SWERVE_S, SETTLING_S, road_at, swerve_of
+from carla_aeb_braking.perception.plane import angle_of, clip, dot, local, norm, turn, unit
+from carla_aeb_braking.perception.settings import Assumptions
+from carla_sensor_sim.rays.compiling import kernel
+
+STEPS = 32
+POSE = np.dtype([("place", "c16"), ("heading", "c16"), ("course", "c16"), ("travelled", "f8")])
+# A driver whose course is within this angle of the road's is taken to be using it.
+_ON_ROAD_RAD = math.radians(25.0)
+_SPEEDING_UP_S = 1.0
+# The rest of an acceleration's deviation is that of a new manoeuvre, which stops and swerves stand for.
+_LASTING_SHARE = 0.5
+_TURNING_FROM_MPS, _THROUGH_TRAFFIC_MPS = 3.0, 7.0
+_RESUMING_MPS2, _CREEPING_MPS = 3.0, 3.0
+
+
+@kernel
+def ego_travel(driving: Driving, step_s: float) -> np.ndarray:
+    """(2, FUTURES, STEPS + 1): how far the ego has gone as it is being driven, and if it regains its speed."""
+    travel = np.zeros((2, len(UNIFORM), STEPS + 1))
+    for future in range(len(UNIFORM)):
+        pedal, speed, resumed = UNIFORM[future, draws.EGO_PEDAL], driving.speed, driving.speed
+        for step in range(STEPS):
+            gain = driving.acceleration * (0.7 + 0.6 * pedal)
+            gain = gain if gain < 0 or step * step_s < _SPEEDING_UP_S else 0.0
+            speed, last = max(speed + gain * step_s, 0.0), speed
+            travel[0, future, step + 1] = travel[0, future, step] + (speed + last) / 2 * step_s
+            wanted = max(driving.recent_speed, _CREEPING_MPS)
+            resumed, last = min(resumed + pedal * _RESUMING_MPS2 * step_s, wanted), resumed
+            travel[1, future, step + 1] = travel[1, future, step] + (resumed + last) / 2 * step_s
+    return travel
+
+
+@kernel
+def other_future(
+    found: np.void,
+    future: int,
+    road: np.void,
+    at: complex,
+    driving: Driving,
+    step_s: float,
+    assumed: Assumptions,
+    poses: np.ndarray,
+) -> None:
+    """Fills the (STEPS + 1,) `POSE`s of a moving `OBJECT` that is ``at`` a place in the likeliest path's frame.
+
+    Its velocity and its acceleration are drawn from their covariance. It then goes on, stops or swerves.
+    """
+    uniform, normal, heading, place = UNIFORM[future], NORMAL[future], found["heading"], found["centre"]
+    spread, unsure = found["velocity_deviation"], found["acceleration_deviation"] * _LASTING_SHARE
+    velocity = found["velocity"] + heading * complex(
+        spread.real * normal[draws.OTHER_ALONG], spread.imag * normal[draws.OTHER_ACROSS]
+    )
+    speed, course = norm(velocity), unit(velocity)
+    acceleration = local(found["acceleration"], course) + complex(
+        unsure.real * normal[draws.OTHER_PEDAL], unsure.imag * normal[draws.OTHER_STEERING]
+    )
+    per_mps2 = 1 / max(speed, _TURNING_FROM_MPS) ** 2
+    walks, choice, effort = found["kind"] == PEDESTRIAN, uniform[draws.OTHER_CHOICE], uniform[draws.OTHER_EFFORT]
+    hardest = assumed.walker_stop_mps2 if walks else assumed.driver_stop_mps2
+    # Nobody swerves for what is behind them.
+    swerve = 0.0 if walks or dot(course, place) > 0 else swerve_of(choice, effort, assumed)
+    reacts_s, held_s = uniform[draws.OTHER_REACTION] * assumed.reaction_s, uniform[draws.OTHER_HELD] * assumed.steering_held_s
+    station = at.real
+    road_angle, _ = road_at(road, driving, station)
+    askew = local(course, complex(math.cos(road_angle), math.sin(road_angle)))
+    way = 1.0 if askew.real > 0 else -1.0
+    wrong = angle_of(askew.imag * way, askew.real * way)
+    follows = not walks and abs(wrong) < _ON_ROAD_RAD and uniform[draws.OTHER_ROAD] < assumed.road_share
+    is_bound_for_path = abs(at.imag) > driving.half_width_m and askew.imag * at.imag < 0 and not follows
+    stop_share = (assumed.walker_stop_share if walks else assumed.driver_stop_share) * is_bound_for_path
+    stopping = hardest * (1 + effort) / 2 if choice > 1 - stop_share else 0.0
+    if follows and way < 0 and speed > _THROUGH_TRAFFIC_MPS:  # From afar, the road gives its course better.
+        course, heading = course * turn(-0.7 * wrong), heading * turn(-0.7 * wrong)
+        wrong, held_s = 0.3 * wrong, held_s / 2
+    travelled = 0.0
+    for step in range(STEPS + 1):
+        pose, time = poses[step], (step + 0.5) * step_s
+        pose.place, pose.heading, pose.course, pose.travelled = place, heading, course, travelled
+        gain = acceleration.real if acceleration.real < 0 or time < _SPEEDING_UP_S else 0.0
+        gain = min(gain, -stopping) if stopping and time > reacts_s else gain
+        speed, last = max(speed + gain * step_s, 0.0), speed
+        moved, bend = (speed + last) / 2 * step_s, way * road_at(road, driving, station + way * travelled)[1]
+        curvature = acceleration.imag * per_mps2 if time < (held_s if follows else 2 * held_s) else 0.0
+        if follows:  # The filter is slow to see a bend, so less turning than the road's is taken for just that.
+            curvature += bend - clip(curvature, min(bend, 0.0), max(bend, 0.0))
+        if swerve and reacts_s < time < reacts_s + LONGEST_SWERVE_S:
+            curvature += swerve * per_mps2
+        elif follows and time >= held_s:
+            most = 1.5 * assumed.swerve_mps2 * per_mps2
+            curvature = bend - clip(wrong / (SETTLING_S * max(speed, _TURNING_FROM_MPS)), -most, most)
+        half = turn(clip(curvature * moved, -0.5, 0.5) / 2)
+        place, travelled, wrong = place + course * half * moved, travelled + moved, wrong + (curvature - bend) * moved
+        course, heading = course * half * half, heading * half * half
+
+
+@kernel(inner=True)
+def overlap(apart: complex, heading: complex, half: complex, other_heading: complex, other_half: complex) -> bool:
+    """Whether two boxes do, by the separating axes. ``apart`` is from the first's centre to the other's."""
+    relative = local(other_heading, heading)
+    cosine, sine = abs(relative.real), abs(relative.imag)
+    return (
+        abs(dot(apart, heading)) < half.real + other_half.real * cosine + other_half.imag * sine
+        and abs(dot(apart, heading * 1j)) < half.imag + other_half.real * sine + other_half.imag * cosine
+        and abs(dot(apart, other_heading)) < other_half.real + half.real * cosine + half.imag * sine
+        and abs(dot(apart, other_heading * 1j)) < other_half.imag + half.real * sine + half.imag * cosine
+    )

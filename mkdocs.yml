@@ -45,7 +45,12 @@ nav:
       - tutorials/first-scenario.md
   - How-to guides:
       - how-to/install.md
+      - how-to/my-stack.md
       - how-to/ci.md
+      - how-to/report.md
+      - how-to/compare.md
+      - how-to/tune.md
+      - how-to/search.md
       - how-to/my-vehicle.md
       - how-to/drive.md
       - how-to/ros-node.md

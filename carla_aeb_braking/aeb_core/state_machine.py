@@ -68,7 +68,7 @@ def aeb_decide(state: str, d: float, closing: float, p: AEBParams | None = None)
 def transition(
     state: str, *, enters_braking: bool, leaves_braking: bool, enters_warning: bool, leaves_warning: bool
 ) -> tuple[str, str | None]:
-    """The next state and the event. The conditions for entering and for leaving differ: that is the hysteresis."""
+    """The next state and the event. Entering and leaving have different conditions: the hysteresis."""
     if state == BRAKING:
         return (RECOVER, "recover") if leaves_braking else (BRAKING, None)
     if enters_braking:

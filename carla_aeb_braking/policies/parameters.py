@@ -83,7 +83,8 @@ class AebParameters(Settings):
     )
     fixed_update: float = setting(
         0.05,
-        "The seconds that each `/aeb/obstacle_distance` counts for, when no `/aeb/situation` gives the time.",
+        "The period of `/aeb/obstacle_distance`, when no `/aeb/situation` gives the time. The wall clock's "
+        "period counts instead where that makes the obstacle stand.",
         above=0,
     )
     peer_timeout: float = setting(

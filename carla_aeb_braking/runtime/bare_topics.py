@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, WARNING
-from carla_aeb_braking.perception.objects.trends import fit_trend
 from carla_aeb_braking.policies.contract import Conflict, Decision, Situation
 from carla_aeb_braking.policies.hysteresis.closing import ClosingFilter
 from carla_aeb_braking.policies.hysteresis.scan_accumulator import BIN_WIDTH_M
 from carla_aeb_braking.policies.parameters import AebParameters
+from carla_aeb_braking.runtime.trends import fit_trend
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.lockstep import EgoVehicle, Tick
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from carla_aeb_braking.perception.carla_pipeline import CarlaPerceptionPipeline, PerceptionOutput
 from carla_aeb_braking.perception.checks import AGENT_SLOT_WIDTH
+from carla_aeb_braking.perception.fusion.settings import PerceptionSettings
+from carla_aeb_braking.perception.fusion.surroundings import Surroundings
 from carla_aeb_braking.perception.ground_truth import ActorState
 from carla_aeb_braking.perception.health.faults import NO_CAMERA_FRAME, NO_ODOMETRY
 from carla_aeb_braking.perception.health.monitor import STALE_AFTER_S, SensorHealth
 from carla_aeb_braking.perception.lidar import MAX_RANGE
 from carla_aeb_braking.perception.observation import observation_from_measurements
-from carla_aeb_braking.perception.settings import PerceptionSettings
-from carla_aeb_braking.perception.surroundings import Surroundings
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.lockstep import FiredSensor, ObstacleReport, Tick
@@ -106,7 +106,7 @@ class PerceptionRunner:
         self._scanned_at_s, self._scanned_from = time_s, ego.transform
 
     def _path_clearance(self, tick: Tick, scan: SensorMeasurement) -> float:
-        """From the lidar to the first thing along the predicted path. The corridor is as wide as the pipeline's."""
+        """From the lidar to the first thing along the predicted path, in the pipeline's corridor."""
         odometry, ego = self._health.motion.at(scan.timestamp), tick.ego
         margin_m = self._fresh_pipeline.lidar_corridor_halfwidth - ego.width_m / 2
         self._surroundings = self._surroundings or Surroundings(PerceptionSettings(), margin_m)

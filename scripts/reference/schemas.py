@@ -6,6 +6,7 @@ from typing import Any
 
 from carla_aeb_braking.evaluation.suites.cases import Criteria
 from carla_aeb_braking.evaluation.suites.parameters import Draw, Table
+from carla_aeb_braking.evaluation.suites.scenario_reference import ScenarioReference
 from carla_aeb_braking.evaluation.suites.suite_file import SUITE_FORMAT, FamilyEntry, SuiteFile
 from carla_sensor_sim.inputs.expressions import NAME
 from carla_sensor_sim.inputs.presets import BASE_KEY, Preset
@@ -118,8 +119,8 @@ def _suite() -> str:
     writer.additions |= {
         (SuiteFile, "parameters"): parameters,
         (FamilyEntry, "parameters"): parameters,
+        (FamilyEntry, "scene"): {"anyOf": [writer.reference(Scene), writer.reference(ScenarioReference)]},
         (FamilyEntry, "sweep"): named(_SCALAR, stepped, listed),
-        (FamilyEntry, "scene"): writer.reference(Scene),
         (FamilyEntry, "criteria"): writer.reference(Criteria),
     }
     return writer.document(SuiteFile, "suite", SUITE_FORMAT)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from carla_aeb_braking.perception.objects.detector import ObstacleDetector
-from carla_aeb_braking.perception.objects.tracker import ObjectTracker
+from carla_aeb_braking.perception.fusion.scans.detector import ObstacleDetector
+from carla_aeb_braking.perception.fusion.objects.tracker import ObjectTracker
 from carla_aeb_braking.policies.predictive import Tuning
 from carla_aeb_braking.policies.predictive.conflicts import find_conflicts
 from carla_aeb_braking.policies.predictive.path import PathEstimator

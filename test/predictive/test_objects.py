@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from carla_aeb_braking.perception.objects.detector import ObstacleDetector
-from carla_aeb_braking.perception.objects.tracker import ObjectTracker
+from carla_aeb_braking.perception.fusion.scans.detector import ObstacleDetector
+from carla_aeb_braking.perception.fusion.objects.tracker import ObjectTracker
 
 MODEL = ObstacleDetector((2.4, 2.4, 2.0), headroom_m=1.8)
 GROUND_X, GROUND_Y = (axis.ravel() for axis in np.meshgrid(np.arange(3, 60, 0.7), np.arange(-10, 10, 0.25)))

@@ -1,17 +1,16 @@
-"""Plays each object's futures against the ego's, and says how likely they meet and where the ego must stop."""
+"""Plays each object's futures against the ego's, for how likely they meet, and where the ego must stop."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.track_table import MOVING
-from carla_aeb_braking.perception.objects.tracker import STRUCTURE_ID
-from carla_aeb_braking.perception.path.draws import FUTURES
-from carla_aeb_braking.perception.path.driving import Driving
-from carla_aeb_braking.perception.path.ego_paths import LIKELIEST, Paths, along_path, pose_at
-from carla_aeb_braking.perception.plane import dot, local, norm, unit
-from carla_aeb_braking.perception.settings import Assumptions
-from carla_aeb_braking.perception.surroundings import Outlook
+from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
+from carla_aeb_braking.perception.fusion.objects.tracker import STRUCTURE_ID
+from carla_aeb_braking.perception.fusion.path.draws import FUTURES
+from carla_aeb_braking.perception.fusion.path.ego_paths import LIKELIEST, Paths, along_path, pose_at
+from carla_aeb_braking.perception.fusion.plane import dot, local, norm, unit
+from carla_aeb_braking.perception.fusion.settings import Assumptions
+from carla_aeb_braking.perception.fusion.surroundings import Outlook
 from carla_aeb_braking.policies.predictive.futures import POSE, STEPS, ego_travel, other_future, overlap
 from carla_sensor_sim.rays.compiling import kernel
 
@@ -34,37 +33,59 @@ def find_conflicts(
     outlook: Outlook, in_path: np.ndarray, side_margin_m: float, horizon_s: float, assumed: Assumptions
 ) -> np.ndarray:
     """(N,) `CONFLICT`: each object that is in the path, or that the ego meets in some future."""
-    driving, objects, step_s = outlook.driving, outlook.objects, horizon_s / STEPS
-    travel, conflicts, count = ego_travel(driving, step_s), np.zeros(len(objects) + 1, CONFLICT), 0
-    met = np.empty((2, FUTURES), CONFLICT)
+    objects, step_s, count = outlook.objects, horizon_s / STEPS, 0
+    travel, poses = ego_travel(outlook.driving, step_s), np.empty(STEPS + 1, POSE)
+    conflicts, met = np.empty(len(objects) + 1, CONFLICT), np.empty((2, FUTURES), CONFLICT)
     for row in range(len(objects) + 1):
-        if row < len(objects) and objects[row].motion == MOVING:
-            _play(outlook, row, travel, side_margin_m, step_s, assumed, met)
-        else:
-            for mode in range(2):
-                for future in range(FUTURES):
-                    one, gap = met[mode, future], outlook.gaps[row, future]
-                    one.kind, one.speed, one.deceleration = STANDS, 0.0, 0.0
-                    one.gap = gap if gap < travel[mode, future, STEPS] else np.inf
-        driving_on, released = np.isfinite(met[0].gap).sum(), np.isfinite(met[1].gap).sum()
-        if not (driving_on or released or np.isfinite(in_path[row])):
+        moves, driving_on, released = row < len(objects) and objects[row].motion == MOVING, 0, 0
+        if moves:
+            _play(outlook, row, travel, side_margin_m, step_s, assumed, poses, met)
+        for future in range(FUTURES):
+            for mode in range(0 if moves else 2):
+                gap = outlook.gaps[row, future]
+                _stand(met[mode, future], STANDS, gap if gap < travel[mode, future, STEPS] else np.inf)
+            driving_on += met[0, future].gap < np.inf
+            released += met[1, future].gap < np.inf
+        if not (driving_on or released or in_path[row] < np.inf):
             continue
-        existence = objects[row].existence if row < len(objects) else 1.0
-        if driving_on or released:
-            mode = 0 if 2 * driving_on > released else 1
-            conflicts[count] = met[mode, np.argsort(met[mode].gap.copy())[((released if mode else driving_on) - 1) // 2]]
-        conflict = conflicts[count]
-        if np.isfinite(in_path[row]) and (not (driving_on or released) or conflict.kind <= AHEAD):
-            conflict.gap, conflict.kind = in_path[row], STANDS
-            if row < len(objects) and objects[row].motion == MOVING:
+        conflicts[count] = (
+            _median(met[0], driving_on) if 2 * driving_on > released else _median(met[1], released)
+        )
+        conflict, existence, count = (
+            conflicts[count],
+            objects[row].existence if row < len(objects) else 1.0,
+            count + 1,
+        )
+        if in_path[row] < np.inf and (conflict.gap == np.inf or conflict.kind <= AHEAD):
+            _stand(conflict, STANDS, in_path[row])
+            if moves:
                 _describe(objects[row], pose_at(outlook.paths, LIKELIEST, in_path[row])[1], conflict)
         conflict.id = objects[row].id if row < len(objects) else STRUCTURE_ID
-        conflict.probability, conflict.release_probability = existence * driving_on / FUTURES, existence * released / FUTURES
-        count += 1
+        conflict.probability = existence * driving_on / FUTURES
+        conflict.release_probability = existence * released / FUTURES
     return conflicts[:count]
 
 
-@kernel
+@kernel(inner=True)
+def _median(met: np.ndarray, finite: int) -> np.void:
+    """The meeting with the middle gap, of those that happen."""
+    for future in range(len(met)):
+        nearer = 0
+        for other in range(len(met)):
+            nearer += met[other].gap < met[future].gap or (
+                met[other].gap == met[future].gap and other < future
+            )
+        if nearer == (finite - 1) // 2:
+            return met[future]
+    return met[0]
+
+
+@kernel(inner=True)
+def _stand(conflict: np.void, kind: int, gap: float) -> None:
+    conflict["kind"], conflict["gap"], conflict["speed"], conflict["deceleration"] = kind, gap, 0.0, 0.0
+
+
+@kernel(inner=True)
 def _describe(found: np.void, heading: complex, conflict: np.void) -> None:
     """Its kind and its motion, along a path that has this heading where the object is."""
     course = unit(found["velocity"])
@@ -75,7 +96,7 @@ def _describe(found: np.void, heading: complex, conflict: np.void) -> None:
     conflict["deceleration"] = max(-dot(found["acceleration"], course) * along, 0.0) if along > 0 else 0.0
 
 
-@kernel
+@kernel(inner=True)
 def _play(
     outlook: Outlook,
     row: int,
@@ -83,15 +104,18 @@ def _play(
     side_margin_m: float,
     step_s: float,
     assumed: Assumptions,
+    poses: np.ndarray,
     met: np.ndarray,
 ) -> None:
-    """Fills ``met``, for each way of driving and each future. The gap is infinite where the two do not meet."""
+    """Fills ``met``, for both ways of driving in each future. With no meeting the gap is infinite."""
     driving, paths, found = outlook.driving, outlook.paths, outlook.objects[row]
     half = complex((driving.front_m + driving.rear_m) / 2, driving.half_width_m + side_margin_m)
     ahead_m, near_m = (driving.front_m - driving.rear_m) / 2, norm(half) + norm(found.half)
-    poses, at = np.empty(STEPS + 1, POSE), along_path(paths, 0.0, found.centre)
+    at = along_path(paths, 0.0, found.centre)
     # The two have not touched, so a box beside the ego that says they have is wrong.
-    is_wrong = at.real < driving.front_m and overlap(found.centre - ahead_m, 1 + 0j, half, found.heading, found.half)
+    is_wrong = at.real < driving.front_m and overlap(
+        found.centre - ahead_m, 1 + 0j, half, found.heading, found.half
+    )
     for future in range(FUTURES):
         other_future(found, future, outlook.roads[future], at, driving, step_s, assumed, poses)
         for mode in range(2):
@@ -110,7 +134,7 @@ def _play(
                 step += max(int((norm(apart) - near_m) / (2 * closing / STEPS + 1.0)), 1)
 
 
-@kernel
+@kernel(inner=True)
 def _locate(
     found: np.void,
     pose: np.void,
@@ -121,21 +145,23 @@ def _locate(
     ahead_m: float,
     conflict: np.void,
 ) -> None:
-    """Turns a meeting into a gap. The ego must stay behind what goes its way, and out of the way of the rest."""
+    """A meeting as a gap. The ego must stay behind what goes its way, and out of the way of the rest."""
     cosine = dot(pose["course"], pose_at(paths, future, distance)[1])
     if _HEAD_ON <= cosine <= _SAME_WAY:
         askew = local(pose["heading"], pose["course"])
         strip = complex(_STRIP_M, found["half"].real * abs(askew.imag) + found["half"].imag * abs(askew.real))
         gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["course"], strip)
-        conflict["kind"], conflict["gap"], conflict["speed"], conflict["deceleration"] = CROSSING, gap, 0.0, 0.0
+        _stand(conflict, CROSSING, gap)
         return
     gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["heading"], found["half"])
     # The object turns with the path, so its present course is compared with the path as it will then be.
-    _describe(found, pose_at(paths, future, distance)[1] * local(unit(found["velocity"]), pose["course"]), conflict)
+    _describe(
+        found, pose_at(paths, future, distance)[1] * local(unit(found["velocity"]), pose["course"]), conflict
+    )
     conflict["gap"] = max(gap - pose["travelled"] * cosine, 0.0)
 
 
-@kernel
+@kernel(inner=True)
 def _last_clear(
     paths: Paths,
     future: int,
@@ -146,7 +172,7 @@ def _last_clear(
     other_heading: complex,
     other_half: complex,
 ) -> float:
-    """Going back along a path from a distance at which the ego overlaps a box: where it no longer does, or 0."""
+    """Back along a path from a distance at which the ego overlaps a box: where it no longer does, or 0."""
     stride, is_clear = _STRIDE_M, False
     while stride > _STRIDE_M / 16 and distance > 0:
         place, heading = pose_at(paths, future, max(distance - stride, 0.0))

@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING
+from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER
 from carla_aeb_braking.aeb_core.state_machine import transition
 from carla_aeb_braking.policies.contract import Conflict, Situation
 from carla_aeb_braking.policies.predictive.kinematics import required_deceleration, time_to_collision
 from carla_aeb_braking.policies.predictive.tuning import Tuning, brake_limits
 from carla_sensor_sim.messages.lockstep import DataSheet
 
-_STANDSTILL_MPS = 0.1
+_STANDSTILL_MPS, _RUNNING_MPS = 0.1, 3.0
 # A state outlasts its cause by this long, so that noise does not make it flicker.
 _BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
 # UN R152 asks for a warning 0.8 s before braking where there is time, and then for a demand of 5 m/s2.
@@ -77,14 +77,16 @@ class Decider:
         return self._last
 
     def _must_brake(self, conflict: Conflict) -> bool:
-        """At the last moment for a likely collision, and earlier for a sure one, once the driver was warned."""
+        """At the last moment for a likely collision, and earlier for a sure one that was warned of."""
         tuning, brakes = self._tuning, self._brakes
         lasted_s = self._now_s - self._on_course_since[conflict.track_id]
         earliest_s = tuning.earliest_ttc_s * brakes.full_braking_mps2 / brakes.available_mps2
         if lasted_s < tuning.confirmation_s or not self._is_within(conflict, earliest_s):
             return False
-        if conflict.speed_mps < 0:
-            return conflict.probability >= tuning.sure_probability and self._is_within(conflict, tuning.mitigation_ttc_s)
+        if _is_head_on(conflict):
+            return conflict.probability >= tuning.sure_probability and self._is_within(
+                conflict, tuning.mitigation_ttc_s
+            )
         was_warned = self._last.state == RECOVER or self._now_s - self._entered_s >= _LEAST_WARNING_S
         is_sure = conflict.probability >= tuning.sure_probability and conflict.kind != "crossing"
         return self._is_due(conflict, 0.0, was_warned and is_sure)
@@ -92,12 +94,16 @@ class Decider:
     def _must_warn(self, conflict: Conflict) -> bool:
         lead_s = self._tuning.warning_lead_s
         if self._now_s - self._on_course_since[conflict.track_id] < _WARNING_CONFIRMATION_S:
-            return self._is_due(conflict, self._tuning.confirmation_s + _WARNING_CONFIRMATION_S, False) and conflict.speed_mps >= 0
-        if conflict.speed_mps < 0:
+            return self._is_due(
+                conflict, self._tuning.confirmation_s + _WARNING_CONFIRMATION_S, False
+            ) and not _is_head_on(conflict)
+        if _is_head_on(conflict):
             return conflict.probability >= self._tuning.sure_probability and self._is_within(
                 conflict, self._tuning.mitigation_ttc_s + lead_s
             )
-        return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(conflict, lead_s, conflict.kind != "crossing")
+        return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(
+            conflict, lead_s, conflict.kind != "crossing"
+        )
 
     def _is_within(self, conflict: Conflict, seconds: float) -> bool:
         return self._speed >= _STANDSTILL_MPS and time_to_collision(conflict, self._speed) <= seconds
@@ -125,7 +131,9 @@ class Decider:
             elif target and conflict.track_id == target.track_id:
                 if speed > conflict.speed_mps or self._is_due(conflict, tuning.warning_lead_s, True):
                     yield conflict
-            elif conflict.release_probability >= tuning.likely_probability and self._is_due(conflict, 0.0, True):
+            elif conflict.release_probability >= tuning.likely_probability and self._is_due(
+                conflict, 0.0, True
+            ):
                 yield conflict
         # What vanishes right at the bumper may be under it.
         is_lost = target and all(each.id != target.track_id for each in situation.tracks)
@@ -136,11 +144,13 @@ class Decider:
         lag_s = self._brakes.brake_lag_s
         if self._last.state == BRAKING:  # The brakes have built up.
             lag_s = max(lag_s - (self._now_s - self._entered_s) / 2, 0.0)
-        if conflict.speed_mps < 0:
+        if _is_head_on(conflict):
             return math.inf
         return required_deceleration(conflict, self._speed, lag_s, self._tuning.stop_margin_m)
 
-    def _demand(self, state: str, event: str | None, target: Conflict | None, has_conflicts: bool) -> BrakeDemand:
+    def _demand(
+        self, state: str, event: str | None, target: Conflict | None, has_conflicts: bool
+    ) -> BrakeDemand:
         last, brakes = self._last, self._brakes
         if state == CRUISE:
             return BrakeDemand(CRUISE, 0.0, "no collision is near" if has_conflicts else "clear")
@@ -149,16 +159,20 @@ class Decider:
             return BrakeDemand(RECOVER, 0.0, reason, event=event)
         if state == BRAKING and self._speed < _STANDSTILL_MPS:
             near = f": {_named(target)}, {target.gap_m:.1f} m" if target else ""
-            return BrakeDemand(BRAKING, 1.0, f"holding the car{near}", target.track_id if target else last.target_id, event)
+            return BrakeDemand(
+                BRAKING, 1.0, f"holding the car{near}", target.track_id if target else last.target_id, event
+            )
         if target is None:
             return BrakeDemand(state, last.brake, last.reason, last.target_id)
         need, brake = self._need(target), 0.0
         if state == BRAKING:
-            # What a steady lead needs fades before the speeds match. For others, more would stop the car short.
+            # What a steady lead needs fades before the speeds match. For others, more stops the car short.
             least = _LEAST_DEMAND_SHARE * brakes.available_mps2 * (1.0 if target.speed_mps > 0 else 0.3)
             least = _FIRST_DEMAND_MPS2 if self._now_s - self._entered_s < _FIRST_DEMAND_S else least
             brake = max(_RESERVE * need, least) / brakes.full_braking_mps2
-            if target.gap_m < self._tuning.hold_gap_m and target.speed_mps > 0:  # Close up, little of it is in sight.
+            if (
+                target.gap_m < self._tuning.hold_gap_m and target.speed_mps > 0
+            ):  # Close up, little of it is in sight.
                 brake = max(brake, last.brake - _EASING_PER_S * self._step_s)
             brake = round(min(brake, 1.0), 3)
         return BrakeDemand(state, brake, self._described(target, need), target.track_id, event)
@@ -173,6 +187,10 @@ class Decider:
         parts.append(f"{conflict.release_probability if is_released else conflict.probability:.0%} likely")
         parts.append("needs full braking" if need > self._brakes.available_mps2 else f"needs {need:.1f} m/s2")
         return ", ".join(parts)
+
+
+def _is_head_on(conflict: Conflict) -> bool:
+    return conflict.speed_mps < -_RUNNING_MPS
 
 
 def _named(conflict: Conflict) -> str:

@@ -6,13 +6,18 @@ import math
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.snapshot import PEDESTRIAN
-from carla_aeb_braking.perception.path import draws
-from carla_aeb_braking.perception.path.draws import NORMAL, UNIFORM
-from carla_aeb_braking.perception.path.driving import Driving
-from carla_aeb_braking.perception.path.ego_paths import LONGEST_SWERVE_S, SETTLING_S, road_at, swerve_of
-from carla_aeb_braking.perception.plane import angle_of, clip, dot, local, norm, turn, unit
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.objects.snapshot import PEDESTRIAN
+from carla_aeb_braking.perception.fusion.path import draws
+from carla_aeb_braking.perception.fusion.path.draws import NORMAL, UNIFORM
+from carla_aeb_braking.perception.fusion.path.driving import Driving
+from carla_aeb_braking.perception.fusion.path.ego_paths import (
+    LONGEST_SWERVE_S,
+    SETTLING_S,
+    road_at,
+    swerve_of,
+)
+from carla_aeb_braking.perception.fusion.plane import angle_of, clip, dot, local, norm, turn, unit
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 STEPS = 32
@@ -28,8 +33,8 @@ _RESUMING_MPS2, _CREEPING_MPS = 3.0, 3.0
 
 @kernel
 def ego_travel(driving: Driving, step_s: float) -> np.ndarray:
-    """(2, FUTURES, STEPS + 1): how far the ego has gone as it is being driven, and if it regains its speed."""
-    travel = np.zeros((2, len(UNIFORM), STEPS + 1))
+    """(2, FUTURES, STEPS + 1): how far the ego has gone as it is driven now, and if it regains its speed."""
+    travel = np.full((2, len(UNIFORM), STEPS + 1), 0.0)
     for future in range(len(UNIFORM)):
         pedal, speed, resumed = UNIFORM[future, draws.EGO_PEDAL], driving.speed, driving.speed
         for step in range(STEPS):
@@ -43,7 +48,7 @@ def ego_travel(driving: Driving, step_s: float) -> np.ndarray:
     return travel
 
 
-@kernel
+@kernel(inner=True)
 def other_future(
     found: np.void,
     future: int,
@@ -54,7 +59,7 @@ def other_future(
     assumed: Assumptions,
     poses: np.ndarray,
 ) -> None:
-    """Fills the (STEPS + 1,) `POSE`s of a moving `OBJECT` that is ``at`` a place in the likeliest path's frame.
+    """Fills the (STEPS + 1,) `POSE`s of a moving `OBJECT`. ``at`` is its place as `along_path` gives it.
 
     Its velocity and its acceleration are drawn from their covariance. It then goes on, stops or swerves.
     """
@@ -68,11 +73,18 @@ def other_future(
         unsure.real * normal[draws.OTHER_PEDAL], unsure.imag * normal[draws.OTHER_STEERING]
     )
     per_mps2 = 1 / max(speed, _TURNING_FROM_MPS) ** 2
-    walks, choice, effort = found["kind"] == PEDESTRIAN, uniform[draws.OTHER_CHOICE], uniform[draws.OTHER_EFFORT]
+    walks, choice, effort = (
+        found["kind"] == PEDESTRIAN,
+        uniform[draws.OTHER_CHOICE],
+        uniform[draws.OTHER_EFFORT],
+    )
     hardest = assumed.walker_stop_mps2 if walks else assumed.driver_stop_mps2
     # Nobody swerves for what is behind them.
     swerve = 0.0 if walks or dot(course, place) > 0 else swerve_of(choice, effort, assumed)
-    reacts_s, held_s = uniform[draws.OTHER_REACTION] * assumed.reaction_s, uniform[draws.OTHER_HELD] * assumed.steering_held_s
+    reacts_s, held_s = (
+        uniform[draws.OTHER_REACTION] * assumed.reaction_s,
+        uniform[draws.OTHER_HELD] * assumed.steering_held_s,
+    )
     station = at.real
     road_angle, _ = road_at(road, driving, station)
     askew = local(course, complex(math.cos(road_angle), math.sin(road_angle)))
@@ -94,7 +106,9 @@ def other_future(
         speed, last = max(speed + gain * step_s, 0.0), speed
         moved, bend = (speed + last) / 2 * step_s, way * road_at(road, driving, station + way * travelled)[1]
         curvature = acceleration.imag * per_mps2 if time < (held_s if follows else 2 * held_s) else 0.0
-        if follows:  # The filter is slow to see a bend, so less turning than the road's is taken for just that.
+        if (
+            follows
+        ):  # The filter is slow to see a bend, so less turning than the road's is taken for just that.
             curvature += bend - clip(curvature, min(bend, 0.0), max(bend, 0.0))
         if swerve and reacts_s < time < reacts_s + LONGEST_SWERVE_S:
             curvature += swerve * per_mps2
@@ -102,12 +116,18 @@ def other_future(
             most = 1.5 * assumed.swerve_mps2 * per_mps2
             curvature = bend - clip(wrong / (SETTLING_S * max(speed, _TURNING_FROM_MPS)), -most, most)
         half = turn(clip(curvature * moved, -0.5, 0.5) / 2)
-        place, travelled, wrong = place + course * half * moved, travelled + moved, wrong + (curvature - bend) * moved
+        place, travelled, wrong = (
+            place + course * half * moved,
+            travelled + moved,
+            wrong + (curvature - bend) * moved,
+        )
         course, heading = course * half * half, heading * half * half
 
 
 @kernel(inner=True)
-def overlap(apart: complex, heading: complex, half: complex, other_heading: complex, other_half: complex) -> bool:
+def overlap(
+    apart: complex, heading: complex, half: complex, other_heading: complex, other_half: complex
+) -> bool:
     """Whether two boxes do, by the separating axes. ``apart`` is from the first's centre to the other's."""
     relative = local(other_heading, heading)
     cosine, sine = abs(relative.real), abs(relative.imag)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from carla_aeb_braking.aeb_core import CRUISE, WARNING
+from carla_aeb_braking.perception.fusion.objects import snapshot
+from carla_aeb_braking.perception.fusion.surroundings import Surroundings
 from carla_aeb_braking.perception.health.monitor import STALE_AFTER_S
-from carla_aeb_braking.perception.objects import snapshot
-from carla_aeb_braking.perception.surroundings import Surroundings
 from carla_aeb_braking.policies.contract import Conflict, Decision, Observation, Policy, Situation, Track
 from carla_aeb_braking.policies.parameters import AebParameters
 from carla_aeb_braking.policies.predictive.conflicts import KINDS, find_conflicts
@@ -40,7 +40,11 @@ class PredictivePolicy(Policy):
     def perceive(self, observation: Observation) -> Situation:
         tuning, surroundings, speed = self.tuning, self._surroundings, observation.odometry.speed
         outlook = surroundings.look(
-            observation.time_s, observation.ego, observation.odometry, observation.measurements, observation.steer
+            observation.time_s,
+            observation.ego,
+            observation.odometry,
+            observation.measurements,
+            observation.steer,
         )
         if outlook is None:
             return Situation(None, speed)
@@ -59,7 +63,9 @@ class PredictivePolicy(Policy):
                 round(probability, 2),
                 round(released, 2),
             )
-            for (number, kind, gap, along, slowing, probability, released), counts in zip(found.tolist(), matters, strict=True)
+            for (number, kind, gap, along, slowing, probability, released), counts in zip(
+                found.tolist(), matters, strict=True
+            )
             if counts or number in in_path_ids
         ]
         conflicts = sorted(conflicts, key=lambda conflict: conflict.gap_m)[:MAX_LISTED]
@@ -67,15 +73,21 @@ class PredictivePolicy(Policy):
         first = next((each for each in conflicts if each.on_course or each.track_id in in_path_ids), None)
         if first and first.gap_m < gap:
             gap, closing = first.gap_m, abs(speed) - first.speed_mps
-        tracks = _listed(outlook.objects, [each.track_id for each in conflicts], surroundings.motion.direction)
-        return Situation(gap, speed, closing, tracks, conflicts=tuple(conflicts), grip_mps2=round(outlook.grip_mps2, 2))
+        tracks = _listed(
+            outlook.objects, [each.track_id for each in conflicts], surroundings.motion.direction
+        )
+        return Situation(
+            gap, speed, closing, tracks, conflicts=tuple(conflicts), grip_mps2=round(outlook.grip_mps2, 2)
+        )
 
     def decide(self, situation: Situation) -> Decision:
         asked = self._decider.decide(situation, situation.conflicts or self._from_gap(situation))
         # A warning leaves the pedals alone. The throttle is what drives a car that has no driver.
         throttle = self.parameters.cruise_throttle if asked.state in (CRUISE, WARNING) else 0.0
         events = (asked.event,) if asked.event else ()
-        return Decision(asked.state, throttle, 0.0, asked.brake, asked.reason, events, target_id=asked.target_id)
+        return Decision(
+            asked.state, throttle, 0.0, asked.brake, asked.reason, events, target_id=asked.target_id
+        )
 
     def _from_gap(self, situation: Situation) -> tuple[Conflict, ...]:
         """For a source that gives only a distance."""
@@ -90,9 +102,22 @@ def _listed(objects: np.ndarray, wanted_ids: list[int], direction: int) -> tuple
     """Those that are wanted, then those that move, then the nearest."""
     unwanted = (objects["id"][:, None] != np.array(wanted_ids, np.intp)).all(axis=1)
     chosen = objects[np.lexsort((np.abs(objects["centre"]), objects["velocity"] == 0, unwanted))[:MAX_LISTED]]
-    centres, velocities, sizes = chosen["centre"] * direction, chosen["velocity"] * direction, 2 * chosen["half"]
+    centres, velocities, sizes = (
+        chosen["centre"] * direction,
+        chosen["velocity"] * direction,
+        2 * chosen["half"],
+    )
     accelerations, headings = chosen["acceleration"].real * direction, np.angle(chosen["heading"] * direction)
-    columns = [centres.real, centres.imag, velocities.real, velocities.imag, sizes.real, sizes.imag, accelerations, headings]
+    columns = [
+        centres.real,
+        centres.imag,
+        velocities.real,
+        velocities.imag,
+        sizes.real,
+        sizes.imag,
+        accelerations,
+        headings,
+    ]
     kinds = [snapshot.KINDS[kind] for kind in chosen["kind"].tolist()]
     rows = (np.round(columns, 2) + 0.0).tolist()
     return tuple(map(Track, chosen["id"].tolist(), *rows, kinds, chosen["existence"].round(2).tolist()))

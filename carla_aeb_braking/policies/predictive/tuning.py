@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from carla_aeb_braking.perception.settings import PerceptionSettings
+from carla_aeb_braking.perception.fusion.settings import PerceptionSettings
 from carla_sensor_sim.inputs.settings import SettingError, setting
 from carla_sensor_sim.messages.lockstep import DataSheet
 
@@ -52,13 +52,20 @@ class Tuning(PerceptionSettings):
     confirmation_s: float = setting(0.04, "A conflict must last this long before it is braked for.", low=0)
     hold_s: float = setting(2.0, "The brake stays on this long after the car has stopped.", low=0)
     hold_gap_m: float = setting(4.0, "It stays on for as long as something is in the path this near.", low=0)
-    sure_probability: float = setting(0.9, "A collision this likely is braked for at the onset.", above=0, high=1)
+    sure_probability: float = setting(
+        0.9, "A collision this likely is braked for at the onset.", above=0, high=1
+    )
     likely_probability: float = setting(
         0.6, "One this likely is warned of, and braked for at the last moment.", above=0, high=1
     )
-    safe_probability: float = setting(0.15, "The brake lets go once driving on is this unlikely to collide.", low=0, high=1)
+    safe_probability: float = setting(
+        0.15, "The brake lets go once driving on is this unlikely to collide.", low=0, high=1
+    )
     last_reserve: float = setting(
-        0.03, "At the last moment this share of the deceleration is to spare, and a quarter of the margin.", low=0, high=0.9
+        0.03,
+        "At the last moment this share of the deceleration is to spare, and a quarter of the margin.",
+        low=0,
+        high=0.9,
     )
     mitigation_ttc_s: float = setting(
         1.0, "No braking avoids a head-on collision, so it starts only this near to one.", above=0

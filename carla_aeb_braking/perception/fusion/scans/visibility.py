@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.lidar_model import Resolution
-from carla_aeb_braking.perception.objects.range_image import BORDER, WIDEST_RAD, column_of, row_of
-from carla_aeb_braking.perception.plane import angle_of, clip, local, norm
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.plane import angle_of, clip, local, norm
+from carla_aeb_braking.perception.fusion.scans.lidar_model import Resolution
+from carla_aeb_braking.perception.fusion.scans.range_image import BORDER, WIDEST_RAD, column_of, row_of
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 OPEN, HIDDEN, BELOW, OUTSIDE = range(4)
@@ -47,7 +47,11 @@ def find_shadows(
     for index in range(len(returns)):
         found = returns[index]
         lowest[found.column] = min(lowest[found.column], found.row)
-        if obstacles[index] or found.height < assumed.lowest_obstacle_m or found.intensity > assumed.dim_intensity:
+        if (
+            obstacles[index]
+            or found.height < assumed.lowest_obstacle_m
+            or found.intensity > assumed.dim_intensity
+        ):
             ranges[found.row, found.column] = min(ranges[found.row, found.column], found.range)
         if obstacles[index]:
             shadows[found.row, found.column] = min(shadows[found.row, found.column], found.range)
@@ -91,10 +95,15 @@ def saw_through(view: View, place: complex, low_z: float, high_z: float, is_low:
     bearing, distance = angle_of(seen.imag, seen.real), norm(seen)
     if high_z - low_z < _LEAST_HEIGHT_M or not abs(bearing) < WIDEST_RAD:
         return 0
-    column, aside = column_of(bearing, view.resolution), int(_ASIDE_M / (distance * view.resolution.column_rad)) + 1
+    column, aside = (
+        column_of(bearing, view.resolution),
+        int(_ASIDE_M / (distance * view.resolution.column_rad)) + 1,
+    )
     if not aside <= column < len(view.lowest_rows) - aside:
         return 0
-    low = max(_row_at(view, low_z, distance), view.lowest_rows[column - aside], view.lowest_rows[column + aside])
+    low = max(
+        _row_at(view, low_z, distance), view.lowest_rows[column - aside], view.lowest_rows[column + aside]
+    )
     rows, beyond, is_blocked = min(_row_at(view, high_z, distance) + 1, len(view.ranges)) - low, 0, False
     for row in range(low, low + rows):
         if abs(view.ranges[row, column] - distance) < _ASIDE_M:

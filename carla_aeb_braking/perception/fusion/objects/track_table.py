@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_aeb_braking.perception.plane import local, norm
+from carla_aeb_braking.perception.fusion.plane import local, norm
 from carla_sensor_sim.rays.compiling import kernel
 
 MAX_TRACKS = 256
@@ -44,6 +44,8 @@ FACE = np.dtype(
         ("error", "f8"),  # How far it last was from its prediction.
         ("scatter", "f8"),  # The variance by which it flickers, as a bicycle's wheels do.
         ("overhang", "f8"),  # How far it reaches beyond the object's upper part.
+        ("reach", "f8"),  # Of the outermost return in the last scan.
+        ("is_open", "?"),  # The last scan saw the space beyond it.
         ("was_outlier", "?"),
     ]
 )
@@ -67,7 +69,9 @@ class TrackTable(NamedTuple):
     def empty(cls) -> TrackTable:
         shapes = (3, SIZE), (3, SIZE, SIZE), (2,)
         means, covariances, sizes = (np.zeros((MAX_TRACKS, *shape)) for shape in shapes)
-        return cls(np.zeros(MAX_TRACKS, TRACK), means, covariances, sizes, np.zeros((MAX_TRACKS, FACES), FACE))
+        return cls(
+            np.zeros(MAX_TRACKS, TRACK), means, covariances, sizes, np.zeros((MAX_TRACKS, FACES), FACE)
+        )
 
 
 @kernel(inner=True)
@@ -79,7 +83,9 @@ def vector_of(table: TrackTable, track: int, first: int) -> complex:
 def deviation_of(table: TrackTable, track: int, first: int, direction: complex) -> float:
     """Of the velocity or the acceleration, in a direction."""
     x, y, covariances = direction.real, direction.imag, table.covariances
-    variance = x * x * covariances[track, 2, first, first] + y * y * covariances[track, 2, first + 1, first + 1]
+    variance = (
+        x * x * covariances[track, 2, first, first] + y * y * covariances[track, 2, first + 1, first + 1]
+    )
     return math.sqrt(max(variance + 2 * x * y * covariances[track, 2, first, first + 1], 0.0))
 
 
@@ -87,9 +93,14 @@ def deviation_of(table: TrackTable, track: int, first: int, direction: complex) 
 def box_of(table: TrackTable, track: int) -> tuple[complex, complex]:
     """Its centre, and half its length and width as one number."""
     row, means = table.rows[track], table.means
-    ahead, behind = complex(means[track, 2, 0], means[track, 2, 1]), complex(means[track, 2, 2], means[track, 2, 3])
+    ahead, behind = (
+        complex(means[track, 2, 0], means[track, 2, 1]),
+        complex(means[track, 2, 2], means[track, 2, 3]),
+    )
     half = (ahead + behind) * 0.5
-    return row.anchor + row.heading * (ahead - behind) * 0.5, complex(max(half.real, 0.0), max(half.imag, 0.0))
+    return row.anchor + row.heading * (ahead - behind) * 0.5, complex(
+        max(half.real, 0.0), max(half.imag, 0.0)
+    )
 
 
 @kernel(inner=True)

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.range_image import MAX_RANGE_M, WIDEST_RAD
-from carla_aeb_braking.perception.plane import dot
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.plane import dot
+from carla_aeb_braking.perception.fusion.scans.range_image import MAX_RANGE_M, WIDEST_RAD
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 _SECTOR_RAD, _RING_M = math.radians(1.0), 0.5
@@ -45,7 +45,9 @@ def find_heights(returns: np.ndarray, ground_z: float, gradient: complex, assume
             if lowest[sector, ring] >= 0:
                 low, high, cell = returns[lowest[sector, ring]], returns[highest[sector, ring]], cells[count]
                 cell.range, cell.z, cell.low = low.range, low.z, lowest[sector, ring]
-                cell.is_face = high.z - low.z > _ROUGHNESS_M + assumed.steepest_ramp * abs(high.range - low.range)
+                cell.is_face = high.z - low.z > _ROUGHNESS_M + assumed.steepest_ramp * abs(
+                    high.range - low.range
+                )
                 count += 1
         bearing = (sector + 0.5) * _SECTOR_RAD - WIDEST_RAD
         slope = dot(gradient, complex(math.cos(bearing), math.sin(bearing)))

@@ -55,3 +55,9 @@ def angle_of(y: float, x: float) -> float:
 @kernel(inner=True)
 def clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
+
+
+@kernel(inner=True)
+def outwards(index: int) -> int:
+    """0, 1, -1, 2, -2 and so on, for a search that tries the likely values first."""
+    return (index + 1) // 2 if index % 2 else -(index // 2)

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
-from carla_aeb_braking.perception.objects.track_table import MOVING, STANDING, UNSURE
-from carla_aeb_braking.perception.objects.tracker import NO_ID, STRUCTURE_ID
-from carla_aeb_braking.perception.path.driving import Driving
-from carla_aeb_braking.perception.path.ego_paths import STATIONS, Paths, along_path
-from carla_aeb_braking.perception.plane import clip, local
+from carla_aeb_braking.perception.fusion.objects.track_table import MOVING, STANDING, UNSURE
+from carla_aeb_braking.perception.fusion.objects.tracker import NO_ID, STRUCTURE_ID
+from carla_aeb_braking.perception.fusion.path.driving import Driving
+from carla_aeb_braking.perception.fusion.path.ego_paths import STATIONS, Paths, along_path
+from carla_aeb_braking.perception.fusion.plane import clip, local, norm
 from carla_sensor_sim.rays.compiling import kernel
 
 FUSED_SCANS = 8
@@ -32,12 +30,12 @@ def find_gaps(
 ) -> np.ndarray:
     """(objects + 1, paths): how far the ego drives to touch each as it is now. The last row is all structure.
 
-    ``fused`` is the `FUSED_POINT`s of the last scans, newest first, and where each scan begins. They establish
-    that something stands in a path, and the newest scan that holds it gives the gap. What moves would leave
-    a trail in them, so its box gives its gap. So does the box of what the bonnet partly hides.
+    ``fused`` is the `FUSED_POINT`s of the last scans, newest first, and where each scan begins. They
+    establish that something stands in a path, and the newest scan that holds it gives the gap. What moves
+    would leave a trail in them, so its box gives its gap. So does the box of what is partly out of sight.
     """
-    (points, starts), ids, half_width = fused, objects.id.copy(), driving.half_width_m + side_margin_m
-    futures, spreads = len(paths.offsets), np.zeros(STATIONS)
+    (points, starts), ids, half_width = fused, objects.id, driving.half_width_m + side_margin_m
+    futures, spreads = len(paths.offsets), np.full(STATIONS, 0.0)
     by_scan, gaps = np.full((len(ids) + 1, FUSED_SCANS, futures), np.inf), np.empty((len(ids) + 1, futures))
     for future in range(futures):
         for station in range(STATIONS):
@@ -63,7 +61,9 @@ def find_gaps(
             is_boxed = at.real > 0 and abs(at.imag) < half_width + _OUTLINE_STEP_M
         if is_boxed:
             found = objects[row]
-            _to_outline(paths, driving.front_m, half_width, found.centre, found.heading, found.half, gaps[row])
+            _to_outline(
+                paths, driving.front_m, half_width, found.centre, found.heading, found.half, gaps[row]
+            )
     return gaps
 
 
@@ -88,13 +88,19 @@ def _established(by_scan: np.ndarray, future: int, is_known_to_stand: bool) -> f
     return gap if agreeing >= (2 if is_known_to_stand else FUSED_SCANS // 2) else np.inf
 
 
-@kernel
+@kernel(inner=True)
 def _to_outline(
-    paths: Paths, front_m: float, half_width: float, centre: complex, heading: complex, half: complex, gaps: np.ndarray
+    paths: Paths,
+    front_m: float,
+    half_width: float,
+    centre: complex,
+    heading: complex,
+    half: complex,
+    gaps: np.ndarray,
 ) -> None:
     corners = (half, -half.conjugate(), -half, half.conjugate(), half)
     for side in range(4):
-        steps = int(math.ceil(abs(corners[side + 1] - corners[side]) / _OUTLINE_STEP_M + 1e-6))
+        steps = int(norm(corners[side + 1] - corners[side]) / _OUTLINE_STEP_M) + 1
         for step in range(steps):
             place = centre + heading * (corners[side] + (corners[side + 1] - corners[side]) * (step / steps))
             _touch(paths, half_width, along_path(paths, front_m, place), gaps)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.track_table import (
+from carla_aeb_braking.perception.fusion.objects.track_table import (
     ACCELERATION,
     FACES,
     NORMALS,
@@ -14,8 +14,8 @@ from carla_aeb_braking.perception.objects.track_table import (
     VELOCITY,
     TrackTable,
 )
-from carla_aeb_braking.perception.plane import clip
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.plane import clip
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 UNKNOWN_M2 = 25.0
@@ -26,7 +26,7 @@ _SHAPE_NOISE_M2PS = 0.002
 _STEERING_SHARE, _WALKING_MPS, _BENDING_M2PS3 = 0.15, 2.0, 0.4
 
 
-@kernel
+@kernel(inner=True)
 def start(table: TrackTable, track: int, assumed: Assumptions) -> None:
     for model in range(3):
         for row in range(SIZE):
@@ -41,7 +41,17 @@ def start(table: TrackTable, track: int, assumed: Assumptions) -> None:
 
 
 @kernel
-def predict(table: TrackTable, track: int, seconds: float, assumed: Assumptions) -> None:
+def predict(table: TrackTable, seconds: float, assumed: Assumptions) -> None:
+    for track in range(len(table.rows) if seconds > 0 else 0):
+        if table.rows[track].id:
+            _interact(table, track, seconds, assumed)
+            _move_on(table, track, seconds, assumed)
+            combine(table, track)
+
+
+@kernel(inner=True)
+def _interact(table: TrackTable, track: int, seconds: float, assumed: Assumptions) -> None:
+    """Each model takes from the other as much as a manoeuvre may have begun or ended."""
     row, means, covariances = table.rows[track], table.means[track], table.covariances[track]
     begins = (1 - row.manoeuvre) * min(seconds / assumed.manoeuvre_every_s, 0.5)
     ends = row.manoeuvre * min(seconds / assumed.manoeuvre_lasts_s, 0.5)
@@ -62,8 +72,13 @@ def predict(table: TrackTable, track: int, seconds: float, assumed: Assumptions)
         _add_along(covariances[1], ACCELERATION, velocity, along)
         covariances[1, -2, -2] += even
         covariances[1, -1, -1] += even
+
+
+@kernel(inner=True)
+def _move_on(table: TrackTable, track: int, seconds: float, assumed: Assumptions) -> None:
+    row, means = table.rows[track], table.means[track]
     for model in range(2):
-        covariance = covariances[model]
+        covariance = table.covariances[track, model]
         _advance(means[model], row.heading, seconds)
         for index in range(SIZE):
             _advance(covariance[index], row.heading, seconds)
@@ -78,16 +93,16 @@ def predict(table: TrackTable, track: int, seconds: float, assumed: Assumptions)
         added = seconds * _BENDING_M2PS3 / (across.real**2 + across.imag**2 + (4 * _WALKING_MPS) ** 2)
         _add_along(covariance, VELOCITY, across, added)
         for index in range(ACCELERATION):
-            covariance[index, index] += seconds * (_SHAPE_NOISE_M2PS if index < FACES else assumed.steady_noise_m2ps3)
-    combine(table, track)
+            noise = _SHAPE_NOISE_M2PS if index < FACES else assumed.steady_noise_m2ps3
+            covariance[index, index] += seconds * noise
 
 
-@kernel
+@kernel(inner=True)
 def combine(table: TrackTable, track: int) -> None:
     _mix(table.means[track], table.covariances[track], table.rows[track].manoeuvre, 2)
 
 
-@kernel
+@kernel(inner=True)
 def surprise(table: TrackTable, track: int, weights: np.ndarray, value: float) -> tuple[float, float]:
     """For the model of a manoeuvre: how far a measurement is from its prediction, and that one's variance.
 
@@ -106,7 +121,8 @@ def correct(table: TrackTable, track: int, weights: np.ndarray, value: float, va
     """Both models take a measurement, and the one that foresaw it better gains in probability."""
     row, gains, log_ratio = table.rows[track], np.empty(SIZE), 0.0
     for model in range(2):
-        mean, covariance, error, total = table.means[track, model], table.covariances[track, model], value, variance
+        mean, covariance = table.means[track, model], table.covariances[track, model]
+        error, total = value, variance
         for first in range(SIZE):
             gains[first] = 0.0
             for second in range(SIZE):
@@ -122,16 +138,26 @@ def correct(table: TrackTable, track: int, weights: np.ndarray, value: float, va
     row.manoeuvre = clip(odds / (1 + odds), 1e-3, 1 - 1e-3)
 
 
-@kernel
+@kernel(inner=True)
 def forget(table: TrackTable, track: int, index: int, variance: float) -> None:
     """A part of the state becomes this unsure, and says nothing of the others."""
     for model in range(2):
+        covariance = table.covariances[track, model]
         for other in range(SIZE):
-            table.covariances[track, model, index, other] = table.covariances[track, model, other, index] = 0.0
-        table.covariances[track, model, index, index] = variance
+            covariance[index, other] = covariance[other, index] = 0.0
+        covariance[index, index] = variance
 
 
-@kernel
+@kernel(inner=True)
+def weigh(weights: np.ndarray, face: int, of_velocity: complex, of_acceleration: complex) -> None:
+    """Fills the weights of a measurement of one face, or of none."""
+    for index in range(FACES):
+        weights[index] = 1.0 if index == face else 0.0
+    weights[VELOCITY], weights[VELOCITY + 1] = of_velocity.real, of_velocity.imag
+    weights[ACCELERATION], weights[ACCELERATION + 1] = of_acceleration.real, of_acceleration.imag
+
+
+@kernel(inner=True)
 def _mix(means: np.ndarray, covariances: np.ndarray, share: float, into: int) -> None:
     """``share`` is the second model's."""
     for first in range(SIZE):

@@ -6,7 +6,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
 
@@ -46,7 +46,9 @@ class DrivingFilter:
         self._last: Driving | None = None
         self._steered = self._offset = 0.0
 
-    def update(self, time_s: float, ego: EgoVehicle, odometry: Odometry, steer: float | None, direction: int) -> Driving:
+    def update(
+        self, time_s: float, ego: EgoVehicle, odometry: Odometry, steer: float | None, direction: int
+    ) -> Driving:
         speed, sheet, speeds = max(odometry.speed * direction, 0.0), ego.data_sheet, self._speeds
         seconds = time_s - speeds[-1][0] if speeds else math.inf
         if self._last and seconds <= 0:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.lidar_model import Resolution
-from carla_aeb_braking.perception.plane import angle_of
+from carla_aeb_braking.perception.fusion.plane import angle_of
+from carla_aeb_braking.perception.fusion.scans.lidar_model import Resolution
 from carla_sensor_sim.rays.compiling import kernel
 
 WIDEST_RAD = math.radians(100.0)
@@ -56,7 +56,7 @@ def range_image(
     body: Body,
     resolution: Resolution,
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """The (N,) `RETURN`s outside the ego, the index of the nearest in each cell or -1, and the image's first row.
+    """The (N,) `RETURN`s outside the ego, the index of each cell's nearest or -1, and the first row's number.
 
     ``axes`` (3, 3) turns the lidar's ``points`` into the frame. Each is moved for what the ego has done in
     its age, which ``ages_s`` gives by the degree of its azimuth.
@@ -64,7 +64,10 @@ def range_image(
     returns, count, lowest, highest = np.empty(len(points), RETURN), 0, row_of(_HIGHEST_RAD, resolution), 0
     for index in range(len(points)):
         a, b, c = float(points[index, 0]), float(points[index, 1]), float(points[index, 2])
-        x, y = axes[0, 0] * a + axes[0, 1] * b + axes[0, 2] * c, axes[1, 0] * a + axes[1, 1] * b + axes[1, 2] * c
+        x, y = (
+            axes[0, 0] * a + axes[0, 1] * b + axes[0, 2] * c,
+            axes[1, 0] * a + axes[1, 1] * b + axes[1, 2] * c,
+        )
         z = axes[2, 0] * a + axes[2, 1] * b + axes[2, 2] * c
         is_own = body.rear < x < body.front and body.right < y < body.left
         if is_own or not x * x + y * y + z * z < MAX_RANGE_M**2:
@@ -73,7 +76,9 @@ def range_image(
         x, y = x + (yaw_rate * y - velocity.real) * age, y - (yaw_rate * x + velocity.imag) * age
         distance = math.sqrt(x * x + y * y)
         bearing, elevation = angle_of(y, x), angle_of(z, distance)
-        if not (abs(bearing) < WIDEST_RAD and _LOWEST_RAD < elevation < _HIGHEST_RAD and distance < MAX_RANGE_M):
+        if not (
+            abs(bearing) < WIDEST_RAD and _LOWEST_RAD < elevation < _HIGHEST_RAD and distance < MAX_RANGE_M
+        ):
             continue
         row, column, found = row_of(elevation, resolution), column_of(bearing, resolution), returns[count]
         found.x, found.y, found.z, found.range, found.bearing = x, y, z, distance, bearing

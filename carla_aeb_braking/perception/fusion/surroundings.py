@@ -12,20 +12,25 @@ from typing import NamedTuple
 import numpy as np
 
 from carla_aeb_braking.perception.ego_motion import EgoMotion
-from carla_aeb_braking.perception.objects.detector import detect, sort_returns
-from carla_aeb_braking.perception.objects.ground import find_heights
-from carla_aeb_braking.perception.objects.lidar_model import DEGREES, Resolution, firing_order, resolution_of
-from carla_aeb_braking.perception.objects.range_image import Body, range_image
-from carla_aeb_braking.perception.objects.road_surface import GRAVITY, GripEstimator, road_marks
-from carla_aeb_braking.perception.objects.snapshot import snapshot
-from carla_aeb_braking.perception.objects.track_table import MOVING
-from carla_aeb_braking.perception.objects.tracker import NO_ID, Tracker
-from carla_aeb_braking.perception.objects.visibility import View, find_shadows
-from carla_aeb_braking.perception.path.driving import Driving, DrivingFilter
-from carla_aeb_braking.perception.path.ego_paths import Paths, ego_paths
-from carla_aeb_braking.perception.path.gaps import FUSED_POINT, FUSED_SCANS, find_gaps
-from carla_aeb_braking.perception.path.road_shape import likely_roads
-from carla_aeb_braking.perception.settings import PerceptionSettings
+from carla_aeb_braking.perception.fusion.objects.snapshot import snapshot
+from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
+from carla_aeb_braking.perception.fusion.objects.tracker import NO_ID, Tracker
+from carla_aeb_braking.perception.fusion.path.driving import Driving, DrivingFilter
+from carla_aeb_braking.perception.fusion.path.ego_paths import Paths, ego_paths
+from carla_aeb_braking.perception.fusion.path.gaps import FUSED_POINT, FUSED_SCANS, find_gaps
+from carla_aeb_braking.perception.fusion.path.road_shape import likely_roads
+from carla_aeb_braking.perception.fusion.scans.detector import detect, sort_returns
+from carla_aeb_braking.perception.fusion.scans.ground import find_heights
+from carla_aeb_braking.perception.fusion.scans.lidar_model import (
+    DEGREES,
+    Resolution,
+    firing_order,
+    resolution_of,
+)
+from carla_aeb_braking.perception.fusion.scans.range_image import Body, range_image
+from carla_aeb_braking.perception.fusion.scans.road_surface import GRAVITY, GripEstimator, road_marks
+from carla_aeb_braking.perception.fusion.scans.visibility import View, find_shadows
+from carla_aeb_braking.perception.fusion.settings import PerceptionSettings
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
@@ -36,7 +41,7 @@ _LONGEST_SWEEP_S = 0.1
 _LEAST_RETURNS = 8
 # Nearer than this, a quarter of the points is enough to show the way that a rail runs.
 _DENSE_M = 15.0
-# The fused scans that the newest is compared with. A fast thing shows in the first, and a slow one in the last.
+# The earlier scans that prove motion. A fast thing shows against the first, and a slow one against the last.
 _PROVING_SCANS = (1, 3, FUSED_SCANS - 1)
 _NO_AGES = np.zeros(len(DEGREES))
 
@@ -108,7 +113,9 @@ class Surroundings:
             return None
         place, heading, gradient = self._pose(odometry)
         objects = snapshot(self._tracker.table, min(time_s - self._tracker.time_s, 1.0), place, heading)
-        marks = np.concatenate([np.zeros(0, complex), *(each for lidar in self._lidars.values() for each in lidar.marks)])
+        marks = np.concatenate(
+            [np.zeros(0, complex), *(each for lidar in self._lidars.values() for each in lidar.marks)]
+        )
         course = cmath.rect(1.0, driving.slip)
         roads = likely_roads((marks - place) * heading.conjugate(), driving.speed, course, driving.curvature)
         paths = ego_paths(driving, roads, self.assumed)
@@ -123,7 +130,10 @@ class Surroundings:
 
     def _fused(self) -> tuple[np.ndarray, np.ndarray]:
         """The lidars' newest scans count as one, then those before them, and so on."""
-        ages = [[each.points[age] for each in self._lidars.values() if age < len(each.points)] for age in range(FUSED_SCANS)]
+        ages = [
+            [each.points[age] for each in self._lidars.values() if age < len(each.points)]
+            for age in range(FUSED_SCANS)
+        ]
         parts = [part for age in ages for part in age]
         points = np.frombuffer(b"".join(parts), FUSED_POINT)
         return points, np.cumsum([0, *(sum(map(len, age)) for age in ages)])
@@ -132,7 +142,11 @@ class Surroundings:
         """The ego's place and way of travel, and the gradient of the ground under it in that frame."""
         direction, rotation = self.motion.direction, odometry.carla_pose().rotation
         gradient = complex(math.tan(math.radians(rotation.pitch)), math.tan(math.radians(rotation.roll)))
-        return complex(*odometry.position[:2]), cmath.rect(direction, -math.radians(rotation.yaw)), gradient * direction
+        return (
+            complex(*odometry.position[:2]),
+            cmath.rect(direction, -math.radians(rotation.yaw)),
+            gradient * direction,
+        )
 
     def _add_scan(self, role: str, measurement: SensorMeasurement, time_s: float, ego: EgoVehicle) -> None:
         scan, lidar, assumed = measurement.lidar, self._lidars.setdefault(role, _Lidar()), self.assumed
@@ -163,7 +177,9 @@ class Surroundings:
         if is_sweeping and lidar.period_s == math.inf:  # How long a sweep takes shows at the second.
             return
         ages = firing_order(scan) * sweep_s if is_sweeping else _NO_AGES
-        returns, image, first_row = range_image(scan.points, _axes(pose, heading), ages, velocity, yaw_rate, body, lidar.resolution)
+        returns, image, first_row = range_image(
+            scan.points, _axes(pose, heading), ages, velocity, yaw_rate, body, lidar.resolution
+        )
         if len(returns) < _LEAST_RETURNS or not (np.abs(returns["bearing"]) < math.pi / 2).any():
             lidar.scans_behind += 1
             return
@@ -171,17 +187,32 @@ class Surroundings:
         find_heights(returns, -height, gradient, assumed)
         obstacles, specks = sort_returns(returns, image, lidar.resolution, ego.height_m, assumed)
         self._grip.update(returns, specks, height, sweep_s)
-        view = View(origin, pose.location.z, heading, lidar.resolution, first_row, *find_shadows(returns, image, obstacles, assumed))
+        view = View(
+            origin,
+            pose.location.z,
+            heading,
+            lidar.resolution,
+            first_row,
+            *find_shadows(returns, image, obstacles, assumed),
+        )
         detection = detect(returns, image, obstacles, view, assumed)
         earlier = [lidar.views[age] for age in _PROVING_SCANS if age < len(lidar.views)]
-        points = np.empty(len(detection.points), FUSED_POINT)
-        points["place"], points["id"] = detection.points["place"], self._tracker.add_scan(detection, earlier, time_s, velocity * heading)
+        owners = self._tracker.add_scan(detection, earlier, time_s, velocity * heading)
         lidar.views.appendleft(view)
-        rows = self._tracker.table.rows
-        stands = (points["id"] != NO_ID) & ~np.isin(points["id"], rows["id"][(rows["motion"] == MOVING) & (rows["id"] > 0)])
+        points = np.empty(len(owners), FUSED_POINT)
+        points["place"], points["id"] = detection.points["place"], self._tracker.ids_of(owners)
+        moves = (owners >= 0) & (self._tracker.table.rows["motion"].take(owners) == MOVING)
+        stands = (points["id"] != NO_ID) & ~moves
         marks = origin + heading * road_marks(returns, image, not self._grip.is_wet, assumed)
         lidar.points.appendleft(points)
-        lidar.marks.appendleft(np.append(marks, points["place"][stands & ((np.arange(len(points)) % 4 == 0) | (detection.points["range"] > _DENSE_M))]))
+        lidar.marks.appendleft(
+            np.append(
+                marks,
+                points["place"][
+                    stands & ((np.arange(len(points)) % 4 == 0) | (detection.points["range"] > _DENSE_M))
+                ],
+            )
+        )
 
     def _add_doppler(self, measurement: SensorMeasurement, time_s: float) -> None:
         odometry, pose = self.motion.at(time_s), measurement.transform
@@ -193,11 +224,13 @@ class Surroundings:
         rays = x + 1j * y
         with np.errstate(all="ignore"):
             detections = measurement.radar.detections
-            speeds = (detections["velocity"] * detections["depth"] + (rays.conjugate() * velocity).real) / np.abs(rays)
+            speeds = (
+                detections["velocity"] * detections["depth"] + (rays.conjugate() * velocity).real
+            ) / np.abs(rays)
         self._tracker.add_doppler(origin, origin + rays, speeds, time_s)
 
 
 def _axes(pose: Transform, heading: complex) -> np.ndarray:
-    """(3, 3): from a sensor's axes, with y to the right, to a level frame with that heading and y to the left."""
+    """(3, 3): from a sensor's axes, with y to the right, to a level frame that has this heading."""
     columns = [(complex(axis.x, -axis.y) * heading.conjugate(), axis.z) for axis in pose.rotation.axes()]
     return np.array([(flat.real, flat.imag, up) for flat, up in columns]).T.copy()

@@ -6,56 +6,57 @@ import math
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.visibility import OPEN, View, sight_of
-from carla_aeb_braking.perception.plane import dot, local, norm, turn, unit
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.plane import dot, local, norm, outwards, turn, unit
+from carla_aeb_braking.perception.fusion.scans.visibility import OPEN, View, sight_of
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 _FITTED_POINTS = 48
+_COARSE_RAD, _COARSE_TRIALS, _FINE_TRIALS = math.radians(7.5), 13, 6
 _ON_FACE_M, _UPPER_PART_M = 0.1, 0.3
 _FIRST_PROBE_M, _PROBES = 0.15, 4
 
 
-@kernel
-def extents(points: np.ndarray, anchor: complex, heading: complex) -> tuple[complex, complex]:
+@kernel(inner=True)
+def extents(points: np.ndarray, stride: int, anchor: complex, heading: complex) -> tuple[complex, complex]:
     """The least and the greatest of the points' coordinates, along the heading and across it."""
     low_x = low_y = np.inf
     high_x = high_y = -np.inf
-    for point in points:
-        at = local(point.place - anchor, heading)
+    for index in range(0, len(points), stride):
+        at = local(points[index].place - anchor, heading)
         low_x, high_x = min(low_x, at.real), max(high_x, at.real)
         low_y, high_y = min(low_y, at.imag), max(high_y, at.imag)
     return complex(low_x, low_y), complex(high_x, high_y)
 
 
-@kernel
+@kernel(inner=True)
 def fitted_heading(points: np.ndarray, origin: complex, guess: complex) -> complex:
     """Within 45 degrees of the guess: the one that puts most returns on the faces that face the lidar."""
-    chosen = points[:: len(points) // _FITTED_POINTS + 1].copy()
-    best, best_score = guess, 1.05 * _closeness(chosen, origin, guess)  # Noise alone must not turn a box.
-    for step, count in ((math.radians(7.5), 6), (math.radians(1.5), 3)):
-        middle = best
-        for index in range(-count, count + 1):
-            heading = middle * complex(math.cos(step * index), math.sin(step * index))
-            score = _closeness(chosen, origin, heading)
-            if score > best_score:
-                best, best_score = heading, score
+    best, best_score, middle = guess, 0.0, guess
+    for trial in range(_COARSE_TRIALS + _FINE_TRIALS):
+        middle = best if trial == _COARSE_TRIALS else middle
+        steps = trial if trial < _COARSE_TRIALS else trial - _COARSE_TRIALS + 1
+        angle = outwards(steps) * (_COARSE_RAD if trial < _COARSE_TRIALS else _COARSE_RAD / 5)
+        heading = middle * complex(math.cos(angle), math.sin(angle))
+        score = _closeness(points, origin, heading) * (1.0 if trial else 1.05)  # Noise must not turn a box.
+        if score > best_score:
+            best, best_score = heading, score
     return best
 
 
-@kernel
+@kernel(inner=True)
 def _closeness(points: np.ndarray, origin: complex, heading: complex) -> float:
-    low, high = extents(points, origin, heading)
-    score = 0.0
-    for point in points:
-        at = local(point.place - origin, heading)
+    stride, score = len(points) // _FITTED_POINTS + 1, 0.0
+    low, high = extents(points, stride, origin, heading)
+    for index in range(0, len(points), stride):
+        at = local(points[index].place - origin, heading)
         along = at.real - low.real if low.real + high.real > 0 else high.real - at.real
         across = at.imag - low.imag if low.imag + high.imag > 0 else high.imag - at.imag
-        score += math.sqrt(point.returns) / (1 + (min(along, across) / _ON_FACE_M) ** 2)
+        score += math.sqrt(points[index].returns) / (1 + (min(along, across) / _ON_FACE_M) ** 2)
     return score
 
 
-@kernel
+@kernel(inner=True)
 def measure_face(
     points: np.ndarray, anchor: complex, normal: complex, view: View, assumed: Assumptions
 ) -> tuple[int, float, float, float]:
@@ -81,13 +82,14 @@ def measure_face(
     column_m = distance * view.resolution.column_rad * abs(facing.imag)
     row_m = distance * view.resolution.row_rad * abs(facing.real)
     variance = assumed.range_noise_m**2 + column_m**2 * (0.12 + 3 / returns) + (row_m / 5) ** 2
-    probe = first = max(_FIRST_PROBE_M, 2.5 * column_m)
-    for _ in range(_PROBES):
+    first, nearest = max(_FIRST_PROBE_M, 2.5 * column_m), OPEN
+    for doubling in range(_PROBES):
+        probe = first * (1 << doubling)
         sight = sight_of(view, middle + normal * probe, (low_z + high_z) / 2, high_z)
         if sight == OPEN:
             return sight, reach, variance + ((probe - first) / 3) ** 2, age_s / count
-        probe *= 2
-    return sight_of(view, middle + normal * first, (low_z + high_z) / 2, high_z), reach, variance, age_s / count
+        nearest = nearest if doubling else sight
+    return nearest, reach, variance, age_s / count
 
 
 @kernel(inner=True)

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from carla_aeb_braking.perception.objects.track_table import (
+from carla_aeb_braking.perception.fusion.objects.track_table import (
     ACCELERATION,
     LOWEST_ROAD_USER_M,
     MOVING,
@@ -16,7 +16,7 @@ from carla_aeb_braking.perception.objects.track_table import (
     deviation_of,
     vector_of,
 )
-from carla_aeb_braking.perception.plane import dot, local, norm, unit
+from carla_aeb_braking.perception.fusion.plane import dot, local, norm, unit
 from carla_sensor_sim.rays.compiling import kernel
 
 KINDS = ("unknown", "pedestrian", "cyclist", "vehicle")
@@ -36,15 +36,24 @@ OBJECT = np.dtype(
 _PERSON_M, _BICYCLE_M, _RUNNING_MPS = 1.2, 2.8, 4.0
 
 
-@kernel
 def snapshot(table: TrackTable, seconds: float, place: complex, heading: complex) -> np.ndarray:
-    """(N,) `OBJECT` by id, ``seconds`` after the table's time, of those that more likely exist than not."""
-    live = np.flatnonzero((table.rows.id > 0) & (table.rows.log_odds > 0))
-    objects = np.zeros(len(live), OBJECT)
-    for index, track in enumerate(live[np.argsort(table.rows.id[live])]):
+    """(N,) `OBJECT`, ``seconds`` after the table's time, of the tracks that more likely exist than not."""
+    live = np.flatnonzero((table.rows["id"] > 0) & (table.rows["log_odds"] > 0))
+    return _described(table, live, seconds, place, heading)
+
+
+@kernel
+def _described(
+    table: TrackTable, live: np.ndarray, seconds: float, place: complex, heading: complex
+) -> np.ndarray:
+    objects = np.empty(len(live), OBJECT)
+    for index in range(len(live)):
+        track = live[index]
         row, found, (centre, half) = table.rows[track], objects[index], box_of(table, track)
         faces = table.faces[track]  # A face that flickers reaches beyond its mean.
-        half += complex(math.sqrt(faces[0].scatter + faces[2].scatter), math.sqrt(faces[1].scatter + faces[3].scatter))
+        half += complex(
+            math.sqrt(faces[0].scatter + faces[2].scatter), math.sqrt(faces[1].scatter + faces[3].scatter)
+        )
         velocity, acceleration, axis = 0j, 0j, row.heading
         if row.motion == MOVING:
             velocity, acceleration = vector_of(table, track, VELOCITY), vector_of(table, track, ACCELERATION)
@@ -57,7 +66,7 @@ def snapshot(table: TrackTable, seconds: float, place: complex, heading: complex
             axis, half = axis * 1j, complex(half.imag, half.real)
         axis = -axis if dot(axis, velocity if row.motion == MOVING else heading) < 0 else axis
         found.id, found.motion, found.half = row.id, row.motion, half
-        found.is_remembered = row.is_cut_below or row.is_missed
+        found.is_remembered = row.is_cut_below or (row.is_missed and row.height > LOWEST_ROAD_USER_M)
         found.centre, found.heading = local(centre - place, heading), local(axis, heading)
         found.velocity, found.acceleration = local(velocity, heading), local(acceleration, heading)
         found.velocity_deviation = _deviations(table, track, VELOCITY, axis)

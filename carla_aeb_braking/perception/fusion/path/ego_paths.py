@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_aeb_braking.perception.path import draws
-from carla_aeb_braking.perception.path.draws import FUTURES, NORMAL, UNIFORM
-from carla_aeb_braking.perception.path.driving import Driving
-from carla_aeb_braking.perception.path.road_shape import SLOWEST_MPS
-from carla_aeb_braking.perception.plane import clip, local, turn, unit
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.path import draws
+from carla_aeb_braking.perception.fusion.path.draws import FUTURES, NORMAL, UNIFORM
+from carla_aeb_braking.perception.fusion.path.driving import Driving
+from carla_aeb_braking.perception.fusion.path.road_shape import SLOWEST_MPS
+from carla_aeb_braking.perception.fusion.plane import clip, local, turn, unit
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 STATIONS = 128
@@ -55,7 +55,7 @@ def swerve_of(choice: float, effort: float, assumed: Assumptions) -> float:
 def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Paths:
     """The driver keeps the steering for a while, and then mostly follows the road. Some swerve."""
     places = np.empty((FUTURES + 1, STATIONS), np.complex128)
-    headings, offsets = np.empty_like(places), np.empty(places.shape)
+    headings, offsets = np.empty(places.shape, np.complex128), np.empty(places.shape)
     speed = max(driving.speed, 1.0)
     per_mps2 = 1 / max(speed, SLOWEST_MPS) ** 2
     for future in range(FUTURES + 1):
@@ -81,15 +81,23 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
             elif follows and distance < held_m:
                 curvature += road_curvature - road.curvature - driving.curvature
             elif follows:
-                wrong = (road_angle - driving.slip - angle - road_curvature / 2) / (SETTLING_S * max(speed, SLOWEST_MPS))
+                wrong = (road_angle - driving.slip - angle - road_curvature / 2) / (
+                    SETTLING_S * max(speed, SLOWEST_MPS)
+                )
                 most = 1.5 * assumed.swerve_mps2 * per_mps2
                 curvature = road_curvature + clip(wrong, -most, most)
             if swerve_m < distance < swerve_m + LONGEST_SWERVE_S * speed:
                 curvature += swerve
-            curvature = clip(curvature + wander, -_TIGHTEST, _TIGHTEST) if abs(angle) < _MOST_TURN_RAD else 0.0
+            curvature = (
+                clip(curvature + wander, -_TIGHTEST, _TIGHTEST) if abs(angle) < _MOST_TURN_RAD else 0.0
+            )
             slip = driving.slip + driving.axle_m * (curvature - driving.curvature)
             half = turn(curvature / 2)
-            place, heading, angle = place + heading * half * turn(slip), heading * half * half, angle + curvature
+            place, heading, angle = (
+                place + heading * half * turn(slip),
+                heading * half * half,
+                angle + curvature,
+            )
     for future in range(FUTURES + 1):
         for station in range(STATIONS):
             apart = places[future, station] - places[LIKELIEST, station]
@@ -112,13 +120,12 @@ def along_path(paths: Paths, front_m: float, place: complex) -> complex:
 
     This is on the likeliest path. The distance is negative for a place that the bumper has passed.
     """
-    station = int(clip(place.real - front_m, 0.0, STATIONS - 1))
-    at = 0j
+    distance, at = clip(place.real - front_m, 0.0, STATIONS - 1), 0j
     for _ in range(6):
-        at = local(place - paths.places[LIKELIEST, station], paths.headings[LIKELIEST, station]) - front_m
-        following = int(clip(station + at.real + 0.5, 0.0, STATIONS - 1))
-        if following == station:
-            # Within the last metre the bumper still swings.
-            return local(place - pose_at(paths, LIKELIEST, station + at.real)[0], pose_at(paths, LIKELIEST, station + at.real)[1]) - front_m + station + at.real if at.real > -station else at + station
-        station = following
-    return complex(station, at.imag if abs(at.real) < 2 else 1e3)
+        origin, heading = pose_at(paths, LIKELIEST, distance)
+        at = local(place - origin, heading) - front_m
+        following = clip(distance + at.real, 0.0, STATIONS - 1)
+        if abs(following - distance) < 0.1:
+            return at + distance
+        distance = following
+    return complex(distance, at.imag if abs(at.real) < 2 else 1e3)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from carla_aeb_braking.perception.clustering import Clusters
-from carla_aeb_braking.perception.objects.lidar_model import Resolution
-from carla_aeb_braking.perception.objects.range_image import MAX_RANGE_M
-from carla_aeb_braking.perception.objects.visibility import View
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.scans.lidar_model import Resolution
+from carla_aeb_braking.perception.fusion.scans.range_image import MAX_RANGE_M
+from carla_aeb_braking.perception.fusion.scans.visibility import View
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 POINT = np.dtype(
@@ -54,7 +54,11 @@ def sort_returns(
     solid = _NEIGHBOURS * resolution.echo_share * 0.55
     for index in range(len(returns)):
         found = returns[index]
-        if not assumed.lowest_obstacle_m + found.doubt < found.height < roof_m + assumed.headroom_m + found.doubt:
+        if (
+            not assumed.lowest_obstacle_m + found.doubt
+            < found.height
+            < roof_m + assumed.headroom_m + found.doubt
+        ):
             continue
         near, bright, same_m = -1, False, _SAME_SURFACE_M + _SAME_SURFACE_SHARE * found.range
         for row in range(found.row - _NEIGHBOUR_ROWS, found.row + _NEIGHBOUR_ROWS + 1):

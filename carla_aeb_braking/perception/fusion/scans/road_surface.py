@@ -6,14 +6,14 @@ import math
 
 import numpy as np
 
-from carla_aeb_braking.perception.settings import Assumptions
+from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 GRAVITY = 9.81
 _FLAT_M = 0.06
 _KERB_SLOPE, _KERB_NOISE_M, _PAINT_RATIO, _NEXT_COLUMNS = 0.12, 0.01, 2.5, 3
 _MARKS_WITHIN_M = 25.0
-# The sines of the angles at which two bands of rays meet the road, and how far to each side they are read.
+# The slopes at which two bands of rays meet the road, and how far to each side they are read.
 _STEEP, _SHALLOW, _LANE_M = (0.21, 0.32), (0.10, 0.15), 1.5
 _LEAST_RETURNS = 12
 # The shallow band of dry asphalt is 0.7 as bright as the steep one. Water mirrors it away, and leaves 0.3.
@@ -72,12 +72,16 @@ class GripEstimator:
             self._ratio = (self._ratio or 0.0) + gain * (min(shallow / steep, 1.0) - (self._ratio or 0.0))
 
 
-@kernel
-def _brightness(returns: np.ndarray, height_m: float, sines: tuple[float, float]) -> float:
+def _brightness(returns: np.ndarray, height_m: float, slopes: tuple[float, float]) -> float:
     """The lowest quartile of a band of the road ahead, which paint and dry patches do not reach. Else 0."""
+    values = np.sort(_intensities(returns, height_m / slopes[1], height_m / slopes[0]))
+    return float(values[len(values) // 4]) if len(values) >= _LEAST_RETURNS else 0.0
+
+
+@kernel
+def _intensities(returns: np.ndarray, near_m: float, far_m: float) -> np.ndarray:
     values, count = np.empty(len(returns)), 0
     for found in returns:
-        if abs(found.y) < _LANE_M and found.x > 0 and abs(found.height) < _FLAT_M:
-            if sines[0] < height_m / math.sqrt(height_m**2 + found.range**2) < sines[1]:
-                values[count], count = found.intensity, count + 1
-    return values[np.argsort(values[:count])[count // 4]] if count >= _LEAST_RETURNS else 0.0
+        if near_m < found.x < far_m and abs(found.y) < _LANE_M and abs(found.height) < _FLAT_M:
+            values[count], count = found.intensity, count + 1
+    return values[:count]

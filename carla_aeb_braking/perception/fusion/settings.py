@@ -37,17 +37,19 @@ class PerceptionSettings(Settings):
     range_noise_m: float = setting(0.025, "The deviation of a lidar's range.", above=0)
     doppler_noise_mps: float = setting(0.15, "The deviation of a radar's speed, with the ego's own.", above=0)
     odometry_error: float = setting(
-        0.02,
-        "The share of the ego's speed at which what stands may seem to move sideways. It is twice this along "
-        "the way, since tyres slip.",
+        0.013,
+        "The share of the ego's speed at which what stands may seem to move sideways. It is 3 times that "
+        "along the way, since tyres slip.",
         low=0,
     )
-    slowest_mps: float = setting(0.3, "What is slower stands.", low=0)
+    slowest_mps: float = setting(0.25, "What is slower stands.", low=0)
     fastest_mps: float = setting(36.0, "Three deviations of a new track's unknown speed.", above=0)
     steady_noise_m2ps3: float = setting(
         0.03, "How fast the variance of a steady object's velocity grows.", above=0
     )
-    manoeuvre_mps2: float = setting(3.0, "The deviation of the acceleration that begins a manoeuvre.", above=0)
+    manoeuvre_mps2: float = setting(
+        3.0, "The deviation of the acceleration that begins a manoeuvre.", above=0
+    )
     manoeuvre_every_s: float = setting(3.0, "The mean time between a road user's manoeuvres.", above=0.5)
     manoeuvre_lasts_s: float = setting(2.0, "Their mean length.", above=0.5)
     steering_filter_s: float = setting(0.2, "The time constant that smooths the gyro.", above=0)

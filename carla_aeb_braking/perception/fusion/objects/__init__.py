@@ -1,0 +1,1 @@
+"""Objects followed from scan to scan: the associator, the filter and the tracks."""

@@ -1,0 +1,109 @@
+"""Whether a track moves. A piece of a rail seems to slide along it, so a velocity alone proves nothing.
+
+The proof is space that the lidar saw through, and that the object has since entered, or had filled before.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from carla_aeb_braking.perception.fusion.objects.track_table import (
+    LOWEST_ROAD_USER_M,
+    MOVING,
+    STANDING,
+    UNSURE,
+    VELOCITY,
+    TrackTable,
+    box_of,
+    deviation_of,
+    vector_of,
+)
+from carla_aeb_braking.perception.fusion.plane import clip, dot, local, norm
+from carla_aeb_braking.perception.fusion.scans.visibility import View, saw_through
+from carla_aeb_braking.perception.fusion.settings import Assumptions
+from carla_sensor_sim.rays.compiling import kernel
+
+MOST_PROOF = 5.0
+_ENOUGH_PROOF, _FADING_PER_S, _PLACE_KEPT_S = 1.5, 3.0, 1.0
+# An object is taken to fill this much above and below a point's returns. A tree's crown fills no more.
+_FILLED_M = 0.3
+
+
+@kernel
+def prove_leaving(
+    table: TrackTable, points: np.ndarray, starts: np.ndarray, view: View, time_s: float
+) -> None:
+    for track in range(len(table.rows)):
+        row = table.rows[track]
+        if starts[track] == starts[track + 1]:
+            continue
+        if row.scans:
+            is_low = row.left_height < LOWEST_ROAD_USER_M
+            has_left = saw_through(view, row.left_place, row.left_low_z, row.left_high_z, is_low) > 0
+            row.proof = clip(row.proof + has_left - (time_s - row.seen_s) * _FADING_PER_S, 0.0, MOST_PROOF)
+        point = points[_fullest(points, starts[track], starts[track + 1])]
+        if (
+            not row.scans
+            or time_s - row.left_s > _PLACE_KEPT_S
+            or row.left_height < min(point.height, LOWEST_ROAD_USER_M)
+        ):
+            row.left_place, row.left_height, row.left_s = point.place, point.height, time_s
+            row.left_low_z = max(row.low_z, point.low_z - _FILLED_M)
+            row.left_high_z = min(row.high_z, point.high_z + _FILLED_M)
+
+
+@kernel
+def prove_arrival(
+    table: TrackTable, points: np.ndarray, starts: np.ndarray, earlier: View, is_oldest: bool
+) -> None:
+    """Tries both ends and the body. If the oldest scan had all three filled already, that counts against."""
+    for track in range(len(table.rows)):
+        row, first, end, most = table.rows[track], starts[track], starts[track + 1], -1
+        if first == end:
+            continue
+        left = right = first
+        for index in range(first, end):
+            left = index if points[index].bearing > points[left].bearing else left
+            right = index if points[index].bearing < points[right].bearing else right
+        for index in (left, right, _fullest(points, first, end)):
+            point = points[index]
+            low_z, high_z = max(row.low_z, point.low_z - _FILLED_M), min(row.high_z, point.high_z + _FILLED_M)
+            most = max(
+                most, saw_through(earlier, point.place, low_z, high_z, point.height < LOWEST_ROAD_USER_M)
+            )
+        row.proof = clip(row.proof + (most if most > 0 or is_oldest else 0), 0.0, MOST_PROOF)
+
+
+@kernel
+def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assumed: Assumptions) -> None:
+    """A track moves if it is fast, has proof, and has a road user's size. It stands if it is surely slow."""
+    for track in range(len(table.rows)):
+        row, velocity = table.rows[track], vector_of(table, track, VELOCITY)
+        if not row.id or (row.is_cut_below and row.motion == STANDING and not norm(velocity)):
+            continue
+        fastness, is_known = 0.0, False
+        for axis in (row.heading, row.heading * 1j):
+            error = assumed.odometry_error * (norm(ego_velocity) + 2 * abs(dot(ego_velocity, axis)))
+            deviation = deviation_of(table, track, VELOCITY, axis)
+            fastness += (dot(velocity, axis) / (assumed.slowest_mps + error + 2 * deviation)) ** 2
+            is_known |= abs(dot(axis, ahead)) > 0.7 and deviation < 2 * (assumed.slowest_mps + error)
+        size, way = 2 * box_of(table, track)[1], local(velocity, row.heading)
+        size = size if abs(way.real) > abs(way.imag) else complex(size.imag, size.real)
+        fits = size.real < assumed.longest_vehicle_m and size.imag < assumed.widest_vehicle_m
+        if fastness <= 1:
+            row.motion = STANDING if is_known else UNSURE
+        else:
+            row.motion = (
+                MOVING if fits and row.proof > _ENOUGH_PROOF and row.height > LOWEST_ROAD_USER_M else UNSURE
+            )
+
+
+@kernel(inner=True)
+def _fullest(points: np.ndarray, first: int, end: int) -> int:
+    """The point that best shows a body: it is tall, and holds many returns."""
+    best, most = first, 0.0
+    for index in range(first, end):
+        worth = points[index].returns * (1.0 if points[index].height < LOWEST_ROAD_USER_M else 10.0)
+        if worth > most:
+            best, most = index, worth
+    return best

@@ -1,0 +1,1 @@
+"""What one lidar scan shows: the ground, obstacles, shadows and the road."""

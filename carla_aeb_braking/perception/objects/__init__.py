@@ -1,1 +1,0 @@
-"""Ground removal, obstacle detection and tracking."""

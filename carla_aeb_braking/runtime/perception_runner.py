@@ -105,14 +105,14 @@ class PerceptionRunner:
         self._output = pipeline.process(observation | {"path_clearance": self._path_clearance(tick, scan)})
         self._scanned_at_s, self._scanned_from = time_s, ego.transform
 
-    def _path_clearance(self, tick: Tick, scan: SensorMeasurement) -> float:
+    def _path_clearance(self, tick: Tick, scan: SensorMeasurement) -> float | None:
         """From the lidar to the first thing along the predicted path, in the pipeline's corridor."""
         odometry, ego = self._health.motion.at(scan.timestamp), tick.ego
         margin_m = self._fresh_pipeline.lidar_corridor_halfwidth - ego.width_m / 2
         self._surroundings = self._surroundings or Surroundings(PerceptionSettings(), margin_m)
         outlook = self._surroundings.look(scan.timestamp, ego, odometry, [(self._roles[scan.kind], scan)])
         if outlook is None or self._surroundings.motion.direction < 0:
-            return MAX_RANGE
+            return None  # The straight corridor stands in.
         lidar_m = odometry.carla_pose().inverse_transform(scan.transform.location).x
         return min(max(float(outlook.in_path().min()) + ego.front_m - lidar_m, 0.0), MAX_RANGE)
 

@@ -54,7 +54,8 @@ def angle_of(y: float, x: float) -> float:
 
 @kernel(inner=True)
 def clip(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
+    """What is not a number gives ``low``, so the result is safe as an index."""
+    return min(high, max(low, value))
 
 
 @kernel(inner=True)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import cmath
 import math
-from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from carla_aeb_braking.perception.ego_motion import EgoMotion
+from carla_aeb_braking.perception.fusion.lidar_memory import LidarMemory
 from carla_aeb_braking.perception.fusion.objects.snapshot import snapshot
 from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
 from carla_aeb_braking.perception.fusion.objects.tracker import NO_ID, Tracker
@@ -19,14 +18,9 @@ from carla_aeb_braking.perception.fusion.path.driving import Driving, DrivingFil
 from carla_aeb_braking.perception.fusion.path.ego_paths import Paths, ego_paths
 from carla_aeb_braking.perception.fusion.path.gaps import FUSED_POINT, FUSED_SCANS, find_gaps
 from carla_aeb_braking.perception.fusion.path.road_shape import likely_roads
-from carla_aeb_braking.perception.fusion.scans.detector import detect, sort_returns
+from carla_aeb_braking.perception.fusion.scans.detector import Detection, detect, sort_returns
 from carla_aeb_braking.perception.fusion.scans.ground import find_heights
-from carla_aeb_braking.perception.fusion.scans.lidar_model import (
-    DEGREES,
-    Resolution,
-    firing_order,
-    resolution_of,
-)
+from carla_aeb_braking.perception.fusion.scans.lidar_model import DEGREES, firing_order
 from carla_aeb_braking.perception.fusion.scans.range_image import Body, range_image
 from carla_aeb_braking.perception.fusion.scans.road_surface import GRAVITY, GripEstimator, road_marks
 from carla_aeb_braking.perception.fusion.scans.visibility import View, find_shadows
@@ -37,12 +31,10 @@ from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.wire.measurement import SensorKind, SensorMeasurement
 
 _OWN_BODY_MARGIN_M = 0.15
-_LONGEST_SWEEP_S = 0.1
 _LEAST_RETURNS = 8
+_SILENT_S = 1.0
 # Nearer than this, a quarter of the points is enough to show the way that a rail runs.
 _DENSE_M = 15.0
-# The earlier scans that prove motion. A fast thing shows against the first, and a slow one against the last.
-_PROVING_SCANS = (1, 3, FUSED_SCANS - 1)
 _NO_AGES = np.zeros(len(DEGREES))
 
 
@@ -65,30 +57,26 @@ class Outlook(NamedTuple):
         return np.where(is_mostly, self.gaps[:, -1], np.inf)
 
 
-@dataclass
-class _Lidar:
-    """What is remembered of one lidar."""
+class _Placement(NamedTuple):
+    """The ego, or a sensor on it, in the odometry's frame."""
 
-    resolution: Resolution | None = None
-    returns: int = 0
-    scans_behind: int = 0
-    """Those with nothing ahead. A lidar that has had only such is no longer read."""
-    stamp_s: float = -math.inf
-    period_s: float = math.inf
-    points: deque[np.ndarray] = field(default_factory=lambda: deque(maxlen=FUSED_SCANS))
-    views: deque[View] = field(default_factory=lambda: deque(maxlen=FUSED_SCANS))
-    marks: deque[np.ndarray] = field(default_factory=lambda: deque(maxlen=FUSED_SCANS))
+    place: complex
+    heading: complex
+    """The way that the ego travels."""
+    velocity: complex
+    gradient: complex
+    """Of the ground under the ego, along the heading and to the left."""
 
 
 class Surroundings:
     """Reads every lidar and radar, each at its own time stamp. A scan may be any part of a sweep."""
 
     def __init__(self, settings: PerceptionSettings, side_margin_m: float) -> None:
-        self.assumed, self._side_margin_m = settings.assumptions(), side_margin_m
+        self.assumed, self._side_margin_m = settings.assumptions(), float(side_margin_m)
         self.motion = EgoMotion()
-        self._grip = GripEstimator(self.assumed)
-        self._start_over()
-        self._has_scanned = False
+        self._tracker, self._grip = Tracker(self.assumed), GripEstimator(self.assumed)
+        self._driving = DrivingFilter(self.assumed)
+        self._lidars: dict[str, LidarMemory] = {}
 
     def look(
         self,
@@ -102,135 +90,103 @@ class Surroundings:
         direction = self.motion.direction
         self.motion.update(time_s, odometry)
         if self.motion.direction != direction:
-            self._start_over()
+            self._driving = DrivingFilter(self.assumed)
+            self._lidars = {role: LidarMemory() for role in self._lidars}
         driving = self._driving.update(time_s, ego, odometry, steer, self.motion.direction)
         for role, measurement in measurements:
             if measurement.kind == SensorKind.LIDAR:
                 self._add_scan(role, measurement, min(measurement.timestamp, time_s), ego)
             elif measurement.kind == SensorKind.RADAR and len(measurement.radar):
                 self._add_doppler(measurement, min(measurement.timestamp, time_s))
-        if not self._has_scanned:
+        if not self._lidars:
             return None
-        place, heading, gradient = self._pose(odometry)
-        objects = snapshot(self._tracker.table, min(time_s - self._tracker.time_s, 1.0), place, heading)
-        marks = np.concatenate(
-            [np.zeros(0, complex), *(each for lidar in self._lidars.values() for each in lidar.marks)]
-        )
+        place, heading, _, gradient = self._placement(odometry)
+        lidars = [lidar for lidar in self._lidars.values() if time_s - lidar.stamp_s < _SILENT_S]
+        objects = snapshot(self._tracker.table, min(time_s - self._tracker.time_s, _SILENT_S), place, heading)
+        marks = np.concatenate([np.zeros(0, complex), *(marks for lidar in lidars for marks in lidar.marks)])
         course = cmath.rect(1.0, driving.slip)
         roads = likely_roads((marks - place) * heading.conjugate(), driving.speed, course, driving.curvature)
         paths = ego_paths(driving, roads, self.assumed)
-        gaps = find_gaps(paths, driving, self._side_margin_m, objects, self._fused(), (place, heading))
+        gaps = find_gaps(paths, driving, self._side_margin_m, objects, _fused(lidars), (place, heading))
         grip, cornering = self._grip.friction * GRAVITY, driving.speed**2 * driving.curvature
-        left = math.sqrt(max(grip**2 - cornering**2, grip**2 / 4)) + GRAVITY * min(gradient.real, 0.0)
-        return Outlook(driving, objects, roads, paths, gaps, max(left, grip / 4))
+        left = math.sqrt(max(grip**2 - cornering**2, 0.0)) + GRAVITY * min(gradient.real, 0.0)
+        return Outlook(driving, objects, roads, paths, gaps, max(left, grip / 2))
 
-    def _start_over(self) -> None:
-        self._tracker, self._driving = Tracker(self.assumed), DrivingFilter(self.assumed)
-        self._lidars: dict[str, _Lidar] = {}
-
-    def _fused(self) -> tuple[np.ndarray, np.ndarray]:
-        """The lidars' newest scans count as one, then those before them, and so on."""
-        ages = [
-            [each.points[age] for each in self._lidars.values() if age < len(each.points)]
-            for age in range(FUSED_SCANS)
-        ]
-        parts = [part for age in ages for part in age]
-        points = np.frombuffer(b"".join(parts), FUSED_POINT)
-        return points, np.cumsum([0, *(sum(map(len, age)) for age in ages)])
-
-    def _pose(self, odometry: Odometry) -> tuple[complex, complex, complex]:
-        """The ego's place and way of travel, and the gradient of the ground under it in that frame."""
+    def _placement(self, odometry: Odometry, sensor: Transform | None = None) -> _Placement:
         direction, rotation = self.motion.direction, odometry.carla_pose().rotation
-        gradient = complex(math.tan(math.radians(rotation.pitch)), math.tan(math.radians(rotation.roll)))
-        return (
-            complex(*odometry.position[:2]),
-            cmath.rect(direction, -math.radians(rotation.yaw)),
-            gradient * direction,
+        origin, ahead = complex(*odometry.position[:2]), cmath.rect(1.0, -math.radians(rotation.yaw))
+        place = complex(sensor.location.x, -sensor.location.y) if sensor else origin
+        velocity = complex(*odometry.linear_velocity[:2]) * ahead + 1j * odometry.angular_velocity[2] * (
+            place - origin
         )
+        gradient = complex(math.tan(math.radians(rotation.pitch)), math.tan(math.radians(rotation.roll)))
+        return _Placement(place, ahead * direction, velocity, gradient * direction)
 
     def _add_scan(self, role: str, measurement: SensorMeasurement, time_s: float, ego: EgoVehicle) -> None:
-        scan, lidar, assumed = measurement.lidar, self._lidars.setdefault(role, _Lidar()), self.assumed
-        self._has_scanned = True
-        if time_s > lidar.stamp_s:
-            lidar.period_s = min(lidar.period_s, time_s - lidar.stamp_s)
-        lidar.stamp_s = time_s
-        if len(scan) < _LEAST_RETURNS or (lidar.scans_behind >= FUSED_SCANS and not lidar.views):
+        if role not in self._lidars:
+            self._lidars[role] = LidarMemory()
+        scan, lidar, assumed = measurement.lidar, self._lidars[role], self.assumed
+        if len(scan) < _LEAST_RETURNS or lidar.looks_away:
             return
-        if len(scan) > 1.5 * lidar.returns:
-            lidar.resolution, lidar.returns = resolution_of(scan), len(scan)
-        assert lidar.resolution
-        odometry, direction, pose = self.motion.at(time_s), self.motion.direction, measurement.transform
-        place, heading, gradient = self._pose(odometry)
-        origin = complex(pose.location.x, -pose.location.y)
-        mount, sweep_s = (origin - place) * heading.conjugate(), min(lidar.period_s, _LONGEST_SWEEP_S)
-        front, rear = (ego.front_m, ego.rear_m) if direction > 0 else (ego.rear_m, ego.front_m)
-        side = ego.width_m / 2 + _OWN_BODY_MARGIN_M
-        body = Body(
-            front + _OWN_BODY_MARGIN_M - mount.real,
-            -rear - _OWN_BODY_MARGIN_M - mount.real,
-            side - mount.imag,
-            -side - mount.imag,
-        )
-        yaw_rate = odometry.angular_velocity[2]
-        velocity = complex(*odometry.linear_velocity[:2]) * direction + 1j * yaw_rate * mount
-        is_sweeping = role in ego.sweeping_lidars
-        if is_sweeping and lidar.period_s == math.inf:  # How long a sweep takes shows at the second.
+        lidar.hear(scan, time_s)
+        if role in ego.sweeping_lidars and lidar.sweep_s is None:
             return
-        ages = firing_order(scan) * sweep_s if is_sweeping else _NO_AGES
-        returns, image, first_row = range_image(
-            scan.points, _axes(pose, heading), ages, velocity, yaw_rate, body, lidar.resolution
-        )
-        if len(returns) < _LEAST_RETURNS or not (np.abs(returns["bearing"]) < math.pi / 2).any():
-            lidar.scans_behind += 1
+        odometry, pose = self.motion.at(time_s), measurement.transform
+        origin, heading, velocity, gradient = self._placement(odometry, pose)
+        mount, axes = (origin - complex(*odometry.position[:2])) / heading, _axes(pose, heading)
+        ages = firing_order(scan) * (lidar.sweep_s or 0.0) if role in ego.sweeping_lidars else _NO_AGES
+        motion, body = (velocity / heading, float(odometry.angular_velocity[2])), self._body(ego, mount)
+        returns, image, first_row = range_image(scan.points, axes, ages, *motion, body, lidar.resolution)
+        if len(returns) < _LEAST_RETURNS:
+            lidar.scans_behind += axes[0, 0] < 0
             return
         height = pose.location.z - odometry.position[2] - (gradient.conjugate() * mount).real
         find_heights(returns, -height, gradient, assumed)
-        obstacles, specks = sort_returns(returns, image, lidar.resolution, ego.height_m, assumed)
-        self._grip.update(returns, specks, height, sweep_s)
-        view = View(
-            origin,
-            pose.location.z,
-            heading,
-            lidar.resolution,
-            first_row,
-            *find_shadows(returns, image, obstacles, assumed),
-        )
-        detection = detect(returns, image, obstacles, view, assumed)
-        earlier = [lidar.views[age] for age in _PROVING_SCANS if age < len(lidar.views)]
-        owners = self._tracker.add_scan(detection, earlier, time_s, velocity * heading)
-        lidar.views.appendleft(view)
+        obstacles, specks = sort_returns(returns, image, lidar.resolution, float(ego.height_m), assumed)
+        self._grip.update(returns, specks, height, lidar.sweep_s or 0.0)
+        lidar.reach_m = max(lidar.reach_m, float(returns["range"].max()) + 1)
+        shadows = find_shadows(returns, image, obstacles, assumed)
+        view = View(origin, pose.location.z, heading, lidar.resolution, first_row, lidar.reach_m, *shadows)
+        marks = origin + heading * road_marks(returns, image, not self._grip.is_wet, assumed)
+        self._follow(lidar, detect(returns, image, obstacles, view, assumed), marks, velocity)
+
+    def _follow(self, lidar: LidarMemory, detection: Detection, marks: np.ndarray, velocity: complex) -> None:
+        """Tracks a scan's obstacles, and keeps their points. Those that stand also mark the road."""
+        owners = self._tracker.add_scan(detection, lidar.earlier_views(), lidar.stamp_s, velocity)
         points = np.empty(len(owners), FUSED_POINT)
         points["place"], points["id"] = detection.points["place"], self._tracker.ids_of(owners)
         moves = (owners >= 0) & (self._tracker.table.rows["motion"].take(owners) == MOVING)
-        stands = (points["id"] != NO_ID) & ~moves
-        marks = origin + heading * road_marks(returns, image, not self._grip.is_wet, assumed)
-        lidar.points.appendleft(points)
-        lidar.marks.appendleft(
-            np.append(
-                marks,
-                points["place"][
-                    stands & ((np.arange(len(points)) % 4 == 0) | (detection.points["range"] > _DENSE_M))
-                ],
-            )
+        is_kept = (np.arange(len(points)) % 4 == 0) | (detection.points["range"] > _DENSE_M)
+        lidar.keep(
+            detection.scan,
+            points,
+            np.append(marks, points["place"][is_kept & ~moves & (points["id"] != NO_ID)]),
         )
 
+    def _body(self, ego: EgoVehicle, mount: complex) -> Body:
+        front, rear = (ego.front_m, ego.rear_m) if self.motion.direction > 0 else (ego.rear_m, ego.front_m)
+        front, rear, side = (each + _OWN_BODY_MARGIN_M for each in (front, rear, ego.width_m / 2))
+        return Body(front - mount.real, -rear - mount.real, side - mount.imag, -side - mount.imag)
+
     def _add_doppler(self, measurement: SensorMeasurement, time_s: float) -> None:
-        odometry, pose = self.motion.at(time_s), measurement.transform
-        place, heading, _ = self._pose(odometry)
-        origin = complex(pose.location.x, -pose.location.y)
-        velocity = complex(*odometry.linear_velocity[:2]) * self.motion.direction * heading
-        velocity += 1j * odometry.angular_velocity[2] * (origin - place)
-        x, y, _ = _axes(pose, 1 + 0j) @ measurement.radar.points().T
-        rays = x + 1j * y
+        origin, _, velocity, _ = self._placement(self.motion.at(time_s), measurement.transform)
+        x, y, _ = _axes(measurement.transform, 1 + 0j) @ measurement.radar.points().T
+        rays, detections = x + 1j * y, measurement.radar.detections
         with np.errstate(all="ignore"):
-            detections = measurement.radar.detections
             speeds = (
                 detections["velocity"] * detections["depth"] + (rays.conjugate() * velocity).real
             ) / np.abs(rays)
         self._tracker.add_doppler(origin, origin + rays, speeds, time_s)
 
 
+def _fused(lidars: list[LidarMemory]) -> tuple[np.ndarray, np.ndarray]:
+    """The points, and where each scan begins. The lidars' newest scans count as one, and so on."""
+    ages = [[lidar.points[age] for lidar in lidars if age < len(lidar.points)] for age in range(FUSED_SCANS)]
+    points = np.frombuffer(b"".join(part.data for age in ages for part in age), FUSED_POINT)
+    return points, np.cumsum([0, *(sum(map(len, age)) for age in ages)])
+
+
 def _axes(pose: Transform, heading: complex) -> np.ndarray:
     """(3, 3): from a sensor's axes, with y to the right, to a level frame that has this heading."""
-    columns = [(complex(axis.x, -axis.y) * heading.conjugate(), axis.z) for axis in pose.rotation.axes()]
+    columns = [(complex(axis.x, -axis.y) / heading, axis.z) for axis in pose.rotation.axes()]
     return np.array([(flat.real, flat.imag, up) for flat, up in columns]).T.copy()

@@ -124,11 +124,19 @@ def _play(
             while step <= STEPS and not is_wrong:
                 distance, pose = travel[mode, future, step], poses[step]
                 place, heading = pose_at(paths, future, distance)
-                apart = pose.place - place - heading * ahead_m
-                if overlap(apart, heading, half, pose.heading, found.half):
+                # A step that is longer than the ego must not carry it past a small object.
+                passed_m = max((distance - travel[mode, future, step - 1]) / 2 - half.real, 0.0)
+                apart = pose.place - place - heading * (ahead_m - passed_m)
+                if overlap(apart, heading, half + passed_m, pose.heading, found.half):
                     # Braking is no answer to what runs into the ego from behind.
-                    if dot(apart, heading) > 0 or dot(pose.course, heading) < _SAME_WAY:
-                        _locate(found, pose, paths, future, distance, half, ahead_m, one)
+                    if (
+                        at.real > driving.front_m
+                        or dot(apart, heading) > 0
+                        or dot(pose.course, heading) < _SAME_WAY
+                    ):
+                        _locate(
+                            found, pose, paths, future, distance, half + passed_m, ahead_m - passed_m, one
+                        )
                     break
                 closing = travel[mode, future, STEPS] + poses[STEPS].travelled
                 step += max(int((norm(apart) - near_m) / (2 * closing / STEPS + 1.0)), 1)

@@ -14,6 +14,8 @@ from carla_aeb_braking.policies.predictive.tuning import Tuning, brake_limits
 from carla_sensor_sim.messages.lockstep import DataSheet
 
 _STANDSTILL_MPS, _RUNNING_MPS = 0.1, 3.0
+# Oncoming traffic passes closely all day, so a head-on collision must be more than likely.
+_HEAD_ON_CERTAINTY = 0.4
 # A state outlasts its cause by this long, so that noise does not make it flicker.
 _BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
 # UN R152 asks for a warning 0.8 s before braking where there is time, and then for a demand of 5 m/s2.
@@ -77,46 +79,54 @@ class Decider:
         return self._last
 
     def _must_brake(self, conflict: Conflict) -> bool:
-        """At the last moment for a likely collision, and earlier for a sure one that was warned of."""
+        """At the last moment for a likely collision. The surer it is, the nearer to the onset."""
         tuning, brakes = self._tuning, self._brakes
-        lasted_s = self._now_s - self._on_course_since[conflict.track_id]
         earliest_s = tuning.earliest_ttc_s * brakes.full_braking_mps2 / brakes.available_mps2
-        if lasted_s < tuning.confirmation_s or not self._is_within(conflict, earliest_s):
+        if self._lasted_s(conflict) < tuning.confirmation_s or not self._is_within(conflict, earliest_s):
             return False
         if _is_head_on(conflict):
-            return conflict.probability >= tuning.sure_probability and self._is_within(
+            return self._certainty(conflict) > _HEAD_ON_CERTAINTY and self._is_within(
                 conflict, tuning.mitigation_ttc_s
             )
+        # The driver gets time to react, and someone who crosses gets time to stop, while there is any.
         was_warned = self._last.state == RECOVER or self._now_s - self._entered_s >= _LEAST_WARNING_S
-        is_sure = conflict.probability >= tuning.sure_probability and conflict.kind != "crossing"
-        return self._is_due(conflict, 0.0, was_warned and is_sure)
+        may_wait = not was_warned or conflict.kind == "crossing"
+        return self._is_due(conflict, 0.0, 0.0 if may_wait else self._certainty(conflict))
 
     def _must_warn(self, conflict: Conflict) -> bool:
-        lead_s = self._tuning.warning_lead_s
-        if self._now_s - self._on_course_since[conflict.track_id] < _WARNING_CONFIRMATION_S:
-            return self._is_due(
-                conflict, self._tuning.confirmation_s + _WARNING_CONFIRMATION_S, False
-            ) and not _is_head_on(conflict)
+        """The same test, a reaction time earlier. What has only just come on course must be more urgent."""
+        is_new = self._lasted_s(conflict) < _WARNING_CONFIRMATION_S
+        lead_s = _WARNING_CONFIRMATION_S if is_new else self._tuning.warning_lead_s
         if _is_head_on(conflict):
-            return conflict.probability >= self._tuning.sure_probability and self._is_within(
-                conflict, self._tuning.mitigation_ttc_s + lead_s
-            )
-        return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(
-            conflict, lead_s, conflict.kind != "crossing"
+            is_near = self._is_within(conflict, self._tuning.mitigation_ttc_s + lead_s)
+            return is_near and not is_new and self._certainty(conflict) > _HEAD_ON_CERTAINTY
+        if self._is_due(conflict, _WARNING_CONFIRMATION_S, 0.0):
+            return self._speed >= _STANDSTILL_MPS
+        certainty = 0.0 if is_new or conflict.kind == "crossing" else 1.0
+        return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(conflict, lead_s, certainty)
+
+    def _lasted_s(self, conflict: Conflict) -> float:
+        return self._now_s - self._on_course_since[conflict.track_id]
+
+    def _certainty(self, conflict: Conflict) -> float:
+        """0 for a likely collision and 1 for a sure one. It rises late."""
+        likely, sure = self._tuning.likely_probability, self._tuning.sure_probability
+        return (
+            1.0
+            if conflict.probability >= sure
+            else max((conflict.probability - likely) / (sure - likely), 0.0) ** 3
         )
 
     def _is_within(self, conflict: Conflict, seconds: float) -> bool:
         return self._speed >= _STANDSTILL_MPS and time_to_collision(conflict, self._speed) <= seconds
 
-    def _is_due(self, conflict: Conflict, lead_s: float, at_onset: bool) -> bool:
-        """Whether waiting longer than ``lead_s`` would pass the onset, or else lose the stop."""
+    def _is_due(self, conflict: Conflict, lead_s: float, certainty: float) -> bool:
+        """Whether waiting longer than ``lead_s`` would lose the stop, or with certainty pass the onset."""
         tuning, brakes = self._tuning, self._brakes
-        margin = min(tuning.stop_margin_m, _CREEP_MARGIN_M + _MARGIN_S * self._speed)
         most = brakes.available_mps2 * (1 - tuning.last_reserve)
-        if at_onset:
-            most = min(most, brakes.onset_mps2)
-        else:
-            margin = min(margin, tuning.stop_margin_m / 4)
+        most += certainty * min(brakes.onset_mps2 - most, 0.0)
+        margin = tuning.stop_margin_m * (1 + 3 * certainty) / 4
+        margin = min(margin, _CREEP_MARGIN_M + _MARGIN_S * self._speed)
         return required_deceleration(conflict, self._speed, brakes.brake_lag_s + lead_s, margin) >= most
 
     def _unsafe(self, situation: Situation, conflicts: tuple[Conflict, ...]) -> Iterator[Conflict]:
@@ -129,10 +139,10 @@ class Decider:
                 if conflict.gap_m < tuning.hold_gap_m:
                     yield conflict
             elif target and conflict.track_id == target.track_id:
-                if speed > conflict.speed_mps or self._is_due(conflict, tuning.warning_lead_s, True):
+                if speed > conflict.speed_mps or self._is_due(conflict, tuning.warning_lead_s, 1.0):
                     yield conflict
             elif conflict.release_probability >= tuning.likely_probability and self._is_due(
-                conflict, 0.0, True
+                conflict, 0.0, 1.0
             ):
                 yield conflict
         # What vanishes right at the bumper may be under it.
@@ -170,9 +180,8 @@ class Decider:
             least = _LEAST_DEMAND_SHARE * brakes.available_mps2 * (1.0 if target.speed_mps > 0 else 0.3)
             least = _FIRST_DEMAND_MPS2 if self._now_s - self._entered_s < _FIRST_DEMAND_S else least
             brake = max(_RESERVE * need, least) / brakes.full_braking_mps2
-            if (
-                target.gap_m < self._tuning.hold_gap_m and target.speed_mps > 0
-            ):  # Close up, little of it is in sight.
+            # Close up, little of a lead is in sight, and its speed is unsure.
+            if target.gap_m < self._tuning.hold_gap_m and target.speed_mps > 0:
                 brake = max(brake, last.brake - _EASING_PER_S * self._step_s)
             brake = round(min(brake, 1.0), 3)
         return BrakeDemand(state, brake, self._described(target, need), target.track_id, event)

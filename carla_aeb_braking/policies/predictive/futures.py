@@ -25,8 +25,8 @@ POSE = np.dtype([("place", "c16"), ("heading", "c16"), ("course", "c16"), ("trav
 # A driver whose course is within this angle of the road's is taken to be using it.
 _ON_ROAD_RAD = math.radians(25.0)
 _SPEEDING_UP_S = 1.0
-# The rest of an acceleration's deviation is that of a new manoeuvre, which stops and swerves stand for.
-_LASTING_SHARE = 0.5
+# The rest of a track's deviations is that of a new manoeuvre, which stops and swerves stand for.
+_LASTING_SHARE = 0.6
 _TURNING_FROM_MPS, _THROUGH_TRAFFIC_MPS = 3.0, 7.0
 _RESUMING_MPS2, _CREEPING_MPS = 3.0, 3.0
 
@@ -64,7 +64,10 @@ def other_future(
     Its velocity and its acceleration are drawn from their covariance. It then goes on, stops or swerves.
     """
     uniform, normal, heading, place = UNIFORM[future], NORMAL[future], found["heading"], found["centre"]
-    spread, unsure = found["velocity_deviation"], found["acceleration_deviation"] * _LASTING_SHARE
+    spread, unsure = (
+        found["velocity_deviation"] * _LASTING_SHARE,
+        found["acceleration_deviation"] * _LASTING_SHARE,
+    )
     velocity = found["velocity"] + heading * complex(
         spread.real * normal[draws.OTHER_ALONG], spread.imag * normal[draws.OTHER_ACROSS]
     )

@@ -68,7 +68,8 @@ class PredictivePolicy(Policy):
             )
             if counts or number in in_path_ids
         ]
-        conflicts = sorted(conflicts, key=lambda conflict: conflict.gap_m)[:MAX_LISTED]
+        conflicts.sort(key=lambda each: (not each.on_course and each.track_id not in in_path_ids, each.gap_m))
+        conflicts = sorted(conflicts[:MAX_LISTED], key=lambda each: each.gap_m)
         gap, closing = self.parameters.valid_max, 0.0
         first = next((each for each in conflicts if each.on_course or each.track_id in in_path_ids), None)
         if first and first.gap_m < gap:

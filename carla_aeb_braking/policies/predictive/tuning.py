@@ -73,6 +73,10 @@ class Tuning(PerceptionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.likely_probability >= self.sure_probability:
+            raise SettingError(
+                "likely_probability", f"must be less than sure_probability ({self.sure_probability:g})"
+            )
         if self.onset_mps2 and self.full_braking_mps2 and self.onset_mps2 > self.full_braking_mps2:
             raise SettingError(
                 "onset_mps2", f"must be at most full_braking_mps2 ({self.full_braking_mps2:g})"

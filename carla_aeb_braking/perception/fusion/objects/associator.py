@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from carla_aeb_braking.perception.fusion.objects.boxes import extents, fitted_heading
+from carla_aeb_braking.perception.fusion.objects.boxes import DENSE_ROWS_M, extents, fitted_heading
 from carla_aeb_braking.perception.fusion.objects.motion_filter import GATE
 from carla_aeb_braking.perception.fusion.objects.track_table import (
     LOWEST_ROAD_USER_M,
@@ -59,15 +59,20 @@ def _described(detection: Detection, assumed: Assumptions) -> np.ndarray:
         if 2 * cluster.radius < assumed.widest_vehicle_m:
             continue
         low, high = extents(points, 1, view.origin, fitted_heading(points, view.origin, view.heading))
-        size, lowest, highest = high - low, np.inf, -np.inf
+        size, lowest, highest, top = high - low, np.inf, -np.inf, 0.0
         for point in points:
-            lowest = min(lowest, (point.low_z - view.z) / point.range)
+            lowest, top = min(lowest, (point.low_z - view.z) / point.range), max(top, point.height)
             highest = max(highest, (point.high_z - view.z) / point.range)
         across = abs(points[-1].bearing - points[0].bearing) * points[0].range
         is_long = max(size.real, size.imag) > assumed.longest_vehicle_m
-        if highest - lowest < view.resolution.row_rad / 2 and across > 2 * assumed.widest_vehicle_m:
+        is_far = points[0].range * view.resolution.row_rad > DENSE_ROWS_M
+        if (
+            is_far
+            and highest - lowest < view.resolution.row_rad / 2
+            and across > 2 * assumed.widest_vehicle_m
+        ):
             cluster.kind, cluster.is_taken = GROUND, True
-        elif is_long or min(size.real, size.imag) > assumed.widest_vehicle_m:
+        elif is_long or top < LOWEST_ROAD_USER_M or min(size.real, size.imag) > assumed.widest_vehicle_m:
             cluster.kind, cluster.is_taken = STRUCTURE, True
     return clusters
 
@@ -112,8 +117,11 @@ def _take_by_box(
                 may_grow = cluster.kind == NEW and not (
                     is_outgrown and points[point].height < LOWEST_ROAD_USER_M
                 )
-                if distance < nearest[point] and (distance < margin or may_grow):
-                    owners[point], nearest[point], has_points[track] = track, distance, True
+                if distance - (row.motion == MOVING) * margin < nearest[point] and (
+                    distance < margin or may_grow
+                ):
+                    owners[point], has_points[track] = track, True
+                    nearest[point] = distance - (row.motion == MOVING) * margin
                 elif owners[point] == NEW:
                     owners[point] = STRUCTURE
 
@@ -121,6 +129,8 @@ def _take_by_box(
 @kernel(inner=True)
 def _are_one(table: TrackTable, lesser: int, greater: int, assumed: Assumptions) -> bool:
     (own_centre, own_half), (centre, half) = box_of(table, lesser), box_of(table, greater)
+    if table.rows[lesser].motion == MOVING != table.rows[greater].motion:
+        return False
     if not distance_to_box(own_centre, centre, table.rows[greater].heading, half):
         return True
     if table.rows[lesser].motion == UNSURE:

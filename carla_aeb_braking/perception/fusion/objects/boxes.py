@@ -11,6 +11,8 @@ from carla_aeb_braking.perception.fusion.scans.visibility import OPEN, View, sig
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
+DENSE_ROWS_M = 0.3
+"""Lasers that are closer together than this meet any face more than once."""
 _FITTED_POINTS = 48
 _COARSE_RAD, _COARSE_TRIALS, _FINE_TRIALS = math.radians(7.5), 13, 6
 _ON_FACE_M, _UPPER_PART_M = 0.1, 0.3

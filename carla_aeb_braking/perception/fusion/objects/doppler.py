@@ -60,4 +60,5 @@ def add_doppler(
             motion_filter.weigh(weights, -1, ray, ray * -age_s)
             motion_filter.correct(table, track, weights, speeds[best], variance)
             motion_filter.combine(table, track)
-            row.proof = min(row.proof + (abs(speeds[best]) > _PROVING_MPS), MOST_PROOF)
+            if abs(speeds[best]) > _PROVING_MPS:
+                row.proof, row.dopplers = min(row.proof + 1, MOST_PROOF), row.dopplers + 1

@@ -6,6 +6,7 @@ import numpy as np
 
 from carla_aeb_braking.perception.fusion.objects import motion_filter
 from carla_aeb_braking.perception.fusion.objects.boxes import (
+    DENSE_ROWS_M,
     extents,
     fitted_heading,
     measure_face,
@@ -33,8 +34,6 @@ from carla_sensor_sim.rays.compiling import kernel
 _HEADING_FROM_M, _HEADING_GAIN = 1.2, 0.5
 # What is hidden of a vehicle is taken to be as large as a small car's.
 _CAR_LENGTH_M, _CAR_WIDTH_M, _NARROWEST_CAR_M = 3.8, 1.6, 1.3
-# Lasers that are closer together than this meet any face more than once.
-_DENSE_ROWS_M = 0.3
 _LEARNING, _HEIGHT_KEPT = 0.2, 0.92
 
 
@@ -92,13 +91,13 @@ def _measure(
     row = table.rows[track]
     row_m = norm(row.anchor - view.origin) * view.resolution.row_rad
     # One laser's arc on a roof slides as the ego moves. From afar, one laser is all that a face gets.
-    is_arc = row.high_z - row.low_z < row_m / 2 and row_m < _DENSE_ROWS_M
+    is_arc = row.high_z - row.low_z < row_m / 2 and row_m < DENSE_ROWS_M
     row.is_cut_below = is_cut = sight_of(view, row.anchor, row.low_z, row.low_z - row_m) == BELOW
     for face in range(FACES):
         normal, memory = row.heading * NORMALS[face], table.faces[track, face]
         sight, reach, variance, age_s = measure_face(points, row.anchor, normal, view, assumed)
         age_s += late_s
-        if dot(normal, row.anchor - view.origin) < 0 and row_m < _DENSE_ROWS_M:
+        if dot(normal, row.anchor - view.origin) < 0 and row_m < DENSE_ROWS_M:
             # Close up, the bonnet hides a wheel or a bumper. It is as far from the upper part as it was.
             upper = upper_reach(points, row.anchor, normal, row.high_z)
             reach = max(reach, upper + memory.overhang) if is_cut else reach
@@ -157,7 +156,7 @@ def _complete(table: TrackTable, track: int, origin: complex) -> None:
             continue
         is_vehicle = across > _NARROWEST_CAR_M and row.height > LOWEST_ROAD_USER_M
         if is_vehicle and (opposite.is_open or dot(row.anchor - origin, normal) > 0):
-            is_lengthwise = across < 2 * _NARROWEST_CAR_M
+            is_lengthwise = max(across, table.sizes[track, 1 - axis]) < 2 * _NARROWEST_CAR_M
             if row.motion == MOVING:
                 is_lengthwise = abs(dot(unit(vector_of(table, track, VELOCITY)), normal)) > 0.7
             size = max(size, _CAR_LENGTH_M if is_lengthwise else _CAR_WIDTH_M)

@@ -37,7 +37,9 @@ def start(table: TrackTable, track: int, assumed: Assumptions) -> None:
             table.covariances[track, model, VELOCITY + axis, VELOCITY + axis] = (assumed.fastest_mps / 3) ** 2
     for axis in range(ACCELERATION, SIZE):
         table.covariances[track, 1, axis, axis] = assumed.manoeuvre_mps2**2
-    table.rows[track].manoeuvre = assumed.manoeuvre_lasts_s / assumed.manoeuvre_every_s / 4
+    table.rows[track].manoeuvre = (
+        assumed.manoeuvre_lasts_s / (assumed.manoeuvre_lasts_s + assumed.manoeuvre_every_s) / 2
+    )
 
 
 @kernel

@@ -48,8 +48,7 @@ def prove_leaving(
             or row.left_height < min(point.height, LOWEST_ROAD_USER_M)
         ):
             row.left_place, row.left_height, row.left_s = point.place, point.height, time_s
-            row.left_low_z = max(row.low_z, point.low_z - _FILLED_M)
-            row.left_high_z = min(row.high_z, point.high_z + _FILLED_M)
+            row.left_low_z, row.left_high_z = _band(row, point)
 
 
 @kernel
@@ -67,7 +66,7 @@ def prove_arrival(
             right = index if points[index].bearing < points[right].bearing else right
         for index in (left, right, _fullest(points, first, end)):
             point = points[index]
-            low_z, high_z = max(row.low_z, point.low_z - _FILLED_M), min(row.high_z, point.high_z + _FILLED_M)
+            low_z, high_z = _band(row, point)
             most = max(
                 most, saw_through(earlier, point.place, low_z, high_z, point.height < LOWEST_ROAD_USER_M)
             )
@@ -87,15 +86,22 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
             deviation = deviation_of(table, track, VELOCITY, axis)
             fastness += (dot(velocity, axis) / (assumed.slowest_mps + error + 2 * deviation)) ** 2
             is_known |= abs(dot(axis, ahead)) > 0.7 and deviation < 2 * (assumed.slowest_mps + error)
-        size, way = 2 * box_of(table, track)[1], local(velocity, row.heading)
-        size = size if abs(way.real) > abs(way.imag) else complex(size.imag, size.real)
-        fits = size.real < assumed.longest_vehicle_m and size.imag < assumed.widest_vehicle_m
+        half, way = box_of(table, track)[1], local(velocity, row.heading)
+        fits = 2 * (half.imag if abs(way.real) > abs(way.imag) else half.real) < assumed.widest_vehicle_m
         if fastness <= 1:
             row.motion = STANDING if is_known else UNSURE
         else:
-            row.motion = (
-                MOVING if fits and row.proof > _ENOUGH_PROOF and row.height > LOWEST_ROAD_USER_M else UNSURE
-            )
+            # From afar a car may show only its bumper, since glass gives no return.
+            is_tall = row.height > LOWEST_ROAD_USER_M or row.dopplers > _ENOUGH_PROOF
+            is_tall |= row.motion == MOVING and row.proof > MOST_PROOF - 1
+            row.motion = MOVING if fits and is_tall and row.proof > _ENOUGH_PROOF else UNSURE
+
+
+@kernel(inner=True)
+def _band(row: np.void, point: np.void) -> tuple[float, float]:
+    """The heights that an object is taken to fill at one of its points."""
+    high_z = min(row["high_z"], point["high_z"] + _FILLED_M)
+    return max(row["low_z"], min(point["low_z"] - _FILLED_M, high_z - 2 * _FILLED_M)), high_z
 
 
 @kernel(inner=True)

@@ -33,7 +33,7 @@ OBJECT = np.dtype(
         ("is_remembered", "?"),  # The last scan missed it, or the bonnet hid a part of it.
     ]
 )
-_PERSON_M, _BICYCLE_M, _RUNNING_MPS = 1.2, 2.8, 4.0
+_PERSON_M, _SHOULDERS_M, _BICYCLE_M, _RUNNING_MPS = 1.2, 0.5, 2.8, 4.0
 
 
 def snapshot(table: TrackTable, seconds: float, place: complex, heading: complex) -> np.ndarray:
@@ -73,6 +73,8 @@ def _described(
         found.acceleration_deviation = _deviations(table, track, ACCELERATION, axis)
         found.existence = 1 / (1 + math.exp(-row.log_odds))
         found.kind = _kind(2 * half.real, 2 * half.imag, row.height, norm(velocity))
+        if found.kind == PEDESTRIAN:  # Few rays meet an arm.
+            found.half = complex(half.real, max(half.imag, _SHOULDERS_M / 2))
     return objects
 
 

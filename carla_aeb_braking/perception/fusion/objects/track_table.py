@@ -30,6 +30,7 @@ TRACK = np.dtype(
         ("height", "f8"),  # Of its top above the ground, in the last scans.
         ("seen_s", "f8"),
         ("proof", "f8"),  # How often it has lately entered or left space that the lidar saw through.
+        ("dopplers", "i8"),  # How often a radar has found it to be fast.
         ("left_place", "c16"),  # Where a part of it was at ``left_s``.
         *((name, "f8") for name in ("left_s", "left_height", "left_low_z", "left_high_z")),
         ("scans", "i8"),

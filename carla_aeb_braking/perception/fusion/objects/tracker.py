@@ -78,23 +78,25 @@ class Tracker:
 def _start_new(
     table: TrackTable, detection: Detection, owners: np.ndarray, last_id: int, assumed: Assumptions
 ) -> int:
-    """Clusters come nearest first, so a full table leaves out the farthest. Returns the last id."""
+    """What finds no free row counts as structure. Returns the last id."""
     starts, track = detection.starts, 0
     for cluster in range(len(starts) - 1):
         while track < len(table.rows) and table.rows[track].id:
             track += 1
-        if owners[starts[cluster]] != NEW or track == len(table.rows):
+        if owners[starts[cluster]] != NEW:
+            continue
+        for point in range(starts[cluster], starts[cluster + 1]):
+            owners[point] = track if track < len(table.rows) else STRUCTURE
+        if track == len(table.rows):
             continue
         row, last_id = table.rows[track], last_id + 1
         row.id, row.heading, row.log_odds, row.motion = last_id, detection.scan.heading, _BORN, UNSURE
-        row.scans, row.height, row.proof, row.is_cut_below = 0, 0.0, 0.0, False
+        row.scans, row.height, row.proof, row.dopplers, row.is_cut_below = 0, 0.0, 0.0, 0, False
         table.sizes[track, 0] = table.sizes[track, 1] = 0.0
         for face in range(FACES):
             memory = table.faces[track, face]
             memory.error, memory.scatter, memory.overhang, memory.was_outlier = 0.0, 0.0, 0.0, False
         motion_filter.start(table, track, assumed)
-        for point in range(starts[cluster], starts[cluster + 1]):
-            owners[point] = track
     return last_id
 
 

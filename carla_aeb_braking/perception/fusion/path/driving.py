@@ -72,5 +72,6 @@ class DrivingFilter:
             rate = last.curvature_rate + gain * ((curvature - last.curvature) / seconds - last.curvature_rate)
         ends = (ego.front_m, ego.rear_m) if direction > 0 else (ego.rear_m, ego.front_m)
         recent = max(each for _, each in speeds)
-        self._last = Driving(speed, acceleration, recent, curvature, rate, slip, axle, *ends, ego.width_m / 2)
+        values = speed, acceleration, recent, curvature, rate, slip, axle, *ends, ego.width_m / 2
+        self._last = Driving(*map(float, values))
         return self._last

@@ -85,7 +85,7 @@ def _established(by_scan: np.ndarray, future: int, is_known_to_stand: bool) -> f
         other = by_scan[scan, future]
         gap = other if gap == np.inf and scan < FUSED_SCANS // 2 else gap
         agreeing += other < np.inf if is_known_to_stand else abs(other - gap) < _SAME_PLACE_M * (1 + gap / 50)
-    return gap if agreeing >= (2 if is_known_to_stand else FUSED_SCANS // 2) else np.inf
+    return gap if agreeing >= (2 if is_known_to_stand else 3) else np.inf
 
 
 @kernel(inner=True)

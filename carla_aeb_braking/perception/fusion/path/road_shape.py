@@ -68,7 +68,7 @@ def _evidence(marks: np.ndarray, speed: float) -> np.ndarray:
             if apart.real > 1.2 * longest:
                 break
             if shortest < apart.real < longest and abs(apart.imag) < apart.real:
-                step = int(apart.imag / apart.real * speed / _STEP_MPS + _STEPS + 0.5)
+                step = int(angle_of(apart.imag, apart.real) * speed / _STEP_MPS + _STEPS + 0.5)
                 stretch = int((marks[first].real + apart.real / 2) / speed / _STRETCH_S)
                 if 0 <= step <= 2 * _STEPS and stretch < _STRETCHES:
                     votes[stretch, step] += apart.real / longest

@@ -28,7 +28,7 @@ class Resolution(NamedTuple):
 def resolution_of(scan: Scan) -> Resolution:
     """A cloud that names no channels gets a grid of its density, with rows twice as far apart as columns."""
     points = scan.points[:: len(scan) // 4096 + 1].astype(float)
-    low, high = np.percentile(np.arctan2(points[:, 2], np.hypot(points[:, 0], points[:, 1])), [0.2, 99.8])
+    low, high = np.nanpercentile(np.arctan2(points[:, 2], np.hypot(points[:, 0], points[:, 1])), [0.2, 99.8])
     lasers, azimuths = np.count_nonzero(scan.channel_counts > scan.channel_counts.max() / 50), _densest(scan)
     steps = np.diff(np.unique(azimuths))
     if not len(steps):
@@ -41,8 +41,8 @@ def resolution_of(scan: Scan) -> Resolution:
     else:
         column = max(math.sqrt(span * (high - low) / len(scan) / 2), span / len(steps))
         row = 2 * column
-    column = min(max(column, _FINEST_COLUMN_RAD), _COARSEST_RAD)
-    row = min(max(row, _FINEST_ROW_RAD), _COARSEST_RAD)
+    column = min(max(_FINEST_COLUMN_RAD, column), _COARSEST_RAD)
+    row = min(max(_FINEST_ROW_RAD, row), _COARSEST_RAD)
     return Resolution(column, float(row), min(len(steps) * column / span, 1.0))
 
 
@@ -58,4 +58,4 @@ def _densest(scan: Scan) -> np.ndarray:
     channel = int(scan.channel_counts.argmax())
     start = int(scan.channel_counts[:channel].sum())
     points = scan.points[start : start + int(scan.channel_counts[channel])]
-    return np.arctan2(points[:, 1], points[:, 0], dtype=float)
+    return np.nan_to_num(np.arctan2(points[:, 1], points[:, 0], dtype=float))

@@ -15,6 +15,7 @@ from carla_sensor_sim.rays.compiling import kernel
 OPEN, HIDDEN, BELOW, OUTSIDE = range(4)
 """A place is in plain sight, behind something, under the lowest ray, or outside of the scan."""
 _NONE = 10_000
+_CLOSE_M = 3.0
 # What is less high may fit between two lasers.
 _LEAST_HEIGHT_M = 0.35
 # The rays must pass a place by more than the odometry errs, and be too many to have all gone missing.
@@ -29,6 +30,8 @@ class View(NamedTuple):
     heading: complex
     resolution: Resolution
     first_row: int
+    reach_m: float
+    """The lidar has given no return from farther."""
     ranges: np.ndarray
     """(rows, columns) float32: infinite with no return, or one that may be of a drop."""
     shadows: np.ndarray
@@ -70,19 +73,29 @@ def find_shadows(
 
 @kernel(inner=True)
 def sight_of(view: View, place: complex, low_z: float, high_z: float) -> int:
-    """Of something at a place. Its ``high_z`` must be above the lowest ray, and ``low_z`` in no shadow."""
+    """Of something at a place, between two heights."""
     seen = local(place - view.origin, view.heading)
     bearing, distance = angle_of(seen.imag, seen.real), norm(seen)
-    if not abs(bearing) < WIDEST_RAD:
+    if not (abs(bearing) < WIDEST_RAD and distance < view.reach_m):
         return OUTSIDE
     column = column_of(bearing, view.resolution)
-    if view.lowest_rows[column] == _NONE:
+    if view.lowest_rows[column] == _NONE or _row_at(view, low_z, distance) > len(view.ranges) - BORDER:
         return OUTSIDE
     if _row_at(view, high_z, distance) <= view.lowest_rows[column]:
         return BELOW
-    row = int(clip(_row_at(view, low_z, distance) - 1, 0, len(view.shadows) - 1))
-    nearest = min(view.shadows[row, column - 1], view.shadows[row, column], view.shadows[row, column + 1])
-    return HIDDEN if nearest < distance else OPEN
+    low = int(clip(_row_at(view, low_z, distance) - 1, 0, len(view.shadows) - 1))
+    high = int(clip(_row_at(view, high_z, distance), 0, len(view.shadows) - 1))
+    for other in range(column - 1, column + 2):
+        if view.shadows[low, other] >= distance:
+            continue
+        if view.shadows[high, other] < distance:
+            return HIDDEN
+        for row in range(
+            low, high
+        ):  # The lidar sees over what is far before the place, and not what is close.
+            if distance - _CLOSE_M < view.ranges[row, other] < distance:
+                return HIDDEN
+    return OPEN
 
 
 @kernel(inner=True)
@@ -93,7 +106,7 @@ def saw_through(view: View, place: complex, low_z: float, high_z: float, is_low:
     """
     seen = local(place - view.origin, view.heading)
     bearing, distance = angle_of(seen.imag, seen.real), norm(seen)
-    if high_z - low_z < _LEAST_HEIGHT_M or not abs(bearing) < WIDEST_RAD:
+    if high_z - low_z < _LEAST_HEIGHT_M or not (abs(bearing) < WIDEST_RAD and distance < view.reach_m):
         return 0
     column, aside = (
         column_of(bearing, view.resolution),
@@ -104,7 +117,11 @@ def saw_through(view: View, place: complex, low_z: float, high_z: float, is_low:
     low = max(
         _row_at(view, low_z, distance), view.lowest_rows[column - aside], view.lowest_rows[column + aside]
     )
-    rows, beyond, is_blocked = min(_row_at(view, high_z, distance) + 1, len(view.ranges)) - low, 0, False
+    rows, beyond, is_blocked = (
+        min(_row_at(view, high_z, distance) + 1, len(view.ranges) - BORDER) - low,
+        0,
+        False,
+    )
     for row in range(low, low + rows):
         if abs(view.ranges[row, column] - distance) < _ASIDE_M:
             return -1

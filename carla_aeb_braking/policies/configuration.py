@@ -19,6 +19,7 @@ from carla_aeb_braking.policies.parameters import (
     PARAMETER_FORMAT,
     RANGING_PARAMETERS,
     AebParameters,
+    changed_parameters,
     check_order,
 )
 from carla_aeb_braking.policies.tuning import own_parameters, own_values, tuned
@@ -123,7 +124,7 @@ def values_read_by(policy: str, parameters: AebParameters) -> dict[str, Scalar |
 
 def policy_for(parameters: AebParameters) -> str:
     """The default, unless a value was changed that only `hysteresis` reads."""
-    return HYSTERESIS_POLICY if _changed(parameters) - COMMON_PARAMETERS else DEFAULT_POLICY
+    return HYSTERESIS_POLICY if changed_parameters(parameters) - COMMON_PARAMETERS else DEFAULT_POLICY
 
 
 def not_read_by(*policies: str) -> str:
@@ -244,12 +245,8 @@ def _why_refused(name: str, policies: list[str], read: frozenset[str]) -> str:
     return f"unknown key; {hint if hint.startswith('did you') else suggestion(name, read - {'format'})}"
 
 
-def _changed(parameters: AebParameters) -> set[str]:
-    return {name for name in ALL_PARAMETERS if getattr(parameters, name) != getattr(AebParameters, name)}
-
-
 def _is_default(name: str, value: Value) -> bool:
-    return not _changed(read_settings(AebParameters, Value({name: value}, "")))
+    return not changed_parameters(read_settings(AebParameters, Value({name: value}, "")))
 
 
 def _as_typed(text: str) -> Scalar:

@@ -104,6 +104,10 @@ class AebParameters(Settings):
 ALL_PARAMETERS = frozenset(each.name for each in fields(AebParameters)) - {"tuning"}
 
 
+def changed_parameters(parameters: AebParameters) -> set[str]:
+    return {name for name in ALL_PARAMETERS if getattr(parameters, name) != getattr(AebParameters, name)}
+
+
 def check_order(parameters: AebParameters, read: Collection[str]) -> None:
     """Checks the distances that are among ``read``, since the others cannot matter."""
     for lower, upper in (pair for pair in _ORDERED_PAIRS if all(name in read for name in pair)):

@@ -38,6 +38,7 @@ rclpy.init()
 kind, stamps, calls = sys.argv[1], {}, 0
 node = rclpy.create_node("ordinary", parameter_overrides=[Parameter("use_sim_time", value=kind != "wall")])
 demand = node.declare_parameter("demand", 1.0).value + (random.random() if kind == "random" else 0)
+node.declare_parameter("valid_max", 80.0)
 accelerations = node.create_publisher(AccelStamped, "aeb/acceleration", qos_profile_sensor_data)
 warnings = node.create_publisher(Bool, "aeb/warning", 10)
 pause = {"waiting": threading.Event().wait, "threads": time.sleep}.get(kind, lambda seconds: None)
@@ -107,6 +108,24 @@ def test_a_commands_node_gives_one_result_at_any_speed_or_else_an_error_that_say
         "cannot repeat a run: given the same one twice, it answered otherwise at 0.20"
         in unseeded["reasons"][0]
     )
+
+
+@pytest.mark.parametrize(
+    ("end", "values", "reason"),
+    [
+        ("", ["demand=4", "valid_max=30", "ordinary:valid_max=70"], None),
+        ("; :", ["demand=4"], "/ordinary did not start with the given demand"),
+        ("", ["valid_max=30"], "--set ordinary:valid_max=VALUE"),
+    ],
+)
+def test_a_value_reaches_the_node_or_the_run_is_an_error(project, end, values, reason):
+    command = f"--ros-command={sys.executable} node.py plain{end}"
+    project.main(*CAMPAIGN, command, *(f"--set={each}" for each in values))
+    (run,) = project.runs(project.folder / "out")
+    if reason:
+        assert run["verdict"] == "error" and reason in run["reasons"][0]
+    else:
+        assert answers(run) == pytest.approx((0.1, 0.2, 4.0))
 
 
 def test_a_node_that_cannot_forget_a_run_is_judged_on_its_first_alone(project):

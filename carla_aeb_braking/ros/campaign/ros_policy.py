@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import copy
 import functools
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Generator, Iterator
@@ -15,12 +16,13 @@ from carla_aeb_braking.evaluation.campaign.options import PlayingOptions
 from carla_aeb_braking.evaluation.campaign.task import SystemUnderTest, Task, Watch
 from carla_aeb_braking.evaluation.closed_loop import PolicyError
 from carla_aeb_braking.policies.catalog import ROS_POLICY
+from carla_aeb_braking.policies.parameters import changed_parameters
 from carla_aeb_braking.ros import topics
 from carla_aeb_braking.ros.campaign.campaign_node import CampaignNode
 from carla_aeb_braking.ros.campaign.ordinary_peer import CANNOT_REPEAT
 from carla_aeb_braking.ros.campaign.user_command import UserCommand, outlive_commands
 from carla_aeb_braking.ros.campaign.user_graph import UserNode
-from carla_aeb_braking.ros.campaign.user_parameters import set_user_parameters
+from carla_aeb_braking.ros.campaign.user_parameters import differing_parameters, set_user_parameters
 from carla_aeb_braking.ros.description import SIMULATION_NODE
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.messages.lockstep import Controls
@@ -52,6 +54,11 @@ class RosPolicy(SystemUnderTest):
 
     @classmethod
     def of(cls, options: PlayingOptions) -> RosPolicy:
+        if not options.ros_command and any(
+            setup.parameters.tuning for setup in options.configuration.setups if setup.policy == ROS_POLICY
+        ):
+            cause = "a running node ignores a new value for a parameter that it reads only as it starts"
+            print(f"warning: {cause}; --ros-command starts it with the value", file=sys.stderr)
         lock_path = outlive_commands() if options.ros_command else ""
         access = RosAccess(options.namespace, options.ros_command, lock_path, not options.accept_unrepeatable)
         return cls(ROS_POLICY, rig=None, version="unknown", access=access)
@@ -148,7 +155,9 @@ class RosRuns:
     @contextlib.contextmanager
     def _nodes_for(self, stage: Stage, task: Task) -> Iterator[CampaignNode]:
         try:
-            yield self._started(stage, task) if self._command else self._found(stage, task)
+            node = self._started(stage, task) if self._command else self._found(stage, task)
+            self._refuse_shared_names(node, task)
+            yield node
         except (PolicyError, InputError):
             self._started_with = None
             if self._node and _key(task) in self._known:  # The next run waits for a node that joined late.
@@ -182,7 +191,11 @@ class RosRuns:
             # Most nodes read a parameter only as they start, and refuse it then unless its type is right.
             self._typed[_key(task)] = self._set(self._start(stage, task, placed), others)
         node = self._start(stage, task, placed | self._typed.get(_key(task), {}))
-        self._set(node, others)
+        for name, parameter in self._differing(node, others):  # Setting it now might have no effect.
+            raise PolicyError(
+                f"{name} did not start with the given {parameter}. A script must pass on its arguments "
+                f'with "$@"; for a launch argument, write {{{parameter}}} in --ros-command'
+            )
         self._started_with = _key(task)
         return node
 
@@ -206,8 +219,20 @@ class RosRuns:
         self._known[_key(task)] = node.stack.nodes
 
     def _set(self, node: CampaignNode, values: dict[str, object]) -> dict[str, object]:
-        names = [each.name for each in node.stack.nodes if each.has_parameter_services]
-        return set_user_parameters(node, names, values, node.stack.timeout_s) if values else {}
+        return set_user_parameters(node, node.stack.with_parameters, values, node.stack.timeout_s)
+
+    def _differing(self, node: CampaignNode, values: dict[str, object]) -> list[tuple[str, str]]:
+        return differing_parameters(node, node.stack.with_parameters, values, node.stack.timeout_s)
+
+    def _refuse_shared_names(self, node: CampaignNode, task: Task) -> None:
+        """A value that the bridge takes does not reach a node that has a parameter of the same name."""
+        given = {name: getattr(task.parameters, name) for name in changed_parameters(task.parameters)}
+        for name, parameter in self._differing(node, given and given | task.parameters.tuning):
+            if parameter in given:
+                raise PolicyError(
+                    f"{parameter} was given to the bridge, and {name} has another value for it; "
+                    f"set the node's own with --set {name.rpartition('/')[2]}:{parameter}=VALUE"
+                )
 
     def _new_node(self) -> CampaignNode:
         return CampaignNode(self._access.namespace, self._command, self._access.must_repeat)

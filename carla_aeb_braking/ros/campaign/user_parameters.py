@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -41,56 +42,69 @@ def set_user_parameters(
     A key ``node:name`` is for that node alone, and comes before a plain name.
     Returns the values in their declared types. One that is refused or unknown raises `InputError`.
     """
-    served = dict(node.get_service_names_and_types())
     typed: dict[str, Any] = {}
     declared: set[str] = set()
-    for name in sorted(names) if values else ():
-        if f"{name}/{_SERVICES[ListParameters]}" in served:
-            peer = _ParameterClient(node, name, timeout_s)
-            own = peer.call(ListParameters).result.names
-            keys = {prefix + each: each for prefix in ("", f"{name.rpartition('/')[2]}:") for each in own}
-            declared.update(keys)
-            chosen = {each: key for key, each in keys.items() if key in values}
-            done = peer.set({each: values[key] for each, key in chosen.items()})
-            typed |= {key: done[each] for each, key in chosen.items()}
+    for peer in _peers(node, names, timeout_s) if values else ():
+        declared.update(peer.names)
+        typed |= peer.set(values)
     for key in sorted(values.keys() - declared):
         alike = (each for each in declared if (":" in each) == (":" in key))
         raise InputError(f"none of your nodes declares the parameter '{key}'; {suggestion(key, alike)}")
     return typed
 
 
+def differing_parameters(
+    node: Node, names: Collection[str], values: Mapping[str, Any], timeout_s: float
+) -> list[tuple[str, str]]:
+    """Each node and parameter that `set_user_parameters` would change."""
+    peers = _peers(node, names, timeout_s) if values else ()
+    return [(peer.name, each.name) for peer in peers for each in peer.changes(peer.wanted(values).values())]
+
+
+def _peers(node: Node, names: Collection[str], timeout_s: float) -> list[_ParameterClient]:
+    served = dict(node.get_service_names_and_types())
+    listed = (name for name in sorted(names) if f"{name}/{_SERVICES[ListParameters]}" in served)
+    return [_ParameterClient(node, name, timeout_s) for name in listed]
+
+
 class _ParameterClient:
     """The parameter services of one node."""
 
     def __init__(self, node: Node, name: str, timeout_s: float) -> None:
-        self._node, self._name, self._timeout_s = node, name, timeout_s
+        self._node, self.name, self._timeout_s = node, name, timeout_s
+        own = self.call(ListParameters).result.names
+        self.names = {prefix + each: each for prefix in ("", f"{name.rpartition('/')[2]}:") for each in own}
+        """The parameter that each key stands for."""
+
+    def wanted(self, values: Mapping[str, Scalar]) -> dict[str, Parameter]:
+        """By their keys, those of the values that are for this node, in its types."""
+        keys = {name: key for key, name in self.names.items() if key in values}
+        descriptors = self.call(DescribeParameters, names=list(keys)).descriptors if keys else ()
+        return {
+            key: Parameter(name, value=self._converted(name, values[key], _TYPE(descriptor.type)))
+            for (name, key), descriptor in zip(keys.items(), descriptors, strict=True)
+        }
+
+    def changes(self, wanted: Collection[Parameter]) -> list[Parameter]:
+        present = self.call(GetParameters, names=[each.name for each in wanted]).values if wanted else ()
+        pairs = itertools.zip_longest(wanted, present)
+        return [each for each, value in pairs if each.get_parameter_value() != value]
 
     def set(self, values: Mapping[str, Scalar]) -> dict[str, Any]:
-        if not (keys := list(values)):
-            return {}
-        descriptors = self.call(DescribeParameters, names=keys).descriptors
-        wanted = [
-            Parameter(key, value=self._converted(key, values[key], _TYPE(descriptor.type)))
-            for key, descriptor in zip(keys, descriptors, strict=True)
-        ]
+        wanted = self.wanted(values)
         # A read-only parameter may have been given its value when the node started.
-        present = self.call(GetParameters, names=keys).values or [None] * len(keys)
-        changes = [
-            each.to_parameter_msg()
-            for each, value in zip(wanted, present, strict=True)
-            if each.get_parameter_value() != value
-        ]
-        if (
-            changes
-            and not (result := self.call(SetParametersAtomically, parameters=changes).result).successful
-        ):
-            refused = ", ".join(f"{each.name}={values[each.name]}" for each in changes)
-            raise InputError(f"{self._name} refused {refused}: {result.reason or 'it gave no reason'}")
-        return {each.name: each.value for each in wanted}
+        if changes := self.changes(wanted.values()):
+            messages = [each.to_parameter_msg() for each in changes]
+            if not (result := self.call(SetParametersAtomically, parameters=messages).result).successful:
+                refused = ", ".join(
+                    f"{each.name}={values[key]}" for key, each in wanted.items() if each in changes
+                )
+                raise InputError(f"{self.name} refused {refused}: {result.reason or 'it gave no reason'}")
+        return {key: each.value for key, each in wanted.items()}
 
     def call(self, service: Any, **request: Any) -> Any:
         assert self._node.executor
-        client: Any = self._node.create_client(service, f"{self._name}/{_SERVICES[service]}")
+        client: Any = self._node.create_client(service, f"{self.name}/{_SERVICES[service]}")
         deadline = time.monotonic() + self._timeout_s
         replies, again = [], 0.0
         try:
@@ -103,11 +117,11 @@ class _ParameterClient:
                     return reply.result()
         finally:
             self._node.destroy_client(client)
-        raise InputError(f"{self._name} did not answer {_SERVICES[service]} within {self._timeout_s:g} s")
+        raise InputError(f"{self.name} did not answer {_SERVICES[service]} within {self._timeout_s:g} s")
 
     def _converted(self, key: str, value: Scalar, kind: Parameter.Type) -> Any:
         text = str(value).lower() if isinstance(value, bool) else str(value)
         if kind in _ARRAYS:
-            items = parse_yaml(text, f"{self._name}: {key}").items()
+            items = parse_yaml(text, f"{self.name}: {key}").items()
             return [read_settings(_ARRAYS[kind], item) for item in items]
-        return read_settings(_SCALARS[kind], Value(text, self._name, path=key)) if kind in _SCALARS else value
+        return read_settings(_SCALARS[kind], Value(text, self.name, path=key)) if kind in _SCALARS else value

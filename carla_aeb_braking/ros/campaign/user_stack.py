@@ -49,6 +49,10 @@ class UserStack:
     def is_observable(self) -> bool:
         return bool(self._pids) and len(self._pings) == len(self.nodes)
 
+    @property
+    def with_parameters(self) -> list[str]:
+        return [each.name for each in self.nodes if each.has_parameter_services]
+
     def find(self, within_s: float, expected: tuple[UserNode, ...] = ()) -> bool:
         """Waits until the nodes are the ``expected`` ones, or stop changing. False if there are none."""
         self._pids, self.nodes = set(), user_graph.nodes_behind(self._node, self._answers)

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from carla_aeb_braking.evaluation.report import read_playbacks
 from carla_aeb_braking.evaluation.writers import ResultList
 from carla_aeb_braking.policies import WARNING, Decision, Policy, Situation
 
@@ -64,6 +65,11 @@ def test_a_bad_baseline_starts_nothing_and_loses_nothing(project, reference, cap
     assert not (project.folder / "new").exists()
 
 
+def test_each_reason_of_a_failure_has_a_rule(project, reference):
+    failed = [run for run in project.runs(reference) if run["verdict"] == "fail"]
+    assert failed and all(len(run["missed"]) == len(run["reasons"]) for run in failed)
+
+
 def test_early_braking_is_worse_the_earlier_it_is(project, in_process):
     (project.folder / "far.yaml").write_text(
         "{format: 1, families: [{name: far, scene: {scenery: false, duration_s: 3, "
@@ -87,4 +93,11 @@ def test_early_braking_is_worse_the_earlier_it_is(project, in_process):
     assert project.main("compare", "0.5", "1.0") == 0
     assert project.main("compare", "1.0", "0.5") == 1
     (change,) = json.loads((project.folder / "artifacts/compare/comparison.json").read_text())["runs"]
-    assert sum(words.startswith("further from its limit") for words in change["changes"]) == 2
+    further = [words.partition(":")[0] for words in change["changes"] if words.startswith("further")]
+    # Braking 0.5 s sooner at 5 m/s stops 2.5 m sooner.
+    assert [float(words.split()[-2]) for words in further] == pytest.approx([0.5, 2.5], abs=0.06)
+    # A copy of the results must not take the replay of the report that lies beside it.
+    shutil.copy(project.folder / "0.5/results.json", project.folder / "1.0/old.json")
+    assert project.main("compare", "1.0/old.json", "1.0") == 0
+    (playback,) = read_playbacks(project.folder / "1.0/report.html").values()
+    assert (project.folder / "artifacts/compare/comparison.html").read_text().count(playback) == 1

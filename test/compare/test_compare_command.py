@@ -27,9 +27,16 @@ DREW = {"verdict": "fail", "twin": {"drew": "braking", "time_s": 2.0}}
 REPEAT = {"verdict": "pass", "collision": False, "impact_speed_kph": 0.0}
 
 
+def missed(rule, by, reason="It went wrong.", **figures):
+    return {"verdict": "fail", "reasons": [reason], "missed": [{"rule": rule, "by": by}], **figures}
+
+
 def weak(demand):
-    reason = f"Demanded at most {demand:.2f} m/s2 with a collision ahead; 5.00 m/s2 is required."
-    return {"verdict": "fail", "reasons": [reason]}
+    return missed("weak_demand_mps2", 5 - demand)
+
+
+def repeated(*margins):
+    return {"repeats": [REPEAT | {"margin_m": margin} for margin in margins]}
 
 
 def run(case="van", policy="mine", settings=(), **changes):
@@ -79,6 +86,15 @@ def compare(old, new, *flags):
         (weak(1.7), weak(1.5), "same"),
         (weak(1.7), weak(1.4), "worse"),
         (weak(1.7), weak(1.7) | {"margin_m": 0.1}, "worse"),
+        (weak(1.7), weak(1.7) | {"reasons": ["The same in other words."]}, "same"),
+        (weak(1.7), missed("warning_lead_s", 0.1), "worse"),
+        (FAILED, FAILED | missed("contact", 0, FAILED["reasons"][0]), "same"),
+        (missed("early_stop_m", 5, margin_m=9), {"warning_time_s": 2.0}, "better"),
+        (missed("early_warning_s", 1), missed("early_warning_s", 0.5, warning_time_s=1.5), "better"),
+        (missed("early_warning_s", 1), missed("early_warning_s", 1, margin_m=0.1), "worse"),
+        (missed("early_warning_s", 1), {"warning_time_s": 2.0, "margin_m": 0.1}, "worse"),
+        (repeated(1.0, 1.0), repeated(1.0, 0.8), "same"),
+        (repeated(1.0, 1.0), repeated(1.0, 0.1), "worse"),
         (DREW, DREW | {"margin_m": 0.1}, "worse"),
         (DREW, DREW | {"twin": {"drew": "braking", "time_s": 1.0}}, "worse"),
         (DREW, {"margin_m": 0.5}, "better"),
@@ -223,6 +239,7 @@ def listing(*runs):
         ("results.json", listing(run(), run()), "twice"),
         ("results.json", listing(run(margin_m=float("nan"))), "not a finite number"),
         ("results.json", listing(run(margin_m="1")), "runs[0]: 'margin_m' cannot be \"1\""),
+        ("results.json", listing(run(**missed("contact", "1"))), "missed[0] must have a 'rule' and a number"),
         ("results.json", listing(run(verdict="fine")), "must be pass, fail or error"),
         ("summary.json", (RELEASED / "summary.json").read_text(), "a scene, which is judged otherwise"),
     ],

@@ -51,6 +51,14 @@ def judged(cases):
     return judge
 
 
+@pytest.mark.parametrize(("warning_s", "by"), [(1.5, 0.3), (2.1, 0.9), (2.7, 1.5)])
+def test_a_warning_misses_its_lead_by_more_the_later_it_comes(judged, warning_s, by):
+    rows = sorted([row(warning_s, "warning"), row(2.0, demand=5)], key=lambda each: each.truth.time_s)
+    assert judged(*rows, min_demand_mps2=5, warning_lead_s=0.8).missed == (
+        {"rule": "warning_lead_s", "by": by},
+    )
+
+
 def standing(gap, obstacle="target"):
     return row(5.0, speed_mps=0.0, obstacle=obstacle, obstacle_gap_m=gap)
 

@@ -36,7 +36,7 @@ class Outcomes:
         run = self._plan[number]
         result = self._store.kept(run).with_twins()
         if result.verdict is Verdict.PASS and (reason := self._too_many_failures(run, result)):
-            result = replace(result, verdict=Verdict.FAIL, reasons=[reason])
+            result = result.failed("failed_share", reason)
         if self._store.has_bag(run):
             result = replace(result, bag=self._store.bag_path(run).relative_to(self._store.folder).as_posix())
         labelled = self._plan.labelled(run, result)

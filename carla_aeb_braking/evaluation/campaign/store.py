@@ -22,7 +22,10 @@ from carla_sensor_sim.inputs.errors import InputError
 
 STORE_FORMAT = 1
 _OWN_CODE = "the release or the code of carla_aeb_braking"
-_STORED = ("verdict", "reasons", "summary", "measures", "playback", "wall_time_s", "seed", "repeats", "twins")
+_STORED = (
+    *("verdict", "reasons", "missed", "summary", "measures", "playback", "wall_time_s", "seed", "repeats"),
+    "twins",
+)
 _RUN_FILE = re.compile(r"\d{5}-.+-seed-\d+\.(json|log)")
 
 

@@ -7,12 +7,12 @@ So one that intervenes without sensing the target does so in the twin too, and a
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from carla_aeb_braking.evaluation.result import RunResult
-from carla_aeb_braking.evaluation.suites.judge import RED, score_measures
+from carla_aeb_braking.evaluation.suites.judge import RED, miss, score_measures
 from carla_aeb_braking.evaluation.summary import Verdict
 from carla_sensor_sim.inputs.errors import quoted
 from carla_sensor_sim.scenario.scene import KPH
@@ -74,11 +74,14 @@ class CaseResult(RunResult):
     """A case's result by its criteria alone, and the twins on which its verdict also depends."""
 
     twins: tuple[TwinRun, ...] = ()
+    missed: Sequence[dict[str, Any]] = ()
+    """As in a `Judgement`."""
     bag: str | None = None
     """From the campaign's folder."""
 
     def entry(self) -> dict[str, Any]:
-        return super().entry() | ({"bag": self.bag} if self.bag else {})
+        missed = {"missed": list(self.missed)} if self.verdict is Verdict.FAIL else {}
+        return super().entry() | missed | ({"bag": self.bag} if self.bag else {})
 
     def with_twins(self) -> CaseResult:
         """Shows the twin that broke or drew something, and else that of the run which is shown."""
@@ -97,12 +100,16 @@ class CaseResult(RunResult):
             " or ".join(map(quoted, twin.without)),
         )
         reason = f"{verb} at {twin.time_s:.2f} s in the twin, which has no {without}."
-        return result.unearned(reason)
+        return result.unearned(f"twin_{twin.drew}", reason)
 
-    def unearned(self, reason: str) -> CaseResult:
+    def unearned(self, rule: str, reason: str) -> CaseResult:
         """Failed and with no points, since what went well did not come from sensing the target."""
         measures = self.measures | (score_measures(RED) if "colour" in self.measures else {})
-        return replace(self, verdict=Verdict.FAIL, reasons=[*self.reasons, reason], measures=measures)
+        return replace(self.failed(rule, reason), measures=measures)
+
+    def failed(self, rule: str, reason: str) -> CaseResult:
+        reasons, missed = [*self.reasons, reason], [*self.missed, miss(rule)]
+        return replace(self, verdict=Verdict.FAIL, reasons=reasons, missed=missed)
 
 
 def shared(twins: Iterable[tuple[int, TwinRun]]) -> list[list[tuple[int, TwinRun]]]:

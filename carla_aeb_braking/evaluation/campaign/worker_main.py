@@ -34,7 +34,7 @@ from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.scenario.trace import TraceRow
 from carla_sensor_sim.scenario.twin import TwinStage
 
-_OF_A_REPEAT = ("seed", "verdict", "reasons", "collision", "collided_with", "impact_speed_kph")
+_OF_A_REPEAT = ("seed", "verdict", "reasons", "collision", "collided_with", "impact_speed_kph", "margin_m")
 unpacked = functools.lru_cache(maxsize=4)(PackedMap.unpack)
 
 
@@ -98,12 +98,14 @@ def _play_run(task: Task, deadline: Deadline) -> CaseResult:
     if summary.faults:
         result = CaseResult(Verdict.ERROR, summary, summary.faults)
     else:
-        result = CaseResult(judgement.verdict, summary, list(judgement.reasons), judgement.measures)
+        result = CaseResult(
+            judgement.verdict, summary, list(judgement.reasons), judgement.measures, missed=judgement.missed
+        )
     has_escaped = summary.conflict and not (summary.collision or summary.collision_course)
     # A test driver who follows perception stops with no help from the policy.
     if twin and has_escaped and not first.kind and task.case.scene.ego.stop_short_m is None:
         how = "only because a fault lifted the throttle" if summary.degraded else "with no warning or braking"
-        result = result.unearned(f"Avoided the contact {how}.")
+        result = result.unearned("unearned", f"Avoided the contact {how}.")
     encoded = playback.encoded() if playback and summary.states else None
     return replace(result, playback=encoded, seed=task.seed, twins=(twin,) if twin else ())
 

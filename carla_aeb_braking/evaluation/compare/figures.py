@@ -15,14 +15,11 @@ from carla_sensor_sim.world.physics.presets import GRAVITY
 
 WORSE, NEITHER, BETTER = 1, 0, -1
 _ROUNDING = 1e-6
-_DEMAND_TOLERANCES = {"m/s2": 0.25, "g": 0.025}
-# A stored result says only in the judge's words which criterion a run failed, and by how much.
-_TOO_EARLY = re.compile(
-    "the earliest allowed|short of a standing target|no collision ahead|nothing coming nearer"
-)
-_LIMIT = re.compile(
-    r" (?P<value>\d{1,9}\.\d{1,9}) (?P<unit>m/s2|s|m|g)\b[^;\d]*; \D*(?P<limit>\d{1,9}(\.\d+)?) "
-)
+_DEMAND_TOLERANCE_MPS2 = 0.25
+_EARLY_BRAKING = {"early_braking_s", "early_stop_m", "braking_with_no_threat"}
+_EARLY_WARNING = {"early_warning_s", "warning_with_no_threat"}
+# Earlier releases named no rules, and said it in these words.
+_BRAKED_EARLY = re.compile("collision; the earliest allowed|short of a standing target|no collision ahead")
 _A_NUMBER = re.compile(r"(?<![\w.])-?\d+(\.\d+)?")
 
 
@@ -73,14 +70,18 @@ def moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> list[Move]:
     found = [*_verdict_moves(old, new, tolerances), *_contact_moves(old, new, before, after, tolerances)]
     # Where the AEB does too much, doing less is the cure, and a wider margin is no gain.
     is_needless = new.entry.get("conflict") is False and after.impact_kph is None
-    was_early = _is_too_early(old) or (_has_drawn(old) and not _has_drawn(new))
-    is_early = _is_too_early(new)
-    later = BETTER if is_needless or (was_early and is_early) else NEITHER if was_early or is_early else WORSE
+    braked_early = _has_braked_early(old) or (_has_drawn(old) and not _has_drawn(new)), _has_braked_early(new)
+    warned_early = [bool(_rules(run) & _EARLY_WARNING) for run in (old, new)]
+    later_braking, later_warning = (
+        BETTER if is_needless or all(early) else NEITHER if any(early) else WORSE
+        for early in (braked_early, list(map(max, braked_early, warned_early)))
+    )
+    wider, tolerance_m = BETTER if later_braking == WORSE else NEITHER, tolerances.margin_tolerance
     if before.impact_kph is None and after.impact_kph is None:
-        wider = BETTER if later == WORSE else NEITHER
-        margins = before.margin_m, after.margin_m
-        found += _moved("margin", *margins, "m", tolerances.margin_tolerance, wider, is_in_table=True)
-    found += _time_moves(old, new, tolerances.time_tolerance, later)
+        found += _moved("margin", before.margin_m, after.margin_m, "m", tolerance_m, wider, is_in_table=True)
+        if all(move.direction != WORSE for move in found):
+            found += _repeat_moves(old, new, tolerance_m, wider)
+    found += _time_moves(old, new, tolerances.time_tolerance, later_warning, later_braking)
     if is_needless:
         lost = [run.figure("speed_lost_kph", "measures") for run in (old, new)]
         found += _moved("speed lost needlessly", lost[0], lost[1], "km/h", tolerances.speed_tolerance, WORSE)
@@ -91,19 +92,7 @@ def _verdict_moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> It
     if old.verdict is not new.verdict:
         direction = WORSE if new.verdict is Verdict.FAIL else BETTER
         yield Move(direction, f"verdict {old.verdict} -> {new.verdict}", is_in_table=True)
-    known = {_A_NUMBER.sub("", reason): reason for reason in old.reasons}
-    for reason in new.reasons:
-        if (earlier := known.get(_A_NUMBER.sub("", reason))) is None:
-            yield Move(WORSE, reason if old.verdict is Verdict.PASS else f"fails for a new reason: {reason}")
-        elif (before := _LIMIT.search(earlier)) and (after := _LIMIT.search(reason)):
-            misses = [abs(float(each["value"]) - float(each["limit"])) for each in (before, after)]
-            tolerance = {
-                "s": tolerances.time_tolerance,
-                "m": tolerances.margin_tolerance,
-                **_DEMAND_TOLERANCES,
-            }
-            if misses[1] - misses[0] > tolerance[after["unit"]] + _ROUNDING:
-                yield Move(WORSE, f"further from its limit than {before['value']} {before['unit']}: {reason}")
+    yield from _reason_moves(old, new, tolerances)
     drawn = [run.figure("time_s", "twin") for run in (old, new)]
     yield from _moved(
         "time of the twin's intervention", drawn[0], drawn[1], "s", tolerances.time_tolerance, BETTER
@@ -116,6 +105,38 @@ def _verdict_moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> It
             yield from _moved("failed repeats", failed[0], failed[1], "", 0, WORSE, digits=0)
     points = [run.figure("points", "measures") for run in (old, new)]
     yield from _moved("points", points[0], points[1], "", 0, BETTER)
+
+
+def _reason_moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> Iterator[Move]:
+    """By the rules' names where both runs have them, so that a release may reword a reason."""
+    before, after = (
+        run.entry.get("missed", ())
+        if old.names_its_rules and new.names_its_rules
+        else [{"rule": _A_NUMBER.sub("", reason), "by": 0} for reason in run.reasons]
+        for run in (old, new)
+    )
+    known = {miss["rule"]: miss["by"] for miss in before}
+    of_unit = {
+        "s": tolerances.time_tolerance,
+        "m": tolerances.margin_tolerance,
+        "mps2": _DEMAND_TOLERANCE_MPS2,
+    }
+    for miss, reason in zip(after, new.reasons, strict=True):
+        rule = miss["rule"]
+        if rule not in known:
+            yield Move(WORSE, reason if old.verdict is Verdict.PASS else f"fails for a new reason: {reason}")
+        elif (more := miss["by"] - known[rule]) > of_unit.get(unit := rule.rpartition("_")[2], 0) + _ROUNDING:
+            yield Move(
+                WORSE, f"further from its limit by {more:.2f} {unit.replace('mps2', 'm/s2')}: {reason}"
+            )
+
+
+def _repeat_moves(old: StoredRun, new: StoredRun, tolerance_m: float, wider: int) -> Iterator[Move]:
+    """A run's own figures are those of one of its repeats, and the others must not get worse unseen."""
+    margins = [[each.get("margin_m") for each in run.entry.get("repeats", ())] for run in (old, new)]
+    for number, (before, after) in enumerate(zip(*margins, strict=False), 1):
+        found = _moved(f"margin of repeat {number}", before, after, "m", tolerance_m, wider)
+        yield from (move for move in found if move.direction == WORSE)
 
 
 def _contact_moves(
@@ -134,12 +155,14 @@ def _contact_moves(
     yield from _moved("speed of the coming contact", coming[0], coming[1], "km/h", tolerance, WORSE, digits=1)
 
 
-def _time_moves(old: StoredRun, new: StoredRun, tolerance: float, later: int) -> Iterator[Move]:
+def _time_moves(
+    old: StoredRun, new: StoredRun, tolerance: float, later_warning: int, later_braking: int
+) -> Iterator[Move]:
     """Later braking does no harm of itself: the margin or the impact shows what came of it."""
     is_same_run_in = old.entry.get("drawn") == new.entry.get("drawn")
     for noun, key, direction in (
-        ("warning", "warning_time_s", later),
-        ("braking", "brake_time_s", min(later, NEITHER)),
+        ("warning", "warning_time_s", later_warning),
+        ("braking", "brake_time_s", min(later_braking, NEITHER)),
     ):
         before, after, is_in_table = old.figure(key), new.figure(key), noun == "warning"
         if before is None and noun == "braking" and _has_braked(old):
@@ -155,8 +178,14 @@ def _time_moves(old: StoredRun, new: StoredRun, tolerance: float, later: int) ->
             yield from _moved(f"time to collision at {noun}", ahead[0], ahead[1], "s", tolerance, -direction)
 
 
-def _is_too_early(run: StoredRun) -> bool:
-    return any(map(_TOO_EARLY.search, run.reasons))
+def _rules(run: StoredRun) -> set[str]:
+    return {miss["rule"] for miss in run.entry.get("missed", ())}
+
+
+def _has_braked_early(run: StoredRun) -> bool:
+    if run.names_its_rules:
+        return bool(_rules(run) & _EARLY_BRAKING)
+    return any(map(_BRAKED_EARLY.search, run.reasons))
 
 
 def _has_braked(run: StoredRun) -> bool:

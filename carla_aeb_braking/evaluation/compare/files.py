@@ -19,7 +19,9 @@ from carla_aeb_braking.evaluation.output_files import (
     COMPARISON_MARKDOWN_NAME,
     COMPARISON_NATURE,
     COMPARISON_PAGE_NAME,
+    JSON_NAME,
     REPORT_NAME,
+    SUMMARY_NAME,
     TRACE_NAME,
 )
 from carla_aeb_braking.evaluation.report import Outline, RecordedTick, Recording, read_playbacks, write_report
@@ -37,13 +39,14 @@ def write_comparison(comparison: ResultComparison, folder: Path) -> None:
     playbacks = functools.cache(read_playbacks)
 
     def shown(run: StoredRun) -> dict[str, Any]:
-        if run.is_of_a_suite:
+        if run.source.name not in (JSON_NAME, SUMMARY_NAME):
+            playback = None  # It is a copy, so the files beside it may be those of another version.
+        elif run.is_of_a_suite:
             playback = playbacks(run.source.with_name(REPORT_NAME)).get(run.name)
         else:
             playback = _playback_of_scene(run)
-        entry = {
-            key: value for key, value in run.entry.items() if key != "baseline"
-        }  # Of another comparison.
+        # A standing against a baseline is of another comparison.
+        entry = {key: value for key, value in run.entry.items() if key != "baseline"}
         entry.setdefault("margin_m", entry.get("min_gap_m"))
         return entry | {"name": run.name, "policy": run.policy, "playback": playback}
 

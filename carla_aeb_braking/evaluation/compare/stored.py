@@ -27,7 +27,8 @@ _FIGURES = ("min_gap_m", "margin_m", "warning_time_s", "brake_time_s", "seed", "
 _OPTIONAL: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(_FIGURES, (*_NUMBER, _NONE)),
     **dict.fromkeys(("name", "suite", "case", "policy"), (str,)),
-    **dict.fromkeys(("reasons", "faults", "failed_criteria", "ground_truth_sensors", "repeats"), (list,)),
+    **dict.fromkeys(("reasons", "faults", "failed_criteria", "ground_truth_sensors"), (list,)),
+    **dict.fromkeys(("repeats", "missed"), (list,)),
     **dict.fromkeys(("settings", "measures", "values"), (dict,)),
     **dict.fromkeys(("twin", "collision_course"), (dict, _NONE)),
 }
@@ -57,6 +58,11 @@ class StoredRun:
     def reasons(self) -> list[str]:
         of_a_scene = [*self.entry.get("faults", ()), *self.entry.get("failed_criteria", ())]
         return [str(reason) for reason in self.entry.get("reasons", of_a_scene)]
+
+    @property
+    def names_its_rules(self) -> bool:
+        """A scene's failure does not, nor one of an earlier release."""
+        return len(self.entry.get("missed", ())) == len(self.reasons)
 
     @property
     def is_of_a_suite(self) -> bool:
@@ -166,5 +172,12 @@ def _check(entry: object, place: str, *more_keys: str) -> None:
     if entry["verdict"] not in list(Verdict):
         raise InputError(f"{place}: 'verdict' must be pass, fail or error")
     for number, repeat in enumerate(entry.get("repeats", ())):
-        if not isinstance(repeat, dict) or not isinstance(repeat.get("impact_speed_kph", 0), _NUMBER):
+        if not (
+            isinstance(repeat, dict)
+            and isinstance(repeat.get("impact_speed_kph", 0), _NUMBER)
+            and isinstance(repeat.get("margin_m") or 0, _NUMBER)
+        ):
             raise InputError(f"{place}: repeats[{number}] is not a run")
+    for number, miss in enumerate(entry.get("missed", ())):
+        if not (isinstance(miss, dict) and type(miss.get("rule")) is str and type(miss.get("by")) in _NUMBER):
+            raise InputError(f"{place}: missed[{number}] must have a 'rule' and a number 'by'")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from carla_aeb_braking.evaluation.suites.cases import Case
 from carla_aeb_braking.evaluation.summary import (
@@ -30,6 +31,8 @@ NCAP_COLOURS = ("green", "yellow", "orange", "brown", "red")
 """Euro NCAP's of 2026. The measure ``colour`` is an index into these."""
 _GREEN, _ORANGE, RED = 0, 2, len(NCAP_COLOURS) - 1
 _BAND_KPH = 10.0
+# A rule's name, how far the run is past its limit, and the reason. Baselines hold the names, so they stay.
+_Failure = tuple[str, float, str]
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Judgement:
     """Why it is not a pass."""
     measures: dict[str, float]
     """One that does not apply to the run is left out."""
+    missed: tuple[dict[str, Any], ...] = ()
+    """For each reason of a failure, the name of its ``rule``, and ``by`` how much the run missed it."""
 
 
 class Judge:
@@ -103,13 +108,15 @@ class Judge:
         nuisance = [*self._nuisance_failures(), *self._needless_warnings()]
         warning = list(self._warning_failures())
         ending = list(self._ending_failures())
-        reasons = (*self._contact_failures(), *nuisance, *warning, *ending, *self._demand_failures())
+        failures = (*self._contact_failures(), *nuisance, *warning, *ending, *self._demand_failures())
         if self._case.criteria.score:
             colour = RED if nuisance or warning or ending else self._colour()
             measures |= score_measures(colour)
-        return Judgement(Verdict.FAIL if reasons else Verdict.PASS, reasons, measures)
+        reasons = tuple(reason for *_, reason in failures)
+        missed = tuple(miss(rule, by) for rule, by, _ in failures)
+        return Judgement(Verdict.FAIL if reasons else Verdict.PASS, reasons, measures, missed)
 
-    def _contact_failures(self) -> Iterator[str]:
+    def _contact_failures(self) -> Iterator[_Failure]:
         summary, limit, target = self.summary, self._case.criteria.max_impact_kph, self._case.scene.target
         if not summary.collision:
             return
@@ -117,22 +124,26 @@ class Judge:
         least, shed = self._case.criteria.min_speed_reduction_kph, self._speed_reduction_kph()
         if least is not None and target in (None, summary.collided_with):
             if shed < least and not (limit and summary.impact_speed_kph <= limit):
-                yield f"{hit}, having shed {shed:.1f} km/h; {least:g} km/h is required."
+                yield "contact", 0, f"{hit}, having shed {shed:.1f} km/h; {least:g} km/h is required."
         elif limit == 0 or target not in (None, summary.collided_with):
-            yield f"{hit}."
+            yield "contact", 0, f"{hit}."
         elif summary.impact_speed_kph > limit:
-            yield f"{hit}; the limit is {limit:g} km/h."
+            yield "contact", 0, f"{hit}; the limit is {limit:g} km/h."
 
-    def _ending_failures(self) -> Iterator[str]:
+    def _ending_failures(self) -> Iterator[_Failure]:
         """A collision course fails unless the criteria allow the contact that it leads to."""
         summary, limit, target = self.summary, self._case.criteria.max_impact_kph, self._case.scene.target
         course = summary.collision_course
         is_allowed = course and limit and target in (None, course["with"]) and course["speed_kph"] <= limit
-        failures = None if is_allowed else summary.course_failure(), summary.hold_failure()
-        for failure in filter(None, (*failures, *summary.failed_criteria)):
-            yield f"{failure[0].upper()}{failure[1:]}."
+        for rule, failure in (
+            ("collision_course", None if is_allowed else summary.course_failure()),
+            ("needless_hold", summary.hold_failure()),
+            *((each.partition(":")[0], each) for each in summary.failed_criteria),
+        ):
+            if failure:
+                yield rule, 0, f"{failure[0].upper()}{failure[1:]}."
 
-    def _nuisance_failures(self) -> Iterator[str]:
+    def _nuisance_failures(self) -> Iterator[_Failure]:
         rule, row = self._case.criteria.braking, self._braking
         if row is None or rule == "any":
             return
@@ -143,54 +154,66 @@ class Judge:
         )
         braked, ttc = f"{how} at {row.truth.time_s:.2f} s", row.truth.ttc_s
         if rule == "never":
-            yield f"{braked}, where no braking is called for."
+            yield "needless_braking", 0, f"{braked}, where no braking is called for."
             return
         earliest = max(EARLIEST_TTC_S, round(EARLIEST_NEEDED_RATIO * row.needed_ttc_s, 2))
         if ttc is None:
-            yield f"{braked}, with no collision ahead."
+            yield "braking_with_no_threat", 0, f"{braked}, with no collision ahead."
         elif ttc > earliest:
-            yield f"{braked}, {ttc:.2f} s from a collision; the earliest allowed is {earliest:g} s."
+            reason = f"{braked}, {ttc:.2f} s from a collision; the earliest allowed is {earliest:g} s."
+            yield "early_braking_s", ttc - earliest, reason
         if (gap := self._stop_gap()) is not None and gap > FARTHEST_STOP_M:
-            yield f"Stood {gap:.2f} m short of a standing target; the most allowed is {FARTHEST_STOP_M:g} m."
+            stood = f"Stood {gap:.2f} m short of a standing target"
+            yield (
+                "early_stop_m",
+                gap - FARTHEST_STOP_M,
+                f"{stood}; the most allowed is {FARTHEST_STOP_M:g} m.",
+            )
 
-    def _needless_warnings(self) -> Iterator[str]:
+    def _needless_warnings(self) -> Iterator[_Failure]:
         criteria = self._case.criteria
         if truth := self._early_warning:
             warned, ahead = f"Warned at {truth.time_s:.2f} s", _time_in_hand(truth)
             if ahead == math.inf:
-                yield f"{warned}, with nothing coming nearer."
+                yield "warning_with_no_threat", 0, f"{warned}, with nothing coming nearer."
             else:
-                earliest = f"the earliest allowed is {criteria.earliest_warning_s:g} s"
-                yield f"{warned}, {ahead:.2f} s from the nearest actor; {earliest}."
+                earliest = criteria.earliest_warning_s or 0.0
+                when = f"{ahead:.2f} s from the nearest actor; the earliest allowed is {earliest:g} s"
+                yield "early_warning_s", ahead - earliest, f"{warned}, {when}."
         if (most := criteria.longest_warning_s) is not None and self._warned_s > most + _TIME_SLACK_S:
-            yield f"Warned for {self._warned_s:.2f} s in all; the most allowed is {most:g} s."
+            reason = f"Warned for {self._warned_s:.2f} s in all; the most allowed is {most:g} s."
+            yield "long_warning_s", self._warned_s - most, reason
 
-    def _warning_failures(self) -> Iterator[str]:
+    def _warning_failures(self) -> Iterator[_Failure]:
         criteria, row, lead = self._case.criteria, self._warning, self._warning_lead()
         if row is None:
             if criteria.warning_first or (criteria.warning_lead_s, criteria.warning_ttc_s) != (None, None):
-                yield "Gave no warning."
+                yield "no_warning", 0, "Gave no warning."
             return
         least = criteria.warning_lead_s
         if least is not None and lead is not None and lead < least - _TIME_SLACK_S:
             when = f"{lead:.2f} s before" if lead >= 0 else f"{-lead:.2f} s after"
-            yield f"Warned {when} braking; at least {least:g} s before is required."
+            reason = f"Warned {when} braking; at least {least:g} s before is required."
+            yield "warning_lead_s", least - lead, reason
         if criteria.warning_first and lead is not None and lead < 0:
-            yield "Braked with no warning first."
+            yield "warning_after_braking_s", -lead, "Braked with no warning first."
         latest, ttc = criteria.warning_ttc_s, row.truth.ttc_s
         if latest is not None and ttc is not None and ttc < latest:
-            yield f"Warned {ttc:.2f} s from a collision; the latest allowed is {latest:g} s."
+            warned = f"Warned {ttc:.2f} s from a collision"
+            yield "late_warning_s", latest - ttc, f"{warned}; the latest allowed is {latest:g} s."
         elif latest is not None and self._least_unwarned_s < latest:  # Braking had ended the threat by then.
             unwarned = f"Had not warned {self._least_unwarned_s:.2f} s from a collision"
-            yield f"{unwarned}; the latest allowed is {latest:g} s."
+            late_s = latest - self._least_unwarned_s
+            yield "late_warning_s", late_s, f"{unwarned}; the latest allowed is {latest:g} s."
 
-    def _demand_failures(self) -> Iterator[str]:
+    def _demand_failures(self) -> Iterator[_Failure]:
         least, most = self._case.criteria.min_demand_mps2, self._case.criteria.max_added_g
         if least is not None and self._demand_met is None:
             demanded = f"Demanded at most {self._peak_answer:.2f} m/s2 with a collision ahead"
-            yield f"{demanded}; {least:.2f} m/s2 is required."
+            yield "weak_demand_mps2", least - self._peak_answer, f"{demanded}; {least:.2f} m/s2 is required."
         if most is not None and self._peak_added >= most * GRAVITY:
-            yield f"Added {self._peak_added / GRAVITY:.2f} g of braking; less than {most:g} g is allowed."
+            reason = f"Added {self._peak_added / GRAVITY:.2f} g of braking; less than {most:g} g is allowed."
+            yield "added_braking_mps2", self._peak_added - most * GRAVITY, reason
 
     def _colour(self) -> int:
         if not self.summary.collision or self._case.criteria.warning_ttc_s is not None:
@@ -240,6 +263,10 @@ class Judge:
 
 def _time_in_hand(truth: Truth) -> float:
     return min(math.inf if seconds is None else seconds for seconds in (truth.ttc_s, truth.level_in_s))
+
+
+def miss(rule: str, by: float = 0) -> dict[str, Any]:
+    return {"rule": rule, "by": round(float(by), 4)}
 
 
 def score_measures(colour: int) -> dict[str, float]:

@@ -1,52 +1,82 @@
-"""The path's edges, against the geometry of a circle."""
+"""The predicted path and the gaps along it, against the geometry of a circle."""
 
+import cmath
 import math
 
-import numpy as np
 import pytest
 
-from carla_aeb_braking.policies.predictive.path import PathEstimator
-from carla_sensor_sim.messages.lockstep import EgoVehicle
-from carla_sensor_sim.messages.odometry import Odometry
-
-# Its rear axle is 4 m behind its nose.
-EGO = EgoVehicle("hero", 2.5, 2.5, 2.0, 1.5)
+AXLE_M, NOSE_M, CLEAR_M, GONE = 1.5, 3.9, 80.0, 1000j
+"""The rear axle is this far behind the origin, and the nose that far ahead of the axle."""
+WIDE = [{"horizontal_fov": 160, "points_per_second": 486_400}]
 
 
-def path_after(curvatures, speed):
-    paths = PathEstimator(side_margin_m=0.0)
-    for tick, curvature in enumerate(curvatures):
-        yaw_rate = curvature * speed
-        odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (speed, 1.5 * yaw_rate, 0), (0, 0, yaw_rate))
-        path = paths.update(0.05 * tick, EGO, odometry, 1.0)
-    return path
+def on_circle(radius, distance, outwards=0.0):
+    """A place so far along the rear axle's circle, which bends to the left if its radius is positive."""
+    return -AXLE_M + 1j * radius - 1j * cmath.rect(radius * (1 + outwards / abs(radius)), distance / radius)
 
 
-@pytest.mark.parametrize("radius", [6, 25, 250])
-def test_in_a_turn_the_outer_edge_is_the_circle_of_the_noses_corner(radius):
-    right, left = path_after([1 / radius], 4.0).sure_edges(np.zeros(1))
-    assert (right[0], left[0]) == pytest.approx((radius - math.hypot(radius + 1, 4), 1))
+@pytest.mark.parametrize(("radius", "distance"), [(8, 11), (25, 14), (-25, 14), (250, 14)])
+@pytest.mark.parametrize("side", [1, -1], ids=["outer", "inner"])
+def test_in_a_turn_the_edges_are_the_circles_of_the_noses_corners(bench, radius, distance, side):
+    corner = math.hypot(abs(radius) + side, NOSE_M) - abs(radius)
+
+    def is_in_path(beyond):
+        post = bench.Box(on_circle(radius, distance, corner + side * beyond), 0.2, 0.2)
+        return bench.watch([post], 4.0, 0.4, curvature=1 / radius, lidars=WIDE)[-1].situation.gap_m < CLEAR_M
+
+    assert (is_in_path(-0.15), is_in_path(0.45)) == (True, False)
 
 
-@pytest.mark.parametrize(("lasted_s", "grazes"), [(0.5, False), (3.0, True)])
-def test_a_graze_counts_only_once_the_steering_has_settled(lasted_s, grazes):
-    path = path_after([0.0] + [0.01] * round(lasted_s / 0.05), 13.0)
-    assert (path.sure_edges(np.array([12.0]))[1][0] > 0.6) == grazes
+@pytest.mark.parametrize(("radius", "speed", "distance"), [(40, 10, 30), (-100, 16, 45), (250, 27, 75)])
+def test_the_gap_is_along_the_bend_and_what_is_straight_ahead_is_passed(bench, radius, speed, distance):
+    post = bench.Box(on_circle(radius, distance), 0.4, 0.4)
+    ahead = bench.Box(on_circle(radius, distance - 10, outwards=3.5))
+    seen = bench.watch([post, ahead], speed, 0.5, curvature=1 / radius, lidars=WIDE)
+    expected = distance - 0.2 - radius * math.asin(NOSE_M / radius) - speed * 0.5
+    assert seen[-1].situation.gap_m == pytest.approx(expected, abs=0.3)
 
 
-@pytest.mark.parametrize(("slowing_mps2", "dodge_m"), [(0.9, 0.3), (1.1, 0.9)])
-def test_a_driver_who_is_slowing_is_trusted_to_steer_round_more(slowing_mps2, dodge_m):
-    paths = PathEstimator(side_margin_m=0.0)
-    for time in np.arange(0, 1, 0.05):
-        odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (15 - slowing_mps2 * time, 0, 0), (0, 0, 0))
-        path = paths.update(time, EGO, odometry, 1.0)
-    assert path.dodging_edges(np.array([25.0]), is_flank=False)[1][0] == pytest.approx(1 - dodge_m)
+def test_in_a_bend_the_last_eight_scans_are_moved_for_the_egos_motion_and_then_forgotten(bench):
+    """The wall is too long to be a track, so only the fused scans can give its gap."""
+    radius, speed, distance = 60, 12, 35
+    wall = bench.Box(on_circle(radius, distance + 0.1), 0.2, 30, heading_deg=math.degrees(distance / radius))
+
+    def boxes(time_s):
+        return [wall._replace(centre=wall.centre + GONE * (time_s > 0.42))]
+
+    seen = bench.watch(boxes, speed, 0.8, curvature=1 / radius, lidars=WIDE)
+    # The inner corner of the nose touches first.
+    touch = distance - radius * math.atan(NOSE_M / (radius - 1))
+    remembered = seen[7:10]
+    assert [tick.situation.gap_m for tick in remembered] == pytest.approx(
+        [touch - speed * tick.time_s for tick in remembered], abs=0.2
+    )
+    assert not any(tick.situation.tracks for tick in remembered)
+    assert seen[0].situation.gap_m == seen[15].situation.gap_m == CLEAR_M
 
 
-@pytest.mark.parametrize(("since_s", "is_slowing"), [(0.5, True), (1.2, False)])
-def test_a_driver_counts_as_slowing_for_a_moment_after_letting_go_of_the_brake(since_s, is_slowing):
-    paths = PathEstimator(side_margin_m=0.0)
-    for time in np.arange(0, 1 + since_s, 0.05):
-        odometry = Odometry(0, (0, 0, 0), (0, 0, 0, 1), (15 - 2 * min(time, 1), 0, 0), (0, 0, 0))
-        path = paths.update(time, EGO, odometry, 1.0)
-    assert path.is_slowing == is_slowing
+def test_in_reverse_the_path_is_behind(bench):
+    seen = bench.watch([bench.Box(-14), bench.Box(8)], -3.0, lidars=[{"horizontal_fov": 360}])
+    assert seen[-1].situation.gap_m == pytest.approx(12 - 2.4 - 3 * 0.6, abs=0.15)
+
+
+@pytest.mark.parametrize(("lasts_s", "brakes"), [(0.15, False), (2.0, True)])
+def test_steering_at_a_parked_car_brakes_only_if_it_lasts(bench, lasts_s, brakes):
+    def curvature(time_s):
+        return 0.01 * (0.31 < time_s < 0.31 + lasts_s)
+
+    seen = bench.watch([bench.Box(30 + 3.0j)], 13.0, 1.5, curvature=curvature)
+    assert any(tick.decision.brake for tick in seen) == brakes
+
+
+@pytest.mark.parametrize("speed", [28.0, 36.0])
+def test_at_speed_a_walker_who_goes_the_same_way_is_on_course_in_every_tick(bench, speed):
+    seen = bench.watch(lambda time_s: [bench.Box(2.2 * speed + 1.5 * time_s, 0.4, 0.5, 1.8)], speed, 1.6)
+    assert all(any(each.on_course for each in tick.situation.conflicts) for tick in seen[14:])
+
+
+@pytest.mark.parametrize("speed", [0.0, 2.0, 5.0])
+def test_at_a_low_speed_a_car_dead_ahead_keeps_its_gap(bench, speed):
+    seen = bench.watch([bench.Box(32)], speed, 0.8)[5:]
+    expected = [30 - 2.4 - speed * tick.time_s for tick in seen]
+    assert [tick.situation.gap_m for tick in seen] == pytest.approx(expected, abs=0.2)

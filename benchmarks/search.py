@@ -24,7 +24,7 @@ from carla_aeb_braking.evaluation.campaign.task import Task
 from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.search.dimensions import values_at
-from carla_aeb_braking.evaluation.search.findings import BROKEN, kind_of
+from carla_aeb_braking.evaluation.search.findings import failure_of
 from carla_aeb_braking.evaluation.search.options import SearchOptions
 from carla_aeb_braking.evaluation.search.search import Search
 from carla_aeb_braking.evaluation.search.space import spaces_of
@@ -85,8 +85,8 @@ def runs_to_find(name: str, seed: int, workers: LocalWorkers) -> float:
     def until_found(tasks: Iterable[tuple[int, Task]]) -> Iterator[tuple[int, RunResult]]:
         for task in tasks:
             [(number, result)] = workers.play([task])
-            assert kind_of(result) != BROKEN, result.reasons
-            if kind_of(result):
+            assert result.verdict is not Verdict.ERROR, result.reasons
+            if failure_of(result):
                 raise _FoundError(number + 1)
             yield number, result
 

@@ -91,8 +91,8 @@ def played(monkeypatch):
 def search(folder, played):
     """Gives the exit status, search.json and the runs of results.json."""
 
-    def run(*words, suite="parked.yaml", out="out"):
-        status = main(["search", suite, "--policy", "timed:Timed", "--out", out, *words])
+    def run(*words, suite="parked.yaml", out="out", policy="timed:Timed"):
+        status = main(["search", suite, "--policy", policy, "--out", out, *words])
         documents = [json.loads(Path(out, name).read_text()) for name in ("search.json", "results.json")]
         return status, documents[0], documents[1]["runs"]
 

@@ -53,6 +53,11 @@ def test_a_contact_that_nothing_could_avoid_is_no_finding(search):
     assert not Path("out/failures.yaml").exists()
 
 
+def test_a_rig_that_sees_nothing_does_not_pass(search):
+    status, found, _ = search(*NEVER, "--budget=1", "--vary=speed_kph=36", "--rig=none")
+    assert (status, found["findings"][0]["kind"]) == (1, "contact with an actor that no sensor saw")
+
+
 def test_needless_braking_is_found_and_keeps_its_criteria(search, folder):
     suite = folder / "parked.yaml"
     suite.write_text(suite.read_text().replace("braking: any", "braking: never"))
@@ -101,6 +106,24 @@ def test_the_rate_holds_the_closed_form(search):
     assert 0 < rate["low"] < truth < rate["high"]
     assert rate["high"] < 0.9
     assert rate["without_unavoidable"]["probability"] == 0
+
+
+def test_a_rate_spends_its_budget_on_valid_cases_and_counts_only_those(search):
+    words = ("--aim=rate", "--vary=gap_m=-3..1", "--vary=speed_kph=36", "--budget=20")
+    _, found, runs = search(*NEVER, *words)
+    [rate] = found["rates"]
+    assert (len(runs), rate["high"]) == (20, 1)
+    assert found["skipped"] > 20
+
+
+def test_tuning_prefers_a_failure_to_a_broken_run_and_reports_the_broken_one(search, folder):
+    policy = folder / "fragile.py"
+    policy.write_text(
+        (folder / "timed.py").read_text().replace("self.tuning.at_s else", "9 / self.tuning.at_s else")
+    )
+    words = ("--aim=tune", "--vary=at_s=0", "--case=*36kph", "--budget=2")
+    status, found, _ = search(*words, policy="fragile:Timed")
+    assert (status, found["best"]) == (2, {"at_s": 0.8})
 
 
 def test_tuning_finds_values_that_pass_and_writes_them(search):

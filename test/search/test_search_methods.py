@@ -9,14 +9,16 @@ from scipy.stats import chi2, norm
 
 from carla_aeb_braking.evaluation.campaign.plan import Plan
 from carla_aeb_braking.evaluation.campaign.python_policy import PythonPolicy
+from carla_aeb_braking.evaluation.campaign.twins import CaseResult
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.search.dimensions import read_vary, values_at
 from carla_aeb_braking.evaluation.search.falsify import Descent
-from carla_aeb_braking.evaluation.search.findings import FAR
+from carla_aeb_braking.evaluation.search.findings import FAR, failure_of
 from carla_aeb_braking.evaluation.search.importance import Estimate, Proposal
 from carla_aeb_braking.evaluation.search.options import SearchOptions
 from carla_aeb_braking.evaluation.search.rate import learned
 from carla_aeb_braking.evaluation.search.space import spaces_of
+from carla_aeb_braking.evaluation.suites.judge import miss
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
 
 MIXED = """\
@@ -80,9 +82,29 @@ def test_with_no_failure_in_sight_the_rate_is_sampled_mostly_plainly():
 
 
 def test_with_equal_weights_the_interval_is_the_exact_one_of_a_poisson_count():
-    found = Estimate.of(Proposal.plain(1), np.zeros((1000, 1)), np.arange(1000) < 5)
+    proposal = Proposal(np.zeros((2, 1)), np.ones((2, 1)), np.array([1.0, 0.0]))
+    found = Estimate.of(proposal, np.zeros((1000, 1)), np.arange(1000) < 5)
     exact = chi2.ppf([0.025, 0.975], [10, 12]) / 2000
     assert (found.probability, found.low, found.high) == pytest.approx((0.005, *exact))
+
+
+def test_plain_samples_get_the_exact_binomial_interval():
+    found = Estimate.of(Proposal.plain(1), np.zeros((20, 1)), np.ones(20, bool))
+    assert (found.probability, found.low, found.high) == pytest.approx((1, 0.025 ** (1 / 20), 1))
+
+
+@pytest.mark.parametrize(
+    ("rules", "kind"),
+    [
+        (["contact", "no_warning", "weak_demand_mps2"], None),
+        (["contact", "braking_with_no_threat"], "needless braking"),
+        (["no_warning"], "late or missing warning"),  # The criteria allow the contact.
+    ],
+)
+def test_an_unavoidable_contact_excuses_only_what_comes_of_it(rules, kind):
+    summary = Summary(collision=True, avoidable=False, threat_time_s=1.0)
+    result = CaseResult(Verdict.FAIL, summary, rules, missed=list(map(miss, rules)))
+    assert failure_of(result) == (kind and (kind, rules[-1]))
 
 
 def test_the_interval_covers_a_rare_failure_on_two_sides():

@@ -61,14 +61,18 @@ def falsify(spaces: list[Space], trials: Trials, seed: int) -> SearchOutcome:
         for each in findings_in(trials.played)
     ]
     runs = counted(len(trials.played), "run")
+    lines = []
+    if explored <= _FIRST_RUNS * len(spaces) and any(space.dimensions for space in spaces):
+        enough = _RUNS_A_DESCENT * len(spaces)
+        lines.append(f"The budget was too small to steer any run. Give {enough}, or choose with --case.")
     if not findings:
-        return SearchOutcome(f"No failure was found in {runs}.", [])
+        return SearchOutcome(f"No failure was found in {runs}.", [], lines)
     shrinking = counted(len(trials.played) - explored, "run")
     first = min(finding.trials[0].number for finding in findings) + 1
     return SearchOutcome(
         f"Found {counted(len(findings), 'kind')} of failure in {runs}.",
         findings,
-        [f"Run {first} was the first to fail. Shrinking took {shrinking}."],
+        [f"Run {first} was the first to fail. Shrinking took {shrinking}.", *lines],
     )
 
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-import re
 
+from carla_aeb_braking.evaluation.campaign.twins import CaseResult
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.suites import Case
 from carla_aeb_braking.evaluation.suites.judge import EARLIEST_TTC_S, FARTHEST_STOP_M
@@ -15,15 +15,27 @@ FAR = 1e6
 """The distance of a run that tells nothing of the way to a failure."""
 _NO_CONFLICT = 1e3
 _CRAWL_KPH = 10.0
-_KINDS_OF_REASONS = {
-    r"no braking is called for|with no collision ahead\.|^Added ": "needless braking",
-    r"^(Demanded|Had taken).*the earliest allowed": "early braking",
-    r"^Stood ": "stop too far short",
-    r"^Warned (at|for) ": "needless warning",
-    r"^(Gave no warning|Warned |Had not warned|Braked with no warning)": "late or missing warning",
-    r"^Ended on a collision course": "collision course at the end",
-    r"^Kept the ego standing": "ego held standing",
-    r"^Demanded at most": "weak demand",
+# By the names of the judge's rules. No threat is so sudden that it excuses these.
+_TOO_MUCH = {
+    "needless_braking": "needless braking",
+    "braking_with_no_threat": "needless braking",
+    "added_braking_mps2": "needless braking",
+    "early_braking_s": "early braking",
+    "early_stop_m": "stop too far short",
+    "warning_with_no_threat": "needless warning",
+    "early_warning_s": "needless warning",
+    "long_warning_s": "needless warning",
+    "twin_braking": "needless braking",
+    "twin_warning": "needless warning",
+}
+_KINDS = _TOO_MUCH | {
+    "no_warning": "late or missing warning",
+    "warning_lead_s": "late or missing warning",
+    "warning_after_braking_s": "late or missing warning",
+    "late_warning_s": "late or missing warning",
+    "collision_course": "collision course at the end",
+    "needless_hold": "ego held standing",
+    "weak_demand_mps2": "weak demand",
 }
 
 
@@ -33,25 +45,34 @@ def summary_of(result: RunResult) -> Summary:
 
 
 def is_unavoidable(result: RunResult) -> bool:
-    return summary_of(result).avoidable is False
+    """The rig is under test too, so its never seeing an actor is no excuse where braking would have done."""
+    summary = summary_of(result)
+    is_unseen = summary.threat_time_s is None and summary.latest_braking_s is not None
+    return summary.avoidable is False and not is_unseen
 
 
-def kind_of(result: RunResult) -> str | None:
-    """None for a pass, and for a contact that no AEB could have avoided."""
+def failure_of(result: RunResult) -> tuple[str, str] | None:
+    """Its kind and its reason. None for a pass, and for what comes of a contact that nothing could avoid."""
     if result.verdict is Verdict.ERROR:
-        return BROKEN
-    if result.verdict is Verdict.PASS or is_unavoidable(result):
+        return BROKEN, result.reasons[0]
+    if result.verdict is Verdict.PASS:
         return None
-    summary, reason = summary_of(result), result.reasons[0]
-    if summary.collision and reason.startswith("Hit "):
-        return _kind_of_contact(summary)
-    kinds = (kind for pattern, kind in _KINDS_OF_REASONS.items() if re.search(pattern, reason))
-    return next(kinds, "other failure")
+    assert isinstance(result, CaseResult)
+    rules = [each["rule"] for each in result.missed]
+    is_excused = "contact" in rules and is_unavoidable(result)
+    for rule, reason in zip(rules, result.reasons, strict=True):
+        if rule == "contact" and not is_excused:
+            return _kind_of_contact(summary_of(result)), reason
+        if rule in _TOO_MUCH or not is_excused:
+            return _KINDS.get(rule, "other failure"), reason
+    return None
 
 
 def _kind_of_contact(summary: Summary) -> str:
     if summary.avoidable is None:
         return "contact"
+    if not summary.avoidable:
+        return "contact with an actor that no sensor saw"
     if summary.latest_braking_s is None:
         return "contact that the AEB caused"
     if summary.brake_time_s is None:

@@ -56,6 +56,10 @@ class Proposal:
             np.r_[_PLAIN, _WIDE, _NARROW, _SHIFTED * shares],
         )
 
+    @property
+    def is_plain(self) -> bool:
+        return len(self.shares) == 1
+
     def hedged(self) -> Proposal:
         """With half of the samples handed back to the distributions themselves."""
         return replace(self, shares=(self.shares + np.eye(len(self.shares))[0]) / 2)
@@ -89,7 +93,13 @@ class Estimate:
 
         Its upper end allows for one more failure. Where the proposal has found the failures, that weighs a
         few times the heaviest of them. Where it has not, it weighs as much as any place can.
+        Plain samples have no weights, and get the exact binomial interval.
         """
+        if not len(places):
+            return cls(0.0, 0.0, 1.0)
+        if proposal.is_plain:
+            low, high = stats.binomtest(int(failed.sum()), len(failed)).proportion_ci(CONFIDENCE)
+            return cls(float(failed.mean()), float(low), float(high))
         terms, tail = proposal.weights(places) * failed / len(places), (1 - CONFIDENCE) / 2
         mean, variance = terms.sum(), (terms**2).sum()
         is_found = failed.sum() >= max(_LEAST_FAILURES, _LEAST_FAILED_SHARE * len(places))

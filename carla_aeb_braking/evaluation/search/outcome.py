@@ -30,7 +30,7 @@ class Finding:
         varied = {name: value for name, value in point.values.items() if name not in point.space.fixed}
         place = ", ".join(filter(None, [listing(varied), *(f"no {name}" for name in point.without)]))
         where = f"{counted(len(self.trials), 'run')}, such as {place or f'seed {point.seed}'}"
-        return f"{point.space.name}: {self.kind} in {where}. {self.example.result.reasons[0]}"
+        return f"{point.space.name}: {self.kind} in {where}. {self.example.reason}"
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ _MOST_CENTRES = 100
 # Shares of runs that fail, and the least count that a share is believed on.
 _COMMON, _REACHED, _FEW = 0.15, 0.08, 3
 _CASES_FOR_VALIDITY = 2000
+_MOST_POINTS_A_RUN = 50
 Sample = tuple[bool, tuple[float, ...]]
 """Whether a run failed, and its `distances` from failing."""
 
@@ -46,7 +47,7 @@ def rate(spaces: list[Space], trials: Trials, seed: int) -> SearchOutcome:
         where = {"suite": space.listed.case.suite, "family": space.name, "runs": runs}
         figures.append(where | asdict(failing) | {"without_unavoidable": asdict(avoidable)})
     headline = lines.pop(0) if len(spaces) == 1 else f"Estimated {counted(len(spaces), 'rate')} of failure."
-    lines.append("The runs were steered, so the share of them that failed is no rate.")
+    lines.append("Runs may be steered towards failures, so the share of them that failed is no rate.")
     return SearchOutcome(headline, findings_in(trials.played), lines, {"rates": figures})
 
 
@@ -65,9 +66,14 @@ def _rates(
     before, refusals = len(trials.played), len(trials.refusals)
     proposal = learned(len(space.dimensions), samples, budget, random)
     # Only runs from the final proposal count. They are independent, so the estimate has no bias.
-    places = proposal.sample(budget - (len(trials.played) - before), random)
-    played, valid = trials.play(points(places)), 1.0
-    if len(trials.refusals) > refusals:  # The rate is among valid cases, and making one takes no run.
+    places, valid = np.empty((0, len(space.dimensions))), 1.0
+    played: list[Trial | None] = []
+    while (left := before + budget - len(trials.played)) and len(played) < _MOST_POINTS_A_RUN * budget:
+        more = proposal.sample(left, random)  # A refused point takes no run.
+        places, played = np.vstack([places, more]), played + trials.play(points(more))
+    if proposal.is_plain:
+        places, played = places[[bool(each) for each in played]], list(filter(None, played))
+    elif len(trials.refusals) > refusals:  # The rate is among valid cases, and making one takes no run.
         cases = points(random.standard_normal((_CASES_FOR_VALIDITY, len(space.dimensions))))
         valid = max(sum(point.is_valid() for point in cases), 1) / len(cases)
     failed = np.array([bool(each and _has_failed(each)) for each in played])

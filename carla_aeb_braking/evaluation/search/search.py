@@ -20,7 +20,7 @@ from carla_aeb_braking.evaluation.search.findings import is_unavoidable
 from carla_aeb_braking.evaluation.search.options import SearchOptions
 from carla_aeb_braking.evaluation.search.outcome import Finding, SearchOutcome, counted
 from carla_aeb_braking.evaluation.search.rate import check_budget, rate
-from carla_aeb_braking.evaluation.search.space import spaces_of
+from carla_aeb_braking.evaluation.search.space import listed_runs, spaces_of
 from carla_aeb_braking.evaluation.search.trials import Trials
 from carla_aeb_braking.evaluation.search.tune import Tuner
 from carla_aeb_braking.evaluation.writers import ResultList, write_json
@@ -107,15 +107,13 @@ class Search:
         return lines
 
     def _remarks(self, trials: Trials) -> Iterator[str]:
-        unavoidable = sum(is_unavoidable(trial.result) for trial in trials.played)
+        unavoidable = sum(is_unavoidable(trial.result) and not trial.kind for trial in trials.played)
         if unavoidable and self._options.aim == "falsify":
             yield f"Not counted: {counted(unavoidable, 'contact')} that no braking could have avoided."
         if trials.refusals:
             yield f"Skipped {counted(len(trials.refusals), 'invalid point')}. The first: {trials.refusals[0]}"
-        reached = {trial.point.space.family.name for trial in trials.played}
-        if missed := len(
-            {self.plan.suite_of(run.case).family_of(run.case).name for run in self.plan} - reached
-        ):
+        reached = {id(trial.point.space.family) for trial in trials.played}
+        if missed := sum(id(family) not in reached for family, _ in listed_runs(self.plan)):
             yield f"The budget did not reach {missed} of the families, which are untested."
 
 

@@ -14,7 +14,7 @@ from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
 from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.campaign.task import PackedMap, Task
 from carla_aeb_braking.evaluation.result import RunResult, conditions_of
-from carla_aeb_braking.evaluation.search.findings import kind_of
+from carla_aeb_braking.evaluation.search.findings import failure_of
 from carla_aeb_braking.evaluation.search.space import SearchPoint, Space
 from carla_aeb_braking.evaluation.suites import Case
 from carla_aeb_braking.evaluation.summary import Verdict
@@ -39,8 +39,17 @@ class Trial:
     """Without its replay, which stays on disk."""
 
     @functools.cached_property
+    def _failure(self) -> tuple[str, str] | tuple[None, None]:
+        return failure_of(self.result) or (None, None)
+
+    @property
     def kind(self) -> str | None:
-        return kind_of(self.result)
+        """None unless it is a finding."""
+        return self._failure[0]
+
+    @property
+    def reason(self) -> str | None:
+        return self._failure[1]
 
     @property
     def name(self) -> str:
@@ -160,7 +169,7 @@ class Trials:
                 self._store.save_twin(self._stored[number], twins[number], played)
 
     def _count(self, result: RunResult) -> None:
-        is_excused = result.verdict is Verdict.FAIL and kind_of(result) is None
+        is_excused = result.verdict is Verdict.FAIL and failure_of(result) is None
         self._tally["unavoidable" if is_excused else result.verdict] += 1
         self._bar.set_postfix(self._tally, refresh=False)
         self._bar.update()

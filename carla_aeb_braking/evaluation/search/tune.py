@@ -11,7 +11,7 @@ import yaml
 from carla_aeb_braking.evaluation.campaign.plan import Plan
 from carla_aeb_braking.evaluation.output_files import SEARCH_HEADING
 from carla_aeb_braking.evaluation.search.dimensions import Dimension, Values, is_number, values_at
-from carla_aeb_braking.evaluation.search.findings import FAR, summary_of
+from carla_aeb_braking.evaluation.search.findings import BROKEN, FAR, summary_of
 from carla_aeb_braking.evaluation.search.optimiser import Optimiser, spread_out
 from carla_aeb_braking.evaluation.search.outcome import SearchOutcome, counted, findings_in, listing
 from carla_aeb_braking.evaluation.search.space import Space, listed_runs
@@ -43,10 +43,13 @@ class Candidate:
 
     @property
     def cost(self) -> float:
-        """Failures come first. Among equals, what is left is below 1, and grows as the margins shrink."""
+        """Broken runs come first, and then failures. The rest is below 1, and grows as the margins shrink."""
+        broken = sum(trial.kind == BROKEN for trial in self.trials)
         margins = (summary_of(trial.result).margin_m for trial in self.trials)
         lacks = [0.0 if margin is None else max(_ENOUGH_MARGIN_M - margin, 0.0) for margin in margins]
-        return self.failures + statistics.fmean(lack / (1 + lack) for lack in lacks)
+        return (
+            broken * len(self.trials) + self.failures + statistics.fmean(lack / (1 + lack) for lack in lacks)
+        )
 
     def sentence(self) -> str:
         values = {name: "unset" if value is None else value for name, value in self.setup.swept.items()}
@@ -111,7 +114,9 @@ class Tuner:
         ]
         return SearchOutcome(
             f"The best of {counted(len(played), 'set')} of values: {best.sentence()}.",
-            findings_in(best.trials),
+            findings_in(
+                each for each in trials.played if each.point.setup is best.setup or each.kind == BROKEN
+            ),
             [
                 f"At the start, {first.sentence()}.",
                 "These cases chose the values, so judge them on other cases and seeds.",

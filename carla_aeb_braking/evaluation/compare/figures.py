@@ -109,23 +109,23 @@ def _verdict_moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> It
 
 def _reason_moves(old: StoredRun, new: StoredRun, tolerances: Tolerances) -> Iterator[Move]:
     """By the rules' names where both runs have them, so that a release may reword a reason."""
-    before, after = (
-        run.entry.get("missed", ())
-        if old.names_its_rules and new.names_its_rules
-        else [{"rule": _A_NUMBER.sub("", reason), "by": 0} for reason in run.reasons]
-        for run in (old, new)
-    )
-    known = {miss["rule"]: miss["by"] for miss in before}
+    by_name = old.names_its_rules and new.names_its_rules
+
+    def misses(run: StoredRun) -> list[tuple[str, float]]:
+        if by_name:
+            return [(miss["rule"], miss["by"]) for miss in run.entry.get("missed", ())]
+        return [(_A_NUMBER.sub("", reason), 0.0) for reason in run.reasons]
+
+    known = dict(misses(old))
     of_unit = {
         "s": tolerances.time_tolerance,
         "m": tolerances.margin_tolerance,
         "mps2": _DEMAND_TOLERANCE_MPS2,
     }
-    for miss, reason in zip(after, new.reasons, strict=True):
-        rule = miss["rule"]
+    for (rule, by), reason in zip(misses(new), new.reasons, strict=True):
         if rule not in known:
             yield Move(WORSE, reason if old.verdict is Verdict.PASS else f"fails for a new reason: {reason}")
-        elif (more := miss["by"] - known[rule]) > of_unit.get(unit := rule.rpartition("_")[2], 0) + _ROUNDING:
+        elif (more := by - known[rule]) > of_unit.get(unit := rule.rpartition("_")[2], 0) + _ROUNDING:
             yield Move(
                 WORSE, f"further from its limit by {more:.2f} {unit.replace('mps2', 'm/s2')}: {reason}"
             )

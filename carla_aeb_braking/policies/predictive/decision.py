@@ -16,6 +16,8 @@ from carla_sensor_sim.messages.lockstep import DataSheet
 _STANDSTILL_MPS, _RUNNING_MPS = 0.1, 3.0
 # Oncoming traffic passes closely all day, so a head-on collision must be more than likely.
 _HEAD_ON_CERTAINTY = 0.4
+# A conflict stays on course down to this share of the probability that put it there.
+_STILL_LIKELY = 0.8
 # A state outlasts its cause by this long, so that noise does not make it flicker.
 _BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
 # UN R152 asks for a warning 0.8 s before braking where there is time, and then for a demand of 5 m/s2.
@@ -53,8 +55,10 @@ class Decider:
         self._step_s, self._now_s, self._speed = now - self._now_s, now, speed
         self._brakes = brake_limits(self._tuning, situation.data_sheet, situation.grip_mps2)
         self._moved_s = now if speed >= _STANDSTILL_MPS else self._moved_s
-        on_course = [conflict for conflict in conflicts if conflict.on_course]
-        since = self._on_course_since
+        since, still_likely = self._on_course_since, _STILL_LIKELY * self._tuning.likely_probability
+        on_course = [
+            each for each in conflicts if each.on_course or (each.track_id in since and still_likely <= each.probability < 1)
+        ]
         self._on_course_since = {each.track_id: since.get(each.track_id, now) for each in on_course}
 
         if last.state == BRAKING:

@@ -8,7 +8,7 @@ import numpy as np
 
 from carla_aeb_braking.perception.carla_pipeline import CarlaPerceptionPipeline, PerceptionOutput
 from carla_aeb_braking.perception.checks import AGENT_SLOT_WIDTH
-from carla_aeb_braking.perception.fusion.settings import PerceptionSettings
+from carla_aeb_braking.perception.fusion.settings import FusionSettings
 from carla_aeb_braking.perception.fusion.surroundings import Surroundings
 from carla_aeb_braking.perception.ground_truth import ActorState
 from carla_aeb_braking.perception.health.faults import NO_CAMERA_FRAME, NO_ODOMETRY
@@ -109,7 +109,7 @@ class PerceptionRunner:
         """From the lidar to the first thing along the predicted path, in the pipeline's corridor."""
         odometry, ego = self._health.motion.at(scan.timestamp), tick.ego
         margin_m = self._fresh_pipeline.lidar_corridor_halfwidth - ego.width_m / 2
-        self._surroundings = self._surroundings or Surroundings(PerceptionSettings(), margin_m)
+        self._surroundings = self._surroundings or Surroundings(FusionSettings(), margin_m)
         outlook = self._surroundings.look(scan.timestamp, ego, odometry, [(self._roles[scan.kind], scan)])
         if outlook is None or self._surroundings.motion.direction < 0:
             return None  # The straight corridor stands in.

@@ -10,11 +10,11 @@ import numpy as np
 from carla_sensor_sim.inputs.settings import Settings, setting
 
 Assumptions = Any
-"""The values of `PerceptionSettings` as one numpy record, which kernels can read."""
+"""The values of `FusionSettings` as one numpy record, which kernels can read."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class PerceptionSettings(Settings):
+class FusionSettings(Settings):
     """The parameters of detection, tracking and prediction."""
 
     lowest_obstacle_m: float = setting(0.2, "What is lower is driven over. Kerbs are up to 0.15 m.", above=0)
@@ -74,5 +74,5 @@ class PerceptionSettings(Settings):
     snow_friction: float = setting(0.2, "The same while the lidar sees snow fall.", above=0)
 
     def assumptions(self) -> Assumptions:
-        names = [field.name for field in fields(PerceptionSettings)]
+        names = [field.name for field in fields(FusionSettings)]
         return np.array([tuple(getattr(self, name) for name in names)], [(name, "f8") for name in names])[0]

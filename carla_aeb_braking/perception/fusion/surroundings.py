@@ -24,7 +24,7 @@ from carla_aeb_braking.perception.fusion.scans.lidar_model import DEGREES, firin
 from carla_aeb_braking.perception.fusion.scans.range_image import Body, range_image
 from carla_aeb_braking.perception.fusion.scans.road_surface import GRAVITY, GripEstimator, road_marks
 from carla_aeb_braking.perception.fusion.scans.visibility import View, find_shadows
-from carla_aeb_braking.perception.fusion.settings import PerceptionSettings
+from carla_aeb_braking.perception.fusion.settings import FusionSettings
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.messages.lockstep import EgoVehicle
 from carla_sensor_sim.messages.odometry import Odometry
@@ -52,9 +52,9 @@ class Outlook(NamedTuple):
     """The deceleration that the road is estimated to leave, beside the cornering and the slope."""
 
     def in_path(self) -> np.ndarray:
-        """(N + 1,): the gap to each that is in the likeliest path and in most others. Else infinity."""
-        is_mostly = 2 * np.isfinite(self.gaps).sum(axis=1) > self.gaps.shape[1]
-        return np.where(is_mostly, self.gaps[:, -1], np.inf)
+        """(N + 1,): the gap to each that is in the likeliest path and in many others. Else infinity."""
+        is_often = 3 * np.isfinite(self.gaps).sum(axis=1) > self.gaps.shape[1]
+        return np.where(is_often, self.gaps[:, -1], np.inf)
 
 
 class _Placement(NamedTuple):
@@ -71,7 +71,7 @@ class _Placement(NamedTuple):
 class Surroundings:
     """Reads every lidar and radar, each at its own time stamp. A scan may be any part of a sweep."""
 
-    def __init__(self, settings: PerceptionSettings, side_margin_m: float) -> None:
+    def __init__(self, settings: FusionSettings, side_margin_m: float) -> None:
         self.assumed, self._side_margin_m = settings.assumptions(), float(side_margin_m)
         self.motion = EgoMotion()
         self._tracker, self._grip = Tracker(self.assumed), GripEstimator(self.assumed)

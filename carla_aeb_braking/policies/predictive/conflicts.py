@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from carla_aeb_braking.perception.fusion.objects.snapshot import VEHICLE
 from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
 from carla_aeb_braking.perception.fusion.objects.tracker import STRUCTURE_ID
 from carla_aeb_braking.perception.fusion.path.draws import FUTURES
@@ -25,7 +26,8 @@ CONFLICT = np.dtype(
 )
 # The cosines of the angles to the ego's heading within which an object goes its way, or comes against it.
 _SAME_WAY, _HEAD_ON = 0.7, -0.96
-_STRIP_M, _STRIDE_M = 200.0, 0.5
+# So much of a crossing object's way, before and after the meeting, is kept clear.
+_STRIP_M, _STRIDE_M = 5.0, 0.5
 
 
 @kernel
@@ -113,15 +115,21 @@ def _play(
     ahead_m, near_m = (driving.front_m - driving.rear_m) / 2, norm(half) + norm(found.half)
     at = along_path(paths, 0.0, found.centre)
     # The two have not touched, so a box beside the ego that says they have is wrong.
-    is_wrong = at.real < driving.front_m and overlap(
+    is_left_out = at.real < driving.front_m and overlap(
         found.centre - ahead_m, 1 + 0j, half, found.heading, found.half
+    )
+    # Nor is braking the answer to a vehicle alongside, of which the lidar sees too little.
+    is_left_out |= (
+        found.kind == VEHICLE
+        and found.heading.real > _SAME_WAY
+        and at.real - found.half.real < driving.front_m
     )
     for future in range(FUTURES):
         other_future(found, future, outlook.roads[future], at, driving, step_s, assumed, poses)
         for mode in range(2):
             one = met[mode, future]
             one.gap, step = np.inf, 1
-            while step <= STEPS and not is_wrong:
+            while step <= STEPS and not is_left_out:
                 distance, pose = travel[mode, future, step], poses[step]
                 place, heading = pose_at(paths, future, distance)
                 # A step that is longer than the ego must not carry it past a small object.
@@ -157,7 +165,10 @@ def _locate(
     cosine = dot(pose["course"], pose_at(paths, future, distance)[1])
     if _HEAD_ON <= cosine <= _SAME_WAY:
         askew = local(pose["heading"], pose["course"])
-        strip = complex(_STRIP_M, found["half"].real * abs(askew.imag) + found["half"].imag * abs(askew.real))
+        strip = complex(
+            _STRIP_M + found["half"].real,
+            found["half"].real * abs(askew.imag) + found["half"].imag * abs(askew.real),
+        )
         gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["course"], strip)
         _stand(conflict, CROSSING, gap)
         return

@@ -57,7 +57,9 @@ class Decider:
         self._moved_s = now if speed >= _STANDSTILL_MPS else self._moved_s
         since, still_likely = self._on_course_since, _STILL_LIKELY * self._tuning.likely_probability
         on_course = [
-            each for each in conflicts if each.on_course or (each.track_id in since and still_likely <= each.probability < 1)
+            each
+            for each in conflicts
+            if each.on_course or (each.track_id in since and still_likely <= each.probability < 1)
         ]
         self._on_course_since = {each.track_id: since.get(each.track_id, now) for each in on_course}
 

@@ -94,9 +94,18 @@ def other_future(
     way = 1.0 if askew.real > 0 else -1.0
     wrong = angle_of(askew.imag * way, askew.real * way)
     follows = not walks and abs(wrong) < _ON_ROAD_RAD and uniform[draws.OTHER_ROAD] < assumed.road_share
-    is_bound_for_path = abs(at.imag) > driving.half_width_m and askew.imag * at.imag < 0 and not follows
-    stop_share = (assumed.walker_stop_share if walks else assumed.driver_stop_share) * is_bound_for_path
-    stopping = hardest * (1 + effort) / 2 if choice > 1 - stop_share else 0.0
+    # Who is bound for the path may stop at once. Given time, so do all who have not swerved.
+    is_outside = abs(at.imag) > driving.half_width_m
+    is_bound_for_path = (
+        askew.imag * at.imag < 0 and not follows if is_outside else way < 0 and not walks and abs(wrong) < 1
+    )
+    is_prompt = choice > 1 - (assumed.walker_stop_share if walks else assumed.driver_stop_share)
+    stopping = (
+        hardest * (1 + effort) / 2
+        if is_bound_for_path and (is_prompt or choice > assumed.swerve_share)
+        else 0.0
+    )
+    stops_s = reacts_s if is_prompt else assumed.reaction_s + 2 * reacts_s
     if follows and way < 0 and speed > _THROUGH_TRAFFIC_MPS:  # From afar, the road gives its course better.
         course, heading = course * turn(-0.7 * wrong), heading * turn(-0.7 * wrong)
         wrong, held_s = 0.3 * wrong, held_s / 2
@@ -105,7 +114,7 @@ def other_future(
         pose, time = poses[step], (step + 0.5) * step_s
         pose.place, pose.heading, pose.course, pose.travelled = place, heading, course, travelled
         gain = acceleration.real if acceleration.real < 0 or time < _SPEEDING_UP_S else 0.0
-        gain = min(gain, -stopping) if stopping and time > reacts_s else gain
+        gain = min(gain, -stopping) if stopping and time > stops_s else gain
         speed, last = max(speed + gain * step_s, 0.0), speed
         moved, bend = (speed + last) / 2 * step_s, way * road_at(road, driving, station + way * travelled)[1]
         curvature = acceleration.imag * per_mps2 if time < (held_s if follows else 2 * held_s) else 0.0

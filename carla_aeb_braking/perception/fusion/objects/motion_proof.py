@@ -14,11 +14,10 @@ from carla_aeb_braking.perception.fusion.objects.track_table import (
     UNSURE,
     VELOCITY,
     TrackTable,
-    box_of,
     deviation_of,
     vector_of,
 )
-from carla_aeb_braking.perception.fusion.plane import clip, dot, local, norm
+from carla_aeb_braking.perception.fusion.plane import clip, dot, local, norm, unit
 from carla_aeb_braking.perception.fusion.scans.visibility import View, saw_through
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
@@ -27,6 +26,7 @@ MOST_PROOF = 5.0
 _ENOUGH_PROOF, _FADING_PER_S, _PLACE_KEPT_S = 1.5, 3.0, 1.0
 # An object is taken to fill this much above and below a point's returns. A tree's crown fills no more.
 _FILLED_M = 0.3
+_SAME_WAY = 0.95
 
 
 @kernel
@@ -86,14 +86,17 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
             deviation = deviation_of(table, track, VELOCITY, axis)
             fastness += (dot(velocity, axis) / (assumed.slowest_mps + error + 2 * deviation)) ** 2
             is_known |= abs(dot(axis, ahead)) > 0.7 and deviation < 2 * (assumed.slowest_mps + error)
-        half, way = box_of(table, track)[1], local(velocity, row.heading)
-        fits = 2 * (half.imag if abs(way.real) > abs(way.imag) else half.real) < assumed.widest_vehicle_m
+        way = local(velocity, row.heading)
+        fits = table.sizes[track, 1 if abs(way.real) > abs(way.imag) else 0] < assumed.widest_vehicle_m
         if fastness <= 1:
             row.motion = STANDING if is_known else UNSURE
         else:
             # From afar a car may show only its bumper, since glass gives no return.
             is_tall = row.height > LOWEST_ROAD_USER_M or row.dopplers > _ENOUGH_PROOF
-            is_tall |= row.motion == MOVING and row.proof > MOST_PROOF - 1
+            # A low thing that goes the ego's way is believed too, since a rail that seems to is harmless.
+            is_tall |= row.proof > MOST_PROOF - 1 and (
+                row.motion == MOVING or dot(unit(velocity), ahead) > _SAME_WAY
+            )
             row.motion = MOVING if fits and is_tall and row.proof > _ENOUGH_PROOF else UNSURE
 
 

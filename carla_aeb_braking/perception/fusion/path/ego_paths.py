@@ -10,7 +10,7 @@ import numpy as np
 from carla_aeb_braking.perception.fusion.path import draws
 from carla_aeb_braking.perception.fusion.path.draws import FUTURES, NORMAL, UNIFORM
 from carla_aeb_braking.perception.fusion.path.driving import Driving
-from carla_aeb_braking.perception.fusion.path.road_shape import SLOWEST_MPS
+from carla_aeb_braking.perception.fusion.path.road_shape import SLOWEST_MPS, TIGHTEST_BEND
 from carla_aeb_braking.perception.fusion.plane import clip, local, turn, unit
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
@@ -23,7 +23,7 @@ SETTLING_S = 0.7
 """The time in which a driver takes out a wrong heading."""
 LONGEST_SWERVE_S = 1.5
 _MOST_TURN_RAD = math.radians(100.0)
-_TIGHTEST = 0.25
+_TIGHTEST, _UNWINDING_S = 0.25, 1.5
 
 
 class Paths(NamedTuple):
@@ -66,6 +66,8 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
             swerve = swerve_of(uniform[draws.EGO_SWERVE], uniform[draws.EGO_EFFORT], assumed) * per_mps2
             swerve_m = uniform[draws.EGO_REACTION] * assumed.reaction_s * speed
             follows = held < assumed.road_share
+        # A turn at a junction ends, and nothing says when.
+        unwinds = abs(driving.curvature) > TIGHTEST_BEND and noise * driving.curvature < 0
         held_m = held * assumed.steering_held_s * speed
         # Steering that is changing goes on changing for a part of that time.
         changing_m, change = held_m / 2, driving.curvature_rate / speed
@@ -80,6 +82,8 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
                 curvature = road_curvature - road.curvature
             elif follows and distance < held_m:
                 curvature += road_curvature - road.curvature - driving.curvature
+            elif follows and unwinds:
+                curvature *= max(1 - (distance - held_m) / (_UNWINDING_S * speed), 0.0)
             elif follows:
                 wrong = (road_angle - driving.slip - angle - road_curvature / 2) / (
                     SETTLING_S * max(speed, SLOWEST_MPS)

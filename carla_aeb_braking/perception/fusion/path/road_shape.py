@@ -17,7 +17,7 @@ from carla_sensor_sim.rays.compiling import kernel
 ROAD = np.dtype([(name, "f8") for name in ("heading", "curvature", "bend_m", "bend")])
 """Its heading and its curvature less the arc's. At ``bend_m`` the curvature grows by ``bend``."""
 SLOWEST_MPS = 8.0
-_TIGHTEST = 1 / 30
+TIGHTEST_BEND = 1 / 30
 """A driver who turns more tightly is at a junction, and the edges say nothing of the way."""
 _STRETCH_S, _STRETCHES = 0.4, 8
 _STEP_MPS, _STEPS = 0.1, 160
@@ -32,7 +32,7 @@ _NEGLIGIBLE = 6.0
 def likely_roads(marks: np.ndarray, speed: float, course: complex, curvature: float) -> np.ndarray:
     """(FUTURES + 1,) `ROAD`: draws by their probability, and then the likeliest. No marks give the arc."""
     speed = max(speed, SLOWEST_MPS)
-    if abs(curvature) > _TIGHTEST:
+    if abs(curvature) > TIGHTEST_BEND:
         return np.zeros(FUTURES + 1, ROAD)
     cells = _along_arc(marks, speed, course, curvature).ravel()
     shapes, scores = _shapes(_evidence(cells[cells.real > 0], speed))

@@ -8,13 +8,14 @@ import pytest
 
 from carla_aeb_braking.policies import AebParameters, Conflict, Situation
 from carla_aeb_braking.policies.catalog import load_policy
+from carla_aeb_braking.policies.predictive.tuning import Tuning, brake_limits
 from carla_aeb_braking.runtime.arbiter import PlannerCommand
 from carla_aeb_braking.runtime.safety_gate import SafetyGate
 from carla_aeb_braking.runtime.supervisor import Supervisor
 from carla_sensor_sim import MeshRays, StandaloneSensor
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.geometry.vectors import Location
-from carla_sensor_sim.messages.lockstep import Controls, EgoVehicle, FiredSensor, Tick
+from carla_sensor_sim.messages.lockstep import Controls, DataSheet, EgoVehicle, FiredSensor, Tick
 from carla_sensor_sim.messages.odometry import Odometry
 from carla_sensor_sim.wire.measurement import SensorKind
 
@@ -74,9 +75,9 @@ class SafetyContract:
     def bench(self, driver=None, **parameters):
         return Bench(load_policy(self.name), driver, **parameters)
 
-    def settled_state(self, gap, speed, armed=True):
+    def settled_state(self, gap, speed, armed=True, ticks=30):
         supervisor = Supervisor(load_policy(self.name), AebParameters(start_armed=armed))
-        for frame in range(1, 6):
+        for frame in range(1, ticks + 1):
             supervisor.decide(Situation(gap, speed, speed, episode=1, frame=frame, time_s=frame * STEP))
         return supervisor.decision.state
 
@@ -160,17 +161,37 @@ class TestHysteresis(SafetyContract):
 
 class TestPredictive(SafetyContract):
     name = "predictive"
+    tuning = Tuning()
+    brakes = brake_limits(tuning, DataSheet())
+
+    def stopping_gap(self, speed, deceleration, margin):
+        return (
+            min(margin, 0.2 + 0.2 * speed) + self.brakes.brake_lag_s * speed + speed**2 / (2 * deceleration)
+        )
+
+    def onset_gap(self, speed):
+        return self.stopping_gap(speed, self.brakes.onset_mps2, self.tuning.stop_margin_m)
 
     def warning_gap(self, speed):
-        return self.braking_gap(speed) + 1.15 * speed
+        return min(self.onset_gap(speed) + self.tuning.warning_lead_s * speed, 2.9 * speed)
 
     def braking_gap(self, speed):
-        return min(1.2, 0.2 + 0.2 * speed) + 0.22 * speed + speed**2 / (2 * 7.0)
+        return min(self.onset_gap(speed), self.tuning.earliest_ttc_s * speed)
 
-    @pytest.mark.parametrize(("ticks", "state"), [(6, "cruise"), (8, "braking")])
-    def test_a_head_on_course_must_last_before_it_counts(self, ticks, state):
+    @pytest.mark.parametrize("speed", [8, 22])
+    def test_until_the_driver_has_had_time_to_react_it_brakes_only_at_the_last_moment(self, speed):
+        most = self.brakes.full_braking_mps2 * (1 - self.tuning.last_reserve)
+        last = self.stopping_gap(speed, most, self.tuning.stop_margin_m / 4)
+        states = [self.settled_state(last + side, speed, ticks=15) for side in (0.01, -0.01)]
+        assert states == ["warning", "braking"]
+
+    @pytest.mark.parametrize(
+        ("ticks", "probability", "state"),
+        [(1, 1.0, "cruise"), (8, tuning.likely_probability, "cruise"), (8, 1.0, "braking")],
+    )
+    def test_a_head_on_course_must_last_and_be_more_than_likely(self, ticks, probability, state):
         supervisor = Supervisor(load_policy(self.name), AebParameters())
-        head_on = (Conflict(1, "oncoming", 20.0, -15.0),)
+        head_on = (Conflict(1, "oncoming", 20.0, -15.0, probability=probability),)
         for frame in range(1, ticks + 1):
             supervisor.decide(
                 Situation(20, 15, 30, episode=1, frame=frame, time_s=frame * STEP, conflicts=head_on)

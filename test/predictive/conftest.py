@@ -88,7 +88,7 @@ def watch(
 ):
     """A `Seen` for each tick. The ego's origin starts at 0, and its rear axle has the ``curvature``.
 
-    ``boxes`` and ``curvature`` may be functions of the time. Each of ``lidars`` is how it differs from `LIDAR`.
+    ``boxes`` and ``curvature`` may be functions of the time. Each of ``lidars`` changes `LIDAR`.
     """
     rays, move_to = cast_among(boxes if callable(boxes) else lambda time_s: boxes, ground)
     sensors = [StandaloneSensor("sensor.lidar.ray_cast", **LIDAR | each) for each in lidars]

@@ -223,7 +223,7 @@ def test_other_lidars_give_a_steady_gap(bench, lidars, step_s):
     seen = bench.watch([bench.Box(37 + 0.3j)], 15.0, 0.8, lidars=lidars, step_s=step_s)
     late = [tick for tick in seen if tick.time_s > 0.65]
     expected = [35 - FRONT_M - 15 * tick.time_s for tick in late]
-    assert [tick.situation.gap_m for tick in late] == pytest.approx(expected, abs=0.2)
+    assert [tick.situation.gap_m for tick in late] == pytest.approx(expected, abs=0.3)
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,15 @@ import pytest
 
 from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.suites import Judge, load_suite
+from carla_aeb_braking.perception.lidar import MAX_RANGE
 from carla_aeb_braking.policies import AebParameters
 from carla_aeb_braking.policies.predictive import PredictivePolicy
 from carla_aeb_braking.runtime.perception_runner import PerceptionRunner
 from carla_aeb_braking.runtime.stack import AebStack
-from carla_sensor_sim.inputs.settings import Value, read_settings
-from carla_sensor_sim.rig.rig_file import Rig, load_rig
+from carla_sensor_sim.inputs.settings import read_settings
+from carla_sensor_sim.inputs.yaml_file import Value
+from carla_sensor_sim.rig.mounts import Rig
+from carla_sensor_sim.rig.rig_file import load_rig
 from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.scenario.episode import Episode
 from carla_sensor_sim.scenario.scene import Scene
@@ -43,7 +46,9 @@ def judged(name, environment="dry"):
     """The rows of a suite's case, which must pass with no contact."""
     suite, _, name = name.partition("/")
     case = next(case for case in cached_suite(suite).cases if case.name == name)
-    scene = replace(case.scene, errors=SensorErrors.load("typical"), environment=Environment.load(environment))
+    scene = replace(
+        case.scene, errors=SensorErrors.load("typical"), environment=Environment.load(environment)
+    )
     judge, stage = Judge(replace(case, scene=scene)), Stage(scene, cached_map(scene.map), 0, FORWARD)
     rows = list(play(stage, AebParameters(), PredictivePolicy))
     for row in rows:
@@ -94,15 +99,23 @@ def test_the_estimated_grip_is_near_what_full_braking_gives(environment):
     for step in episode:
         outcome = stack.step(episode.tick, step.odometry, step.measurements)
         episode.answer(outcome.command)
-    grip_mps2 = min(9.81 * Environment.load(environment).friction, episode.tick.ego.data_sheet.max_braking_mps2)
+    grip_mps2 = min(
+        9.81 * Environment.load(environment).friction, episode.tick.ego.data_sheet.max_braking_mps2
+    )
     assert 0.7 * grip_mps2 < outcome.situation.grip_mps2 < 1.05 * grip_mps2
 
 
 @pytest.mark.parametrize("car_m", [None, 40])
 def test_on_a_bend_between_rails_the_perception_node_reports_only_what_is_in_the_lane(car_m):
     """The radius is 100 m, so a straight corridor meets the outer rail within 25 m."""
-    at = {"road": 4, "lane": -1, "s_m": 40}
+    at = {"road": 4, "lane": -1, "s_m": 630}
     actors = [{"name": "car", "at": at | {"s_m": at["s_m"] + car_m}}] if car_m else []
-    episode, runner = Episode(staged(NO_RADAR, 50, at, map="bends", actors=actors, duration_s=1.0)), PerceptionRunner()
-    reported = [runner.step(episode.tick, step.odometry, step.measurements).report for step in episode]
-    print([r.obstacle_distance_m for r in reported], step.odometry)
+    episode = Episode(staged(NO_RADAR, 50, at, map="bends", actors=actors, duration_s=1.0))
+    runner, stack, found, expected = PerceptionRunner(), AebStack(PredictivePolicy, AebParameters()), [], []
+    for step in episode:
+        observed = episode.tick, step.odometry, step.measurements
+        found.append(runner.step(*observed).report.obstacle_distance_m)
+        truth = episode.answer(stack.step(*observed).command).truth
+        expected.append(truth.gap_m + episode.tick.ego.front_m if car_m else MAX_RANGE)
+    assert abs(step.odometry.angular_velocity[2]) == pytest.approx(50 / 3.6 / 100, rel=0.2)
+    assert found[8:] == pytest.approx(expected[8:], abs=0.7)

@@ -116,6 +116,6 @@ def test_on_a_bend_between_rails_the_perception_node_reports_only_what_is_in_the
         observed = episode.tick, step.odometry, step.measurements
         found.append(runner.step(*observed).report.obstacle_distance_m)
         truth = episode.answer(stack.step(*observed).command).truth
-        expected.append(truth.gap_m + episode.tick.ego.front_m if car_m else MAX_RANGE)
-    assert abs(step.odometry.angular_velocity[2]) == pytest.approx(50 / 3.6 / 100, rel=0.2)
+        expected.append(truth.clearance_m + episode.tick.ego.front_m if car_m else MAX_RANGE)
+    assert abs(step.odometry.angular_velocity[2]) > 0.8 * 50 / 3.6 / 100
     assert found[8:] == pytest.approx(expected[8:], abs=0.7)

@@ -186,3 +186,23 @@ def test_lanes_are_clear_once_they_exist_and_are_empty(x, play, lanes, more, cle
     stop = clear + "</ConditionGroup><ConditionGroup>" + x.after(4)
     run = play(x.scenario(init=x.ego() + x.start("Other", x.lane(-2, 25), 10), stop=stop))
     assert run.truth.time_s == approx(clear_s)
+
+
+@pytest.mark.parametrize(
+    ("tag", "attributes", "cause"),
+    [
+        ("GeoPosition", {"latitudeDeg": 49}, "longitudeDeg"),
+        ("GeoPosition", {"latitude": 49, "longitude": 8}, "latitude: must be at most 1.57"),
+        ("GeoPosition", {"latitudeDeg": 8, "longitudeDeg": 49}, "km from the map's roads"),
+        ("WorldPosition", {"x": 100, "y": -5, "heading": 3}, "'heading' is not supported; did you mean 'h'"),
+    ],
+)
+def test_a_position_that_would_be_elsewhere_than_it_is_meant_is_refused(x, stage_of, tag, attributes, cause):
+    with pytest.raises(InputError, match=cause):
+        stage_of(x.scenario(init=x.ego() + x.start("Other", x.tag(tag, **attributes))))
+
+
+def test_reading_goes_on_after_an_unknown_priority_or_kind_of_action(x, stage_of):
+    events = x.event(x.tag("Swim"), priority="never") + x.event(x.tag("PrivateAction/Fly"))
+    with pytest.raises(InputError, match=r"(?s)'never'.*<Swim>.*<Fly>"):
+        stage_of(x.scenario(x.act(events)))

@@ -326,3 +326,9 @@ def test_a_random_route_follows_the_seed(x, write, map_named, block):
 
     assert end(0) == end(0)
     assert len({end(seed) for seed in range(4)}) > 1
+
+
+def test_the_vehicles_limits_stand_in_for_each_constraint_that_a_profile_lacks(x, play):
+    entry = x.tag("DynamicConstraints", maxSpeed=30) + x.tag("SpeedProfileEntry", speed=20)
+    action = x.tag("PrivateAction/LongitudinalAction/SpeedProfileAction", entry, followingMode="follow")
+    assert play(x.scenario(x.act(x.event(action)))).at(2).speed == approx(10 + 2 * 2)

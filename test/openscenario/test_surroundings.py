@@ -321,3 +321,22 @@ def test_the_traffic_driver_takes_an_entity_whose_controller_asks_for_it(x, stag
     truth = run(stage, 13)
     assert truth.contact_with == (None if "pilot" in module else "Other")
     assert stage.entities.context.entities["Other"].pose().x == approx(poses(stage)["Other"][0], abs=0.01)
+
+
+@pytest.mark.parametrize(("named", "clear_s"), [("", 3.0), ('<EntityRef entityRef="Other"/>', 1.0)])
+def test_a_lane_with_a_sources_vehicle_in_it_is_not_clear(x, play, named, clear_s):
+    source = traffic(
+        x, "TrafficSourceAction", x.tag("Position", x.lane(-2, 20)), radius=1, rate=0.01, speed=10
+    )
+    lanes = x.tag("RelativeLaneRange", **{"from": 1, "to": 1}) + named
+    clear = x.tag(
+        "RelativeClearanceCondition",
+        lanes,
+        distanceForward=30,
+        distanceBackward=30,
+        freeSpace="false",
+        oppositeLanes="false",
+    )
+    init = x.ego() + x.start("Other", x.lane(-1, 300)) + source
+    run = play(x.scenario(init=init, stop=x.by_entity(clear) + x.after(1)))
+    assert run.truth.time_s == approx(clear_s, abs=0.3)

@@ -48,6 +48,10 @@ class PerformanceLimits:
     def within(self, other: PerformanceLimits) -> PerformanceLimits:
         return PerformanceLimits(*map(min, astuple(self), astuple(other)))
 
+    def filled_from(self, other: PerformanceLimits) -> PerformanceLimits:
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return PerformanceLimits(*(own if math.isfinite(own) else usual for own, usual in pairs))
+
 
 @dataclass(frozen=True)
 class ResolvedPose:

@@ -23,6 +23,7 @@ from carla_sensor_sim.traffic.paths import MAX_ROUTE_M, PlanePose
 from carla_sensor_sim.traffic.road_places import RoadPlace, find_place, lane_offset_from, place_near
 from carla_sensor_sim.traffic.routes import in_driving_order, plan_route
 
+_OFF_THE_MAP_M = 10_000.0
 _BRIDGE_M = 10.0
 
 
@@ -97,6 +98,10 @@ class GeoPoint:
             raise place.error(str(error)) from None
         pose = PlanePose(x, y, 0.0)
         lower = find_place(context.road_map, pose, 0.0)
+        if lower and not lower.is_on_road:
+            nearest = RoadPlace(lower.road, min(max(lower.s, 0.0), lower.road.length), 0.0)
+            if (apart := nearest.pose().distance_to(pose)) > _OFF_THE_MAP_M:
+                raise place.error(f"is {apart / 1000:.0f} km from the map's roads, by its <geoReference>")
         upper = lower and find_place(context.road_map, pose, lower.height + _BRIDGE_M)
         for on_road in (upper, lower):
             if on_road and on_road.is_on_road:

@@ -199,9 +199,7 @@ def _clearance(node: Node, context: Context) -> LanesAreClear:
         node.number("distanceForward", 0.0, low=0),
         node.flag("oppositeLanes"),
         node.flag("freeSpace"),
-        context.entities(*node.children("EntityRef"))
-        if node.child("EntityRef")
-        else tuple(context.entity_types),
+        frozenset(context.entities(*named)) if (named := node.children("EntityRef")) else None,
     )
 
 

@@ -36,6 +36,12 @@ _DESCRIPTIONS = frozenset(
     )
 )
 """In these, an unknown child is taken for description, unless it holds a part of a storyboard."""
+_OTHER_WORDS = {
+    **dict.fromkeys(("h", "hdg", "heading", "yaw"), "h"),
+    "laneoffset": "offset",
+    "offset": "laneOffset",
+}
+"""What people write for an optional attribute of a position, in lower case."""
 
 
 class UnsupportedError(InputError):
@@ -240,12 +246,7 @@ class Node:
             return
         for name in self.element.attributes:
             if name not in self._asked and name not in _NOTES and "}" not in name:  # A schema's have a }.
-                absent = self._asked - self.element.attributes.keys()
-                if meant := nearly(name, [asked for asked in absent if asked[0].islower()], 0.8):
-                    cause = f"attribute {quoted(name)} is not supported; did you mean '{meant}'?"
-                    self.tally.note_lack(self.error(cause))
-                else:
-                    self._warn_of_unknown(self.element, f"attribute {quoted(name)} is ignored", name)
+                self._check_unknown_attribute(name)
         tags = [asked for asked in self._asked if asked[0].isupper()]
         for element in self.element.children:
             if element in self._read or element.tag in _NOTES:
@@ -257,6 +258,16 @@ class Node:
                 self.tally.note_lack(self._refusal(element, tags))
         for node in self._read.values():
             node._check_unread()
+
+    def _check_unknown_attribute(self, name: str) -> None:
+        """It is refused if it may stand for one that is absent, whose default would then apply."""
+        absent = [asked for asked in self._asked - self.element.attributes.keys() if asked[0].islower()]
+        if meant := nearly(_OTHER_WORDS.get(name.lower(), name), absent, 0.8):
+            self.tally.note_lack(
+                self.error(f"attribute {quoted(name)} is not supported; did you mean '{meant}'?")
+            )
+        else:
+            self._warn_of_unknown(self.element, f"attribute {quoted(name)} is ignored", name)
 
     def _warn_of_unknown(self, element: XmlElement, outcome: str, name: str) -> None:
         warning = element.error(f"{outcome}: it has no meaning in <{self.tag}>")

@@ -121,11 +121,14 @@ def _geo_point(node: Node) -> GeoPoint:
     node.skip("height")
     if node.number("altitude", 0.0):
         node.warn(f"altitude is ignored: {_ON_THE_GROUND}")
-    degrees = (
-        node.number(f"{name}Deg", math.degrees(node.number(name, 0.0)), low=-most, high=most)
-        for name, most in (("latitude", 90), ("longitude", 180))
-    )
-    return GeoPoint(*degrees)
+    return GeoPoint(_degrees(node, "latitude", 90), _degrees(node, "longitude", 180))
+
+
+def _degrees(node: Node, name: str, most: float) -> float:
+    """Before version 1.2 it was in radians, under the plain name."""
+    if node.has(name) and not node.has(f"{name}Deg"):
+        return math.degrees(node.number(name, low=-math.radians(most), high=math.radians(most)))
+    return node.number(f"{name}Deg", low=-most, high=most)
 
 
 def read_route(holder: Node, context: Context) -> Route:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.inputs.xml_file import XmlElement
-from carla_sensor_sim.scenario.engine.actions.base import ChangeEnvironment, Nothing, PrivateAction
+from carla_sensor_sim.scenario.engine.actions.base import Action, ChangeEnvironment, Nothing, PrivateAction
 from carla_sensor_sim.scenario.engine.actions.speed import ChangeSpeed
 from carla_sensor_sim.scenario.engine.actions.synchronize import Synchronize
 from carla_sensor_sim.scenario.engine.conditions import Touches
@@ -177,7 +177,9 @@ def _runs(node: Node) -> int:
 
 
 def _event(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
-    priority = _PRIORITIES[node.choice("priority", _PRIORITIES)]
+    priority = "parallel"
+    with node.noting_lacks():
+        priority = _PRIORITIES[node.choice("priority", _PRIORITIES)]
     return StoryboardElement(
         "event",
         node.name(),
@@ -190,19 +192,18 @@ def _event(node: Node, group: StoryboardElement, context: Context) -> Storyboard
 
 
 def _action(node: Node, group: StoryboardElement, context: Context) -> StoryboardElement:
+    action: Action = Nothing()
     if not node.element.children:  # The scenario runner's files keep a story going with one.
         node.warn("is empty, so it does nothing")
-        return StoryboardElement("action", node.name(), action=Nothing(), place=node.place)
-    inner = node.one_of("PrivateAction", "GlobalAction", "UserDefinedAction")
-    if inner.tag != "PrivateAction":
-        action = read_action(inner, (), context)
     else:
-        possible = list(context.entity_types) if group.adds_triggering else group.actors
-        if not possible:
-            raise inner.error(
-                f"has nobody to act on: the <ManeuverGroup> of line {group.place.line} has no actors"
-            )
-        action = read_action(inner, possible, context)
+        with node.noting_lacks():
+            inner = node.one_of("PrivateAction", "GlobalAction", "UserDefinedAction")
+            possible = list(context.entity_types) if group.adds_triggering else group.actors
+            if inner.tag == "PrivateAction" and not possible:
+                raise inner.error(
+                    f"has nobody to act on: the <ManeuverGroup> of line {group.place.line} has no actors"
+                )
+            action = read_action(inner, possible, context)
     return StoryboardElement("action", node.name(), action=action, place=node.place)
 
 

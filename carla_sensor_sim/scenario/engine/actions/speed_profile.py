@@ -48,13 +48,13 @@ class FollowSpeedProfile(SpeedAction):
     is_limited: bool
     """Otherwise the limits count only for an entry with no time."""
     limits: PerformanceLimits | None
-    """Default: the vehicle's own."""
+    """The vehicle's own stand in for those that are not given."""
 
     def start(self, own: Entity, context: ScenarioContext) -> Rest:
         base = 0.0 if self.entity is None else context.placed(self.entity).speed()
-        limits, entries = self.limits or own.definition.limits, self.entries
+        limits = (self.limits or PerformanceLimits()).filled_from(own.definition.limits)
         fastest = min(limits.speed if self.is_limited else math.inf, FASTEST_MPS)
-        entries = tuple((seconds, max(-fastest, min(base + speed, fastest))) for seconds, speed in entries)
+        entries = tuple((time, max(-fastest, min(base + speed, fastest))) for time, speed in self.entries)
         if entries[0][0] == 0 and not self.is_limited:
             own.frenet.set_speed(entries[0][1])
             if context.time == 0 or own.is_exact:

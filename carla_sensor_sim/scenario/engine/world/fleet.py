@@ -117,7 +117,8 @@ class Fleet(Process):
         name = own.definition.name
         if not self.traffic.take_over(own.actor, max(own.speed(), 0.0), driver.speed, driver.changes_lanes):
             self.wanted[name] = None
-            self.context.warn(driver.place, f"{quoted(name)} faces along no lane, so it follows its actions")
+            cause = "is no vehicle that faces along a lane, so it follows its actions"
+            self.context.warn(driver.place, f"{quoted(name)} {cause}")
             return
         self._driven[name] = own.actor.id, own.actor.teleports, driver
         if own.route:

@@ -46,6 +46,11 @@ def test_a_failure_is_shrunk_and_repeats_under_campaign(search, played):
     assert (outcome(repeated), repeated["seed"]) == (outcome(runs[1]), runs[1]["seed"])
 
 
+def test_a_budget_smaller_than_the_first_round_still_shrinks(search):
+    _, found, _ = search(*NEVER, "--budget=3", "--vary=speed_kph=30..36")
+    assert found["findings"][0]["without"] == ["bystander"]
+
+
 def test_a_contact_that_nothing_could_avoid_is_no_finding(search):
     status, found, runs = search("--budget=2", "--vary=gap_m=0.5..1")
     assert [run["avoidable"] for run in runs] == [False, False]
@@ -126,6 +131,13 @@ def test_tuning_prefers_a_failure_to_a_broken_run_and_reports_the_broken_one(sea
     assert (status, found["best"]) == (2, {"at_s": 0.8})
 
 
+def test_tuning_groups_what_still_fails_by_family(search, folder):
+    suite = folder / "parked.yaml"
+    suite.write_text(suite.read_text().replace("[18, 36]", "[34, 36]"))
+    _, found, _ = search(*NEVER, "--aim=tune", "--vary=at_s=50", "--budget=4")
+    assert [each["runs"] for each in found["findings"]] == [2]
+
+
 def test_tuning_finds_values_that_pass_and_writes_them(search):
     status, found, runs = search("--aim=tune", "--vary=at_s=0..1", "--case=*36kph", "--budget=6")
     assert (status, found["candidates"][0]["failures"], len(runs)) == (0, 1, 6)
@@ -144,6 +156,8 @@ def test_tuning_finds_values_that_pass_and_writes_them(search):
         ("--vary gap_m=1 --vary gap_m=2", "given twice"),
         ("--vary environment.friction=0.5..3", "must be at most 2"),
         ("--vary vehicle.brakes.delay=0..1", "did you mean 'delay_s'"),
+        ("--vary gap_m=20,2o", "no case to search with gap_m=2o"),
+        ("--aim tune --vary format=1,2", "no parameter 'format'"),
         ("--over speed_kph", "is only for --aim boundary"),
         ("--aim boundary --over speed", "did you mean 'speed_kph'"),
         ("--aim boundary --vary gap_m=5..9 --vary right_m=0..1", "choose with --over among"),

@@ -11,7 +11,7 @@ from carla_aeb_braking.evaluation.campaign.plan import Plan
 from carla_aeb_braking.evaluation.campaign.python_policy import PythonPolicy
 from carla_aeb_braking.evaluation.campaign.twins import CaseResult
 from carla_aeb_braking.evaluation.result import RunResult
-from carla_aeb_braking.evaluation.search.dimensions import read_vary, values_at
+from carla_aeb_braking.evaluation.search.dimensions import read_vary, values_at, vary_word
 from carla_aeb_braking.evaluation.search.falsify import Descent
 from carla_aeb_braking.evaluation.search.findings import FAR, failure_of
 from carla_aeb_braking.evaluation.search.importance import Estimate, Proposal
@@ -54,6 +54,12 @@ def test_a_varied_value_changes_only_itself_in_the_users_conditions(folder):
     varied = space.point(values_at(space.dimensions, [0, 0.5]), 0).case().scene.environment
     assert rain.rain_mm_h > 0
     assert varied.as_data() == rain.as_data() | {"friction": 0.4}
+
+
+@pytest.mark.parametrize("value", ["wet", "a,b", "x..y", "../car.yaml", "f(1)", "", -2.5, True])
+def test_a_repeat_command_gives_the_very_value(value):
+    [dimension] = read_vary([vary_word("name", value)])
+    assert dimension.choices == (value,)
 
 
 def test_a_descent_closes_in_on_low_margins_unless_they_are_unavoidable(folder):

@@ -109,7 +109,15 @@ def read_vary(words: Sequence[str]) -> Iterator[Dimension]:
             raise InputError(f"--vary {quoted(word)}: {error}") from None
 
 
+def vary_word(name: str, value: Scalar) -> str:
+    """That which `read_vary` takes for only this value."""
+    is_plain = not isinstance(value, str) or re.fullmatch(r"[\w/ -]+(\.[\w/ -]+)*", value)
+    return f"{name}={spelled(value)}" if is_plain else f'{name}="{value}"'
+
+
 def _distribution(text: str) -> Distribution:
+    if whole := re.fullmatch(r'"([^"]*)"', text):
+        return Choice((whole[1],))
     if call := re.fullmatch(r"([A-Za-z]+)\s*\((.*)\)", text):
         if call[1].lower() not in _FUNCTIONS:
             raise ValueError(f"unknown distribution; {suggestion(call[1], _FUNCTIONS)}")

@@ -33,8 +33,8 @@ class Descent:
         self._found: list[tuple[float, ...]] = []
 
     def ask(self) -> list[Shares]:
-        if not self._found:
-            return self._first
+        if rest := self._first[len(self._found) :]:
+            return rest
         ways = open_ways(self._found)
         if len(ways) == 3:  # Contacts matter most, and keep half of the runs.
             ways = [0, 1, 0, 2]
@@ -63,8 +63,7 @@ def falsify(spaces: list[Space], trials: Trials, seed: int) -> SearchOutcome:
     runs = counted(len(trials.played), "run")
     lines = []
     if explored <= _FIRST_RUNS * len(spaces) and any(space.dimensions for space in spaces):
-        enough = _RUNS_A_DESCENT * len(spaces)
-        lines.append(f"The budget was too small to steer any run. Give {enough}, or choose with --case.")
+        lines.append(f"No run was steered. Give --budget {_RUNS_A_DESCENT} or more for each family.")
     if not findings:
         return SearchOutcome(f"No failure was found in {runs}.", [], lines)
     shrinking = counted(len(trials.played) - explored, "run")
@@ -86,6 +85,8 @@ def _explore(spaces: list[Space], trials: Trials, seed: int) -> None:
         spare = trials.remaining - min(sum(needs.values()), int(_MOST_FOR_SHRINKING * trials.budget))
         if spare <= 0:
             return
+        if not trials.played:  # With many families, the first round could leave nothing for shrinking.
+            spare = max(spare - int(_MOST_FOR_SHRINKING * spare), len(descents))
         # Taken in turns, so that a round that is cut short is fair to every family.
         turns = itertools.zip_longest(*([(each, shares) for shares in each.ask()] for each in descents))
         asked = list(filter(None, itertools.chain.from_iterable(turns)))[:spare]

@@ -56,7 +56,7 @@ def findings_in(trials: Iterable[Trial]) -> list[Finding]:
     groups: dict[object, list[Trial]] = defaultdict(list)
     for trial in trials:
         if trial.kind:
-            groups[trial.point.space, trial.kind].append(trial)
+            groups[id(trial.point.space.family), trial.kind].append(trial)
     return [Finding(group, min(group, key=_depth)) for group in groups.values()]
 
 

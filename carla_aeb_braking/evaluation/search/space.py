@@ -11,7 +11,7 @@ from scipy.stats import qmc
 
 from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
 from carla_aeb_braking.evaluation.search.conditions import VariedConditions, is_condition
-from carla_aeb_braking.evaluation.search.dimensions import Dimension, Values, is_number, values_at
+from carla_aeb_braking.evaluation.search.dimensions import Dimension, Values, is_number, values_at, vary_word
 from carla_aeb_braking.evaluation.suites import Case
 from carla_aeb_braking.evaluation.suites.suite import Family
 from carla_aeb_braking.policies.configuration import Setup
@@ -103,7 +103,7 @@ def spaces_of(plan: Plan, varied: Sequence[Dimension]) -> list[Space]:
         single = [each for each in dimensions if len(each.choices) == 1]
         free = tuple(each for each in dimensions if len(each.choices) != 1)
         spaces.append(replace(bare, dimensions=free, fixed=values_at(single, [0] * len(single))))
-        _check(spaces[-1])
+        _check(spaces[-1], varied)
     return spaces
 
 
@@ -155,18 +155,29 @@ def _drawn(space: Space, runs: list[PlannedRun]) -> Iterator[Dimension]:
             yield Dimension(name, distribution)
 
 
-def _check(space: Space) -> None:
-    """Constraints may refuse a part of the space. A condition past its limit is a slip, though."""
+def _check(space: Space, varied: Sequence[Dimension]) -> None:
+    """Constraints may refuse a part of the space. A condition past its limit is a slip, though.
+
+    So is a value that the user has listed, if no case has it.
+    """
     for each in space.dimensions:
         if is_condition(each.name) and not each.listed and not each.sets:
             for value in each.choices or (each.within_ends(share)[each.name] for share in (0, 1)):
                 space.point(space.listed.case.values | {each.name: value}, 0).case()
+    _find_a_case(space, {})
+    for each in varied:
+        for value in each.choices:
+            _find_a_case(space, {each.name: value})
+
+
+def _find_a_case(space: Space, given: Values) -> None:
     refusals = []
     for shares in qmc.Halton(len(space.dimensions) + 1, seed=0).random(_PROBES):
         try:
-            space.point(values_at(space.dimensions, shares[1:]), 0).case()
+            space.point(values_at(space.dimensions, shares[1:]) | given, 0).case()
         except InputError as error:
             refusals.append(error)
         else:
             return
-    raise InputError(f"the family '{space.name}' has no case to search: {refusals[0]}")
+    which = "".join(f" with {vary_word(*each)}" for each in given.items())
+    raise InputError(f"the family '{space.name}' has no case to search{which}: {refusals[0]}")

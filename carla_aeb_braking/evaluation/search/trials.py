@@ -14,13 +14,13 @@ from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
 from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.campaign.task import PackedMap, Task
 from carla_aeb_braking.evaluation.result import RunResult, conditions_of
+from carla_aeb_braking.evaluation.search.dimensions import vary_word
 from carla_aeb_braking.evaluation.search.findings import failure_of
 from carla_aeb_braking.evaluation.search.space import SearchPoint, Space
 from carla_aeb_braking.evaluation.suites import Case
 from carla_aeb_braking.evaluation.summary import Verdict
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.inputs.expressions import spelled
 from carla_sensor_sim.rig.rig_file import load_aeb_rig
 from carla_sensor_sim.scenario.scene import rig_of
 from carla_sensor_sim.scenario.stage import map_for
@@ -182,5 +182,5 @@ def _repeat_command(listed: str, point: SearchPoint) -> str:
     if point.setup:
         own = [f"--set={word}" for word in point.setup.assigned]
         return shlex.join([*(word for word in words if not word.startswith("--set=")), *own])
-    fixed = [f"--vary={name}={spelled(value)}" for name, value in point.values.items()]
+    fixed = [f"--vary={vary_word(*each)}" for each in point.values.items()]
     return shlex.join([words[0], "search", *words[2:], "--budget=1", *fixed])

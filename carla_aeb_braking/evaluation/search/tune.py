@@ -73,9 +73,10 @@ class Tuner:
                 f"--budget: each set of values takes {counted(len(self._cases), 'run')}; "
                 "give a multiple of that, or choose fewer cases with --case"
             )
+        known = self._reader.names - {"format"}
         for each in dimensions:
-            if each.name not in self._reader.names and self._start.policy != ROS_POLICY:
-                hint = suggestion(each.name, self._reader.names - {"format"})
+            if each.name not in known and self._start.policy != ROS_POLICY:
+                hint = suggestion(each.name, known)
                 raise InputError(f"--vary: the policy has no parameter {quoted(each.name)}; {hint}")
         refusals = []
         for shares in spread_out(_MOST_REFUSALS, len(dimensions), [0]):

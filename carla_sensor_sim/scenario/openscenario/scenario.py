@@ -198,7 +198,7 @@ def _action(node: Node, group: StoryboardElement, context: Context) -> Storyboar
     else:
         with node.noting_lacks():
             inner = node.one_of("PrivateAction", "GlobalAction", "UserDefinedAction")
-            possible = list(context.entity_types) if group.adds_triggering else group.actors
+            possible = list(context.entity_types) if group.adds_triggering else group.actors or ()
             if inner.tag == "PrivateAction" and not possible:
                 raise inner.error(
                     f"has nobody to act on: the <ManeuverGroup> of line {group.place.line} has no actors"

@@ -61,6 +61,10 @@ def test_a_contact_that_nothing_could_avoid_is_no_finding(search):
 def test_a_rig_that_sees_nothing_does_not_pass(search):
     status, found, _ = search(*NEVER, "--budget=1", "--vary=speed_kph=36", "--rig=none")
     assert (status, found["findings"][0]["kind"]) == (1, "contact with an actor that no sensor saw")
+    # At 10 m/s a stop takes about 8 m, which leaves no 0.3 s to react in, whatever the rig.
+    words = ("--budget=1", "--vary=speed_kph=36", "--vary=gap_m=10", "--rig=none", "--overwrite")
+    status, _, [run] = search(*NEVER, *words)
+    assert (status, run["latest_braking_s"] is None) == (0, False)
 
 
 def test_needless_braking_is_found_and_keeps_its_criteria(search, folder):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from carla_aeb_braking.evaluation.avoidance import SYSTEM_DELAY_S
 from carla_aeb_braking.evaluation.campaign.twins import CaseResult
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.suites import Case
@@ -45,9 +46,9 @@ def summary_of(result: RunResult) -> Summary:
 
 
 def is_unavoidable(result: RunResult) -> bool:
-    """The rig is under test too, so its never seeing an actor is no excuse where braking would have done."""
+    """The rig is under test too, so its never seeing an actor is no excuse if there was time to brake."""
     summary = summary_of(result)
-    is_unseen = summary.threat_time_s is None and summary.latest_braking_s is not None
+    is_unseen = summary.threat_time_s is None and round(summary.latest_braking_s or 0, 6) > SYSTEM_DELAY_S
     return summary.avoidable is False and not is_unseen
 
 

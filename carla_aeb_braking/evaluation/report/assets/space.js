@@ -13,7 +13,10 @@ const MARKS = {
   error: "m0 -6l6 11h-12z",
 };
 
-const pointOf = (run) => (run.verdict === "fail" && run.avoidable === false ? "unavoidable" : markOf(run));
+// A search does not excuse a contact with an actor that no sensor saw, if braking would have avoided it.
+const isUnseen = (run) => run.threat_time_s == null && run.latest_braking_s > run.system_delay_s + 1e-6;
+
+const pointOf = (run) => (run.verdict === "fail" && run.avoidable === false && !isUnseen(run) ? "unavoidable" : markOf(run));
 
 const pointMeaning = (point) => (point === "unavoidable" ? "unavoidable contact" : markMeaning(point));
 

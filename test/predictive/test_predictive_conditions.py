@@ -7,7 +7,6 @@ import pytest
 
 from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.suites import Judge, load_suite
-from carla_aeb_braking.perception.lidar import MAX_RANGE
 from carla_aeb_braking.policies import AebParameters
 from carla_aeb_braking.policies.predictive import PredictivePolicy
 from carla_aeb_braking.runtime.perception_runner import PerceptionRunner
@@ -105,7 +104,7 @@ def test_the_estimated_grip_is_near_what_full_braking_gives(environment):
     assert 0.7 * grip_mps2 < outcome.situation.grip_mps2 < 1.05 * grip_mps2
 
 
-@pytest.mark.parametrize("car_m", [None, 40])
+@pytest.mark.parametrize("car_m", [None, 34])
 def test_on_a_bend_between_rails_the_perception_node_reports_only_what_is_in_the_lane(car_m):
     """The radius is 100 m, so a straight corridor meets the outer rail within 25 m."""
     at = {"road": 4, "lane": -1, "s_m": 630}
@@ -116,6 +115,6 @@ def test_on_a_bend_between_rails_the_perception_node_reports_only_what_is_in_the
         observed = episode.tick, step.odometry, step.measurements
         found.append(runner.step(*observed).report.obstacle_distance_m)
         truth = episode.answer(stack.step(*observed).command).truth
-        expected.append(truth.clearance_m + episode.tick.ego.front_m if car_m else MAX_RANGE)
+        expected.append(truth.clearance_m + episode.tick.ego.front_m if car_m else None)
     assert abs(step.odometry.angular_velocity[2]) > 0.8 * 50 / 3.6 / 100
     assert found[8:] == pytest.approx(expected[8:], abs=0.7)

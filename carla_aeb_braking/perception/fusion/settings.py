@@ -45,7 +45,7 @@ class FusionSettings(Settings):
     slowest_mps: float = setting(0.25, "What is slower stands.", low=0)
     fastest_mps: float = setting(36.0, "Three deviations of a new track's unknown speed.", above=0)
     steady_noise_m2ps3: float = setting(
-        0.03, "How fast the variance of a steady object's velocity grows.", above=0
+        0.02, "How fast the variance of a steady object's velocity grows.", above=0
     )
     manoeuvre_mps2: float = setting(
         3.0, "The deviation of the acceleration that begins a manoeuvre.", above=0

@@ -18,6 +18,8 @@ _STANDSTILL_MPS, _RUNNING_MPS = 0.1, 3.0
 _HEAD_ON_CERTAINTY = 0.4
 # A conflict stays on course down to this share of the probability that put it there.
 _STILL_LIKELY = 0.8
+# Until the driver has had time to react, only a little is kept in reserve.
+_UNWARNED_CERTAINTY = 0.25
 # A state outlasts its cause by this long, so that noise does not make it flicker.
 _BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
 # UN R152 asks for a warning 0.8 s before braking where there is time, and then for a demand of 5 m/s2.
@@ -96,8 +98,8 @@ class Decider:
             )
         # The driver gets time to react, and someone who crosses gets time to stop, while there is any.
         was_warned = self._last.state == RECOVER or self._now_s - self._entered_s >= _LEAST_WARNING_S
-        may_wait = not was_warned or conflict.kind == "crossing"
-        return self._is_due(conflict, 0.0, 0.0 if may_wait else self._certainty(conflict))
+        most = 0.0 if conflict.kind == "crossing" else 1.0 if was_warned else _UNWARNED_CERTAINTY
+        return self._is_due(conflict, 0.0, min(self._certainty(conflict), most))
 
     def _must_warn(self, conflict: Conflict) -> bool:
         """The same test, a reaction time earlier. What has only just come on course must be more urgent."""

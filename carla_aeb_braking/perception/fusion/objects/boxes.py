@@ -83,7 +83,11 @@ def measure_face(
     # lasers that are far apart meet a bumper in one scan and a boot in the next.
     column_m = distance * view.resolution.column_rad * abs(facing.imag)
     row_m = distance * view.resolution.row_rad * abs(facing.real)
-    variance = assumed.range_noise_m**2 + column_m**2 * (0.12 + 3 / returns) + (row_m / 5) ** 2
+    variance = (
+        assumed.range_noise_m**2 * (0.3 + 0.7 * facing.real**2)
+        + column_m**2 * (1 / 12 + 1.5 / returns)
+        + (row_m / 5) ** 2
+    )
     first, nearest = max(_FIRST_PROBE_M, 2.5 * column_m), OPEN
     for doubling in range(_PROBES):
         probe = first * (1 << doubling)

@@ -18,6 +18,7 @@ from carla_aeb_braking.perception.fusion.objects.track_table import (
     FACES,
     LOWEST_ROAD_USER_M,
     MOVING,
+    NARROWEST_CAR_M,
     NORMALS,
     SIZE,
     STANDING,
@@ -27,14 +28,14 @@ from carla_aeb_braking.perception.fusion.objects.track_table import (
     vector_of,
 )
 from carla_aeb_braking.perception.fusion.plane import clip, dot, norm, unit
-from carla_aeb_braking.perception.fusion.scans.visibility import BELOW, OPEN, View, sight_of
+from carla_aeb_braking.perception.fusion.scans.visibility import BELOW, OPEN, OUTSIDE, View, sight_of
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
 _HEADING_FROM_M, _HEADING_GAIN = 1.2, 0.5
 # What is hidden of a vehicle is taken to be as large as a small car's.
-_CAR_LENGTH_M, _CAR_WIDTH_M, _NARROWEST_CAR_M = 3.8, 1.6, 1.3
-_LEARNING, _HEIGHT_KEPT = 0.2, 0.92
+_CAR_LENGTH_M, _CAR_WIDTH_M = 3.8, 1.6
+_LEARNING, _HEIGHT_KEPT, _KNOWN_M2 = 0.2, 0.92, 1.0
 
 
 @kernel
@@ -104,10 +105,13 @@ def _measure(
             memory.overhang += 0.0 if is_cut else _LEARNING * (reach - upper - memory.overhang)
         memory.is_open = sight == OPEN and not is_arc
         row.is_cut_below |= sight == BELOW
+        # Another part of the sweep may have shown it.
+        memory.is_known = sight == OUTSIDE and table.covariances[track, 1, face, face] < _KNOWN_M2
         if memory.is_open:
             motion_filter.weigh(weights, face, normal * -age_s, normal * (age_s * age_s / 2))
             _take(table, track, face, weights, reach, variance, assumed)
         memory.reach = reach + dot(vector_of(table, track, VELOCITY), normal) * age_s * (row.motion == MOVING)
+        memory.reach = max(memory.reach, table.means[track, 1, face]) if memory.is_known else memory.reach
 
 
 @kernel(inner=True)
@@ -152,16 +156,16 @@ def _complete(table: TrackTable, track: int, origin: complex) -> None:
         extent, across = own.reach + opposite.reach, faces[1 - axis].reach + faces[3 - axis].reach
         size = extent if own.is_open and opposite.is_open else max(extent, table.sizes[track, axis])
         table.sizes[track, axis] = size
-        if own.is_open:
+        if own.is_open or (own.is_known and own.reach <= table.means[track, 1, face]):
             continue
-        is_vehicle = across > _NARROWEST_CAR_M and row.height > LOWEST_ROAD_USER_M
+        is_vehicle = across > NARROWEST_CAR_M and row.height > LOWEST_ROAD_USER_M
         if is_vehicle and (opposite.is_open or dot(row.anchor - origin, normal) > 0):
-            is_lengthwise = max(across, table.sizes[track, 1 - axis]) < 2 * _NARROWEST_CAR_M
+            is_lengthwise = max(across, table.sizes[track, 1 - axis]) < 2 * NARROWEST_CAR_M
             if row.motion == MOVING:
                 is_lengthwise = abs(dot(unit(vector_of(table, track, VELOCITY)), normal)) > 0.7
             size = max(size, _CAR_LENGTH_M if is_lengthwise else _CAR_WIDTH_M)
         predicted, farthest = table.means[track, 1, face], own.reach + size - extent
         bounded = farthest if opposite.is_open else clip(predicted, own.reach, farthest)
-        if abs(bounded - predicted) > 0.1 or table.covariances[track, 1, face, face] > 1:
+        if abs(bounded - predicted) > 0.1 or table.covariances[track, 1, face, face] > _KNOWN_M2:
             motion_filter.forget(table, track, face, UNKNOWN_M2)
             table.means[track, 0, face] = table.means[track, 1, face] = bounded

@@ -22,7 +22,7 @@ UNKNOWN_M2 = 25.0
 """The variance of a face that is not in sight."""
 GATE = 3.5
 """A measurement that is more deviations than this from its prediction is of something else."""
-_SHAPE_NOISE_M2PS = 0.002
+_SHAPE_NOISE_M2PS = 0.001
 _STEERING_SHARE, _WALKING_MPS, _BENDING_M2PS3 = 0.15, 2.0, 0.4
 
 

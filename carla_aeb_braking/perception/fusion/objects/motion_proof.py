@@ -10,6 +10,7 @@ import numpy as np
 from carla_aeb_braking.perception.fusion.objects.track_table import (
     LOWEST_ROAD_USER_M,
     MOVING,
+    NARROWEST_CAR_M,
     STANDING,
     UNSURE,
     VELOCITY,
@@ -87,17 +88,18 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
             fastness += (dot(velocity, axis) / (assumed.slowest_mps + error + 2 * deviation)) ** 2
             is_known |= abs(dot(axis, ahead)) > 0.7 and deviation < 2 * (assumed.slowest_mps + error)
         way = local(velocity, row.heading)
-        fits = table.sizes[track, 1 if abs(way.real) > abs(way.imag) else 0] < assumed.widest_vehicle_m
+        width = table.sizes[track, 1 if abs(way.real) > abs(way.imag) else 0]
         if fastness <= 1:
             row.motion = STANDING if is_known else UNSURE
-        else:
-            # From afar a car may show only its bumper, since glass gives no return.
-            is_tall = row.height > LOWEST_ROAD_USER_M or row.dopplers > _ENOUGH_PROOF
-            # A low thing that goes the ego's way is believed too, since a rail that seems to is harmless.
-            is_tall |= row.proof > MOST_PROOF - 1 and (
-                row.motion == MOVING or dot(unit(velocity), ahead) > _SAME_WAY
-            )
-            row.motion = MOVING if fits and is_tall and row.proof > _ENOUGH_PROOF else UNSURE
+            continue
+        # From afar a car may show only its bumper, since glass gives no return.
+        is_tall = row.height > LOWEST_ROAD_USER_M or row.dopplers > _ENOUGH_PROOF
+        is_proven = row.proof > (_ENOUGH_PROOF if is_tall else MOST_PROOF - 1)
+        # A rail that seems to go the ego's way does no harm, so less is asked of what does.
+        leads = dot(unit(velocity), ahead) > _SAME_WAY
+        is_lead = leads and width > NARROWEST_CAR_M and row.scans > MOST_PROOF
+        is_believed = is_lead or (is_proven and (is_tall or leads or row.motion == MOVING))
+        row.motion = MOVING if is_believed and width < assumed.widest_vehicle_m else UNSURE
 
 
 @kernel(inner=True)

@@ -16,6 +16,7 @@ FACES, VELOCITY, ACCELERATION, SIZE = 4, 4, 6, 8
 NORMALS = np.array([1, 1j, -1, -1j])
 """Of the faces, in the box's own frame."""
 UNSURE, STANDING, MOVING = range(3)
+NARROWEST_CAR_M = 1.3
 LOWEST_ROAD_USER_M = 0.85
 """A child is taller, and a guard rail is not."""
 TRACK = np.dtype(
@@ -47,6 +48,7 @@ FACE = np.dtype(
         ("overhang", "f8"),  # How far it reaches beyond the object's upper part.
         ("reach", "f8"),  # Of the outermost return in the last scan.
         ("is_open", "?"),  # The last scan saw the space beyond it.
+        ("is_known", "?"),  # It was outside the last scan, and in one shortly before.
         ("was_outlier", "?"),
     ]
 )

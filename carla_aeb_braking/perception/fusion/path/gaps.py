@@ -83,7 +83,9 @@ def _established(by_scan: np.ndarray, future: int, is_known_to_stand: bool) -> f
     gap, agreeing = np.inf, 0
     for scan in range(FUSED_SCANS):
         other = by_scan[scan, future]
-        gap = other if gap == np.inf and scan < FUSED_SCANS // 2 else gap
+        # A scan may be a part of a sweep, and hold only the far end of what stands.
+        is_newest = gap == np.inf or is_known_to_stand
+        gap = min(gap, other) if is_newest and scan < FUSED_SCANS // 2 else gap
         agreeing += other < np.inf if is_known_to_stand else abs(other - gap) < _SAME_PLACE_M * (1 + gap / 50)
     return gap if agreeing >= (2 if is_known_to_stand else 3) else np.inf
 

@@ -26,7 +26,7 @@ _WITHIN_M, _CELL_M = 14.0, 0.3
 _DRIFTS, _TURNS, _BENDS = (0.3, 8), (0.3, 9), (0.3, 15)
 # In log odds against the arc: the cost of any other shape, and that of each m/s or m/s2 by which it differs.
 _OTHER_SHAPE, _PER_UNIT, _OF_BEND = 3.0, 1.2, 3.0
-_NEGLIGIBLE = 6.0
+_NEGLIGIBLE, _VOTERS = 5.0, 250
 
 
 def likely_roads(marks: np.ndarray, speed: float, course: complex, curvature: float) -> np.ndarray:
@@ -61,8 +61,8 @@ def _along_arc(marks: np.ndarray, speed: float, course: complex, curvature: floa
 def _evidence(marks: np.ndarray, speed: float) -> np.ndarray:
     """(stretch, sideways speed): the log likelihood of each direction. Pairs of marks vote for theirs."""
     votes, evidence = np.full((_STRETCHES, 2 * _STEPS + 1), 0.0), np.empty((_STRETCHES, 2 * _STEPS + 1))
-    shortest, longest = 0.15 * speed, 0.55 * speed
-    for first in range(len(marks)):
+    shortest, longest, stride = 0.15 * speed, 0.55 * speed, len(marks) // _VOTERS + 1
+    for first in range(0, len(marks), stride):
         for second in range(first + 1, len(marks)):
             apart = marks[second] - marks[first]
             if apart.real > 1.2 * longest:
@@ -71,7 +71,7 @@ def _evidence(marks: np.ndarray, speed: float) -> np.ndarray:
                 step = int(angle_of(apart.imag, apart.real) * speed / _STEP_MPS + _STEPS + 0.5)
                 stretch = int((marks[first].real + apart.real / 2) / speed / _STRETCH_S)
                 if 0 <= step <= 2 * _STEPS and stretch < _STRETCHES:
-                    votes[stretch, step] += apart.real / longest
+                    votes[stretch, step] += stride * apart.real / longest
     for stretch in range(_STRETCHES):
         background = 0.5
         for step in range(2 * _STEPS + 1):

@@ -29,6 +29,7 @@ _NEIGHBOURS = (2 * _NEIGHBOUR_ROWS + 1) * (2 * _NEIGHBOUR_COLUMNS + 1) - 1
 _SAME_SURFACE_M, _SAME_SURFACE_SHARE = 0.15, 0.02
 _FARTHEST_DROP_M = 55.0
 _CELL_COLUMNS, _CELL_GROWTH = 4.4, 0.004
+_CELL_ROWS, _FINE_ROW_RAD = 1.5, math.radians(0.4)
 _WIDEST_CELL_RAD = math.radians(2.0)
 
 
@@ -77,7 +78,9 @@ def detect(
 ) -> Detection:
     """Points are of one cluster if their cells touch. The cells grow with the range, as the rays part."""
     points = _thinned(returns, image, obstacles, view)
-    rings = np.log1p(points["range"] * (_CELL_GROWTH / assumed["object_gap_m"])) / _CELL_GROWTH
+    # Lasers that are far apart meet a car's bumper, boot and roof at very different ranges.
+    growth = max(_CELL_GROWTH, _CELL_ROWS * (view.resolution.row_rad - _FINE_ROW_RAD))
+    rings = np.log1p(points["range"] * (growth / assumed["object_gap_m"])) / growth
     column_rad = view.resolution.column_rad
     cell_rad = max(min(_CELL_COLUMNS * column_rad, _WIDEST_CELL_RAD), 1.1 * column_rad)
     clusters = Clusters(rings.astype(np.intp), np.floor(points["bearing"] / cell_rad).astype(np.intp))

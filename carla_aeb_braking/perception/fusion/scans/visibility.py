@@ -85,10 +85,12 @@ def sight_of(view: View, place: complex, low_z: float, high_z: float) -> int:
         return BELOW
     low = int(clip(_row_at(view, low_z, distance) - 1, 0, len(view.shadows) - 1))
     high = int(clip(_row_at(view, high_z, distance), 0, len(view.shadows) - 1))
+    above = min(high + 1, len(view.shadows) - 1)
     for other in range(column - 1, column + 2):
         if view.shadows[low, other] >= distance:
             continue
-        if view.shadows[high, other] < distance:
+        # What is above the ego's roof is no obstacle and casts no shadow, but its returns count.
+        if min(view.shadows[high, other], view.ranges[high, other], view.ranges[above, other]) < distance:
             return HIDDEN
         for row in range(
             low, high

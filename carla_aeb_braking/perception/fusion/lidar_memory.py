@@ -49,7 +49,7 @@ class LidarMemory:
             self._intervals_s.append(time_s - self.stamp_s)
         self.stamp_s = time_s
         if len(scan) > 1.5 * self._most_returns:
-            self.resolution, self._most_returns = resolution_of(scan), len(scan)
+            self.resolution, self._most_returns = resolution_of(scan.points), len(scan)
 
     def earlier_views(self) -> list[View]:
         """For each proving age that the memory reaches, the scan that is nearest to it."""

@@ -134,7 +134,7 @@ class Surroundings:
         odometry, pose = self.motion.at(time_s), measurement.transform
         origin, heading, velocity, gradient = self._placement(odometry, pose)
         mount, axes = (origin - complex(*odometry.position[:2])) / heading, _axes(pose, heading)
-        ages = firing_order(scan) * (lidar.sweep_s or 0.0) if role in ego.sweeping_lidars else _NO_AGES
+        ages = firing_order(scan.points) * (lidar.sweep_s or 0.0) if role in ego.sweeping_lidars else _NO_AGES
         motion, body = (velocity / heading, float(odometry.angular_velocity[2])), self._body(ego, mount)
         returns, image, first_row = range_image(scan.points, axes, ages, *motion, body, lidar.resolution)
         if len(returns) < _LEAST_RETURNS:

@@ -93,7 +93,17 @@ def other_future(
     askew = local(course, complex(math.cos(road_angle), math.sin(road_angle)))
     way = 1.0 if askew.real > 0 else -1.0
     wrong = angle_of(askew.imag * way, askew.real * way)
-    follows = not walks and abs(wrong) < _ON_ROAD_RAD and uniform[draws.OTHER_ROAD] < assumed.road_share
+    # A vehicle's body leads its tracked course through a turn. One that turns towards the road will join it.
+    turning = local(heading, course).imag + acceleration.imag * per_mps2 * speed * SETTLING_S
+    is_joining = (
+        not walks and speed < _THROUGH_TRAFFIC_MPS and turning * wrong < 0 and abs(wrong) < 2 * _ON_ROAD_RAD
+    )
+    follows = (
+        not walks
+        and (is_joining or abs(wrong) < _ON_ROAD_RAD)
+        and uniform[draws.OTHER_ROAD] < assumed.road_share
+    )
+    held_s = 0.0 if follows and is_joining else held_s
     # Who is bound for the path may stop at once. Given time, so do all who have not swerved.
     is_outside = abs(at.imag) > driving.half_width_m
     is_bound_for_path = (

@@ -163,7 +163,8 @@ def _complete(table: TrackTable, track: int, origin: complex) -> None:
             is_lengthwise = max(across, table.sizes[track, 1 - axis]) < 2 * NARROWEST_CAR_M
             if row.motion == MOVING:
                 is_lengthwise = abs(dot(unit(vector_of(table, track, VELOCITY)), normal)) > 0.7
-            size = max(size, _CAR_LENGTH_M if is_lengthwise else _CAR_WIDTH_M)
+            is_cyclist = not is_lengthwise and across < 2 * NARROWEST_CAR_M
+            size = max(size, _CAR_LENGTH_M if is_lengthwise else 0.0 if is_cyclist else _CAR_WIDTH_M)
         predicted, farthest = table.means[track, 1, face], own.reach + size - extent
         bounded = farthest if opposite.is_open else clip(predicted, own.reach, farthest)
         if abs(bounded - predicted) > 0.1 or table.covariances[track, 1, face, face] > _KNOWN_M2:

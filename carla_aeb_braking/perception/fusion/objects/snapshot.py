@@ -30,9 +30,11 @@ OBJECT = np.dtype(
         ("existence", "f8"),
         ("motion", "i8"),
         ("kind", "i8"),
-        ("is_remembered", "?"),  # The last scan missed it, or the bonnet hid a part of it.
+        ("is_remembered", "?"),  # It was too far to be hit, or the bonnet hid a part of it.
     ]
 )
+# Beyond this a whole car may fit between two lasers.
+_MISSED_FROM_M = 60.0
 _PERSON_M, _SHOULDERS_M, _BICYCLE_M, _RUNNING_MPS = 1.2, 0.5, 2.8, 4.0
 
 
@@ -65,8 +67,11 @@ def _described(
         if abs(way.imag) > abs(way.real) if row.motion == MOVING else half.imag > half.real:
             axis, half = axis * 1j, complex(half.imag, half.real)
         axis = -axis if dot(axis, velocity if row.motion == MOVING else heading) < 0 else axis
+        is_far = norm(centre - place) > _MISSED_FROM_M
         found.id, found.motion, found.half = row.id, row.motion, half
-        found.is_remembered = row.is_cut_below or (row.is_missed and row.height > LOWEST_ROAD_USER_M)
+        found.is_remembered = row.is_cut_below or (
+            row.is_missed and is_far and row.height > LOWEST_ROAD_USER_M
+        )
         found.centre, found.heading = local(centre - place, heading), local(axis, heading)
         found.velocity, found.acceleration = local(velocity, heading), local(acceleration, heading)
         found.velocity_deviation = _deviations(table, track, VELOCITY, axis)

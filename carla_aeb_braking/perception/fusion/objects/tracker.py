@@ -152,14 +152,11 @@ def _weigh_existence(
             sight = sight_of(view, box_of(table, track)[0], (row.low_z + row.high_z) / 2, row.high_z)
             row.is_cut_below = sight == BELOW
             if sight == OPEN:  # What gave few returns may well give none.
-                row.log_odds, row.proof = (
-                    row.log_odds - min(row.returns / 4, _MOST_EVIDENCE),
-                    max(row.proof - 1, 0.0),
-                )
-            elif sight == BELOW and row.motion == STANDING and row.log_odds > _SUREST / 2:
-                for model in range(3):  # It waits under the bonnet, where it was last seen.
-                    for index in range(VELOCITY, SIZE):
-                        table.means[track, model, index] = 0.0
-            else:
+                row.log_odds -= clip(row.returns / 4, _MOST_EVIDENCE / 3, _MOST_EVIDENCE)
+                row.proof = max(row.proof - 1, 0.0)
+            elif not (sight == BELOW and row.motion == STANDING and row.log_odds > _SUREST / 2):
                 row.log_odds -= _FADING_PER_S * seconds
+            for model in range(3 if row.motion == STANDING else 0):  # It waits where it was last seen.
+                for index in range(VELOCITY, SIZE):
+                    table.means[track, model, index] = 0.0
         row.id = row.id if row.log_odds > _DELETED else 0

@@ -66,7 +66,9 @@ def _walk(cells: np.ndarray, z: float, slope: float, assumed: Assumptions, lines
         run = max(cell.range - at, 1e-3)
         rise = cell.z - z - slope * run
         # A wet road or a car's paint mirrors the beam, and the return then seems to come from under the road.
-        if rise < -assumed.lowest_obstacle_m - assumed.steepest_ramp * run:
+        after = cells[min(index + 1, len(cells) - 1)]
+        is_pit = rise < -assumed.lowest_obstacle_m and after.z - z - slope * (after.range - at) > rise / 2
+        if is_pit or rise < -assumed.lowest_obstacle_m - assumed.steepest_ramp * run:
             continue
         is_level = rise <= (_ROUGHNESS_M / 2 if cell.is_face else _ROUGHNESS_M + assumed.ground_drift * run)
         if not (is_level or (not is_behind_something and _is_ramp(cells, index, rise, run, slope, assumed))):

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_sensor_sim.wire.lidar import Scan
-
 # Finer rays than these share a cell, which bounds the work.
 _FINEST_COLUMN_RAD, _FINEST_ROW_RAD = math.radians(0.15), math.radians(0.3)
-_COARSEST_RAD = math.radians(5.0)
+_COARSEST_RAD, _LAST_FIRED_RAD, _NEW_LASER_RAD = math.radians(5.0), math.radians(8.0), math.radians(30.0)
+_MOST_COLUMNS = 2400
 DEGREES = np.radians(np.arange(-179.5, 180))
 """The azimuths of the table that `firing_order` gives."""
 
@@ -25,37 +24,35 @@ class Resolution(NamedTuple):
     """The share of the rays at a solid surface that give a return."""
 
 
-def resolution_of(scan: Scan) -> Resolution:
-    """A cloud that names no channels gets a grid of its density, with rows twice as far apart as columns."""
-    points = scan.points[:: len(scan) // 4096 + 1].astype(float)
-    low, high = np.nanpercentile(np.arctan2(points[:, 2], np.hypot(points[:, 0], points[:, 1])), [0.2, 99.8])
-    lasers, azimuths = np.count_nonzero(scan.channel_counts > scan.channel_counts.max() / 50), _densest(scan)
-    steps = np.diff(np.unique(azimuths))
+def resolution_of(points: np.ndarray) -> Resolution:
+    """From (N, 3) or more columns alone, since a recorded cloud names no lasers."""
+    x, y, z = points[np.isfinite(points[:, :3]).all(axis=1), :3].astype(float).T
+    azimuths, elevations = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+    # Motion has not distorted the rays that were fired last. Their elevations come in groups, one a laser.
+    last = np.sort(elevations[np.abs(azimuths - azimuths[-1:].sum()) < _LAST_FIRED_RAD])
+    groups = np.split(last, np.flatnonzero(np.diff(last) > _FINEST_ROW_RAD / 2) + 1)
+    lasers = np.array([group.mean() for group in groups if len(group) > 1])
+    row = float(np.median(np.diff(lasers))) if len(lasers) > 2 else _FINEST_ROW_RAD
+    row = min(max(row, _FINEST_ROW_RAD), _COARSEST_RAD)
+    rows = np.round((elevations - lasers[:1].sum()) / row)
+    order = np.lexsort((azimuths, rows))
+    steps = np.diff(azimuths[order])[np.diff(rows[order]) == 0]
+    steps = steps[(steps > 0) & (steps < 2 * _COARSEST_RAD)]
     if not len(steps):
-        return Resolution(_COARSEST_RAD, _COARSEST_RAD, 1.0)
-    span = float(np.minimum(steps, _COARSEST_RAD).sum())
-    if lasers > 1:
-        # Lasers that meet nothing, between those that do, count too.
-        filled = np.flatnonzero(scan.channel_counts > scan.channel_counts.max() / 50)
-        column, row = float(np.quantile(steps, 0.25)), (high - low) / np.ptp(filled)
-    else:
-        column = max(math.sqrt(span * (high - low) / len(scan) / 2), span / len(steps))
-        row = 2 * column
-    column = min(max(_FINEST_COLUMN_RAD, column), _COARSEST_RAD)
-    row = min(max(_FINEST_ROW_RAD, row), _COARSEST_RAD)
-    return Resolution(column, float(row), min(len(steps) * column / span, 1.0))
+        return Resolution(_COARSEST_RAD, row, 1.0)
+    column = min(max(float(np.quantile(steps, 0.3)), _FINEST_COLUMN_RAD), _COARSEST_RAD)
+    return Resolution(column, row, min(column / float(np.minimum(steps, 8 * column).mean()), 1.0))
 
 
-def firing_order(scan: Scan) -> np.ndarray:
-    """For each of `DEGREES`, to the right: the share of the scan's time that came after its rays."""
-    azimuths = _densest(scan)
+def firing_order(points: np.ndarray) -> np.ndarray:
+    """For each of `DEGREES`, to the right: the share of the scan's time that came after its rays.
+
+    The points come laser after laser, so the last ones, read backwards, run through the sweep once.
+    """
+    tail = points[: -_MOST_COLUMNS - 1 : -1]
+    azimuths = np.nan_to_num(np.arctan2(tail[:, 1], tail[:, 0], dtype=float))
+    steps = (_NEW_LASER_RAD - np.diff(azimuths)) % math.tau - _NEW_LASER_RAD
+    is_over = (steps > _NEW_LASER_RAD) | (steps.cumsum() > math.tau)
+    azimuths = azimuths[: is_over.argmax() + 1 if is_over.any() else len(azimuths)]
     order = azimuths.argsort()
-    return np.interp(DEGREES, azimuths[order], 1 - (order + 0.5) / len(order))
-
-
-def _densest(scan: Scan) -> np.ndarray:
-    """The azimuths of the laser with the most returns, in the order of firing."""
-    channel = int(scan.channel_counts.argmax())
-    start = int(scan.channel_counts[:channel].sum())
-    points = scan.points[start : start + int(scan.channel_counts[channel])]
-    return np.nan_to_num(np.arctan2(points[:, 1], points[:, 0], dtype=float))
+    return np.interp(DEGREES, azimuths[order], (order + 0.5) / len(order))

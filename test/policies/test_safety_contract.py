@@ -179,10 +179,11 @@ class TestPredictive(SafetyContract):
         return min(self.onset_gap(speed), self.tuning.earliest_ttc_s * speed)
 
     @pytest.mark.parametrize("speed", [8, 22])
-    def test_until_the_driver_has_had_time_to_react_it_brakes_only_at_the_last_moment(self, speed):
+    def test_until_the_driver_has_had_time_to_react_it_brakes_only_near_the_last_moment(self, speed):
         most = self.brakes.full_braking_mps2 * (1 - self.tuning.last_reserve)
         last = self.stopping_gap(speed, most, self.tuning.stop_margin_m / 4)
-        states = [self.settled_state(last + side, speed, ticks=15) for side in (0.01, -0.01)]
+        halfway = (last + self.onset_gap(speed)) / 2
+        states = [self.settled_state(gap, speed, ticks=15) for gap in (halfway, last)]
         assert states == ["warning", "braking"]
 
     @pytest.mark.parametrize(

@@ -63,6 +63,10 @@ class Decider:
             for each in conflicts
             if each.on_course or (each.track_id in since and still_likely <= each.probability < 1)
         ]
+        # A creeping ego that is already in someone's way gains nothing by stopping there.
+        on_course = [
+            each for each in on_course if each.kind != "crossing" or each.gap_m > 0 or speed > _RUNNING_MPS
+        ]
         self._on_course_since = {each.track_id: since.get(each.track_id, now) for each in on_course}
 
         if last.state == BRAKING:

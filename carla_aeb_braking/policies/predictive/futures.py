@@ -24,7 +24,7 @@ STEPS = 32
 POSE = np.dtype([("place", "c16"), ("heading", "c16"), ("course", "c16"), ("travelled", "f8")])
 # A driver whose course is within this angle of the road's is taken to be using it.
 _ON_ROAD_RAD = math.radians(25.0)
-_SPEEDING_UP_S = 1.0
+_SPEEDING_UP_S, _TIGHTEST_ROAD = 1.0, 1 / 18
 # The rest of a track's deviations is that of a new manoeuvre, which stops and swerves stand for.
 _LASTING_SHARE = 0.6
 _TURNING_FROM_MPS, _THROUGH_TRAFFIC_MPS = 3.0, 7.0
@@ -89,7 +89,7 @@ def other_future(
         uniform[draws.OTHER_HELD] * assumed.steering_held_s,
     )
     station = at.real
-    road_angle, _ = road_at(road, driving, station)
+    road_angle, bend = road_at(road, driving, station)
     askew = local(course, complex(math.cos(road_angle), math.sin(road_angle)))
     way = 1.0 if askew.real > 0 else -1.0
     wrong = angle_of(askew.imag * way, askew.real * way)
@@ -103,6 +103,8 @@ def other_future(
         and (is_joining or abs(wrong) < _ON_ROAD_RAD)
         and uniform[draws.OTHER_ROAD] < assumed.road_share
     )
+    # The ego's own turn at a junction is no road for the others.
+    follows &= abs(bend) < _TIGHTEST_ROAD and abs(bend) * speed**2 < assumed.driver_stop_mps2
     held_s = 0.0 if follows and is_joining else held_s
     # Who is bound for the path may stop at once. Given time, so do all who have not swerved.
     is_outside = abs(at.imag) > driving.half_width_m
@@ -123,7 +125,9 @@ def other_future(
     for step in range(STEPS + 1):
         pose, time = poses[step], (step + 0.5) * step_s
         pose.place, pose.heading, pose.course, pose.travelled = place, heading, course, travelled
-        gain = acceleration.real if acceleration.real < 0 or time < _SPEEDING_UP_S else 0.0
+        gain = (
+            min(acceleration.real, _RESUMING_MPS2) if acceleration.real < 0 or time < _SPEEDING_UP_S else 0.0
+        )
         gain = min(gain, -stopping) if stopping and time > stops_s else gain
         speed, last = max(speed + gain * step_s, 0.0), speed
         moved, bend = (speed + last) / 2 * step_s, way * road_at(road, driving, station + way * travelled)[1]

@@ -25,8 +25,10 @@ from carla_sensor_sim.rays.compiling import kernel
 
 MOST_PROOF = 5.0
 _ENOUGH_PROOF, _FADING_PER_S, _PLACE_KEPT_S = 1.5, 3.0, 1.0
-# An object is taken to fill this much above and below a point's returns. A tree's crown fills no more.
+# An object is taken to fill this much above and below a point's returns.
 _FILLED_M = 0.3
+# What begins higher may be the ragged lower edge of a tree's crown, and proves nothing.
+_CROWN_M = 1.4
 _SAME_WAY = 0.95
 
 
@@ -106,6 +108,8 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
 def _band(row: np.void, point: np.void) -> tuple[float, float]:
     """The heights that an object is taken to fill at one of its points."""
     high_z = min(row["high_z"], point["high_z"] + _FILLED_M)
+    if point["height"] - (point["high_z"] - point["low_z"]) > _CROWN_M:
+        return high_z, high_z
     return max(row["low_z"], min(point["low_z"] - _FILLED_M, high_z - 2 * _FILLED_M)), high_z
 
 
@@ -114,7 +118,9 @@ def _fullest(points: np.ndarray, first: int, end: int) -> int:
     """The point that best shows a body: it is tall, and holds many returns."""
     best, most = first, 0.0
     for index in range(first, end):
-        worth = points[index].returns * (1.0 if points[index].height < LOWEST_ROAD_USER_M else 10.0)
+        point = points[index]
+        is_body = point.height > LOWEST_ROAD_USER_M and point.height - (point.high_z - point.low_z) < _CROWN_M
+        worth = point.returns * (10.0 if is_body else 1.0)
         if worth > most:
             best, most = index, worth
     return best

@@ -40,6 +40,8 @@ class PerceptionRunner:
     _output: PerceptionOutput
     _scanned_at_s: float | None
     _scanned_from: Transform
+    _health: SensorHealth
+    _surroundings: Surroundings | None
 
     def __init__(self, pipeline: CarlaPerceptionPipeline | None = None) -> None:
         self._fresh_pipeline = pipeline or CarlaPerceptionPipeline()
@@ -121,5 +123,5 @@ class PerceptionRunner:
         self._output = PerceptionOutput(empty, None, self._fresh_pipeline)
         self._newest: dict[SensorKind, SensorMeasurement] = {}
         self._scanned_at_s = None
-        self._surroundings: Surroundings | None = None
+        self._surroundings = None
         self._health = SensorHealth(STALE_AFTER_S)

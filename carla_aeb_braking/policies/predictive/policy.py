@@ -58,7 +58,9 @@ class PredictivePolicy(Policy):
             Conflict(
                 number,
                 KINDS[kind],
-                *(round(value, 2) for value in (gap, along, slowing)),
+                round(gap, 2),
+                round(along, 2),
+                round(slowing, 2),
                 probability >= tuning.likely_probability,
                 round(probability, 2),
                 round(released, 2),

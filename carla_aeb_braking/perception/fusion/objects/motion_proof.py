@@ -101,7 +101,7 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
         leads = dot(unit(velocity), ahead) > _SAME_WAY
         is_lead = leads and width > NARROWEST_CAR_M and row.scans > MOST_PROOF
         is_believed = is_lead or (is_proven and (is_tall or leads or row.motion == MOVING))
-        row.motion = MOVING if is_believed and width < assumed.widest_vehicle_m else UNSURE
+        row.motion = MOVING if is_believed and (leads or width < assumed.widest_vehicle_m) else UNSURE
 
 
 @kernel(inner=True)

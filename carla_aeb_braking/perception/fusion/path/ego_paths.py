@@ -23,7 +23,7 @@ SETTLING_S = 0.7
 """The time in which a driver takes out a wrong heading."""
 LONGEST_SWERVE_S = 1.5
 _MOST_TURN_RAD = math.radians(100.0)
-_TIGHTEST, _UNWINDING_S = 0.25, 1.5
+_TIGHTEST, _UNWINDING_S, _TURN_NOISE = 0.25, 1.5, 0.1
 
 
 class Paths(NamedTuple):
@@ -72,6 +72,7 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
         # Steering that is changing goes on changing for a part of that time.
         changing_m, change = held_m / 2, driving.curvature_rate / speed
         wander = noise * assumed.steering_noise_mps2 * per_mps2
+        wander += noise * _TURN_NOISE * abs(driving.curvature) * (abs(driving.curvature) > TIGHTEST_BEND)
         place, heading, angle, curvature = 0j, 1 + 0j, 0.0, driving.curvature
         for station in range(STATIONS):
             places[future, station], headings[future, station] = place, heading

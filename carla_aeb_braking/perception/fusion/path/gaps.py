@@ -34,7 +34,7 @@ def find_gaps(
     establish that something stands in a path, and the newest scan that holds it gives the gap. What moves
     would leave a trail in them, so its box gives its gap. So does the box of what is partly out of sight.
     """
-    (points, starts), ids, half_width = fused, objects.id, driving.half_width_m + side_margin_m
+    (points, starts), ids, half_width = fused, objects["id"], driving.half_width_m + side_margin_m
     futures, spreads = len(paths.offsets), np.full(STATIONS, 0.0)
     by_scan, gaps = np.full((len(ids) + 1, FUSED_SCANS, futures), np.inf), np.empty((len(ids) + 1, futures))
     for future in range(futures):

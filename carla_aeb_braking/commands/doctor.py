@@ -82,6 +82,7 @@ def execute(_: argparse.Namespace) -> int:
     nodes = _report("ROS 2 nodes and carla-aeb live", packages)
     bags = dict.fromkeys(BAG_LIBRARIES.values(), f'{pip} "rosbags~=0.11.9" mcap')
     _report("Record and replay (optional)", bags)
+    _report("carla-aeb search (optional)", {"optuna": f"{pip} optuna"})
     _report("ros2 launch (optional)", {"launch_ros": _launch_remedy()})
     _report("Official CARLA client (optional)", {"carla": f"{pip} carla==0.9.16"})
     _report("Campaigns on a Dask cluster (optional)", {"distributed": f"{pip} distributed"})

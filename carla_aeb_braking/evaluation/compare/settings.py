@@ -29,7 +29,7 @@ def other_conditions(old: StoredRun, new: StoredRun) -> list[str]:
     for name in CONDITIONS:
         labels = [run.settings.get(name) or _FIRST_CONDITIONS[name] for run in (old, new)]
         values = [_part(run.settings, "conditions", name) for run in (old, new)]
-        edits = list(_differences(*values, is_sparse=name == "vehicle")) if all(values) else None
+        edits = list(_differences(values[0], values[1], is_sparse=name == "vehicle")) if all(values) else None
         if labels[0] != labels[1] and edits != []:
             found.append(f"{name} {_arrow(*labels)}")
         elif edits:
@@ -59,7 +59,7 @@ def other_system(old: StoredRun, new: StoredRun) -> Iterator[str]:
 
 def _conditions(run: StoredRun) -> dict[str, Any]:
     found = {key: run.settings.get(key) for key in _OF_THE_TEST}
-    found |= {key: PurePath(found[key]).name for key in _PATHS if isinstance(found[key], str)}
+    found |= {key: PurePath(str(found[key])).name for key in _PATHS if isinstance(found[key], str)}
     return found | {key: run.entry.get(key) for key in ("seed", "speed_kph", "values")}
 
 

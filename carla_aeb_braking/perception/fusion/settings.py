@@ -63,7 +63,7 @@ class FusionSettings(Settings):
     swerve_share: float = setting(0.3, "The share in which a driver swerves, half each way.", low=0, high=1)
     swerve_mps2: float = setting(1.5, "The most sideways acceleration of a comfortable swerve.", low=0)
     driver_stop_share: float = setting(
-        0.35, "The share in which a driver or a rider who is bound for the path tries to stop.", low=0, high=1
+        0.25, "The share in which a driver or a rider who is bound for the path tries to stop.", low=0, high=1
     )
     walker_stop_share: float = setting(0.7, "The same for a person on foot.", low=0, high=1)
     driver_stop_mps2: float = setting(4.0, "The hardest comfortable braking, as in UN R157.", above=0)

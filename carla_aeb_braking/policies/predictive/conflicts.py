@@ -25,9 +25,9 @@ CONFLICT = np.dtype(
     ]
 )
 # The cosines of the angles to the ego's heading within which an object goes its way, or comes against it.
-_SAME_WAY, _HEAD_ON = 0.7, -0.96
+_SAME_WAY, _HEAD_ON, _STRAIGHT_ON = 0.7, -0.96, 0.99
 # So much of a crossing object's way, before and after the meeting, is kept clear.
-_STRIP_M, _STRIDE_M = 5.0, 0.5
+_STRIP_M, _STRIDE_M = 3.0, 0.5
 
 
 @kernel
@@ -165,8 +165,10 @@ def _locate(
     cosine = dot(pose["course"], pose_at(paths, future, distance)[1])
     if _HEAD_ON <= cosine <= _SAME_WAY:
         askew = local(pose["heading"], pose["course"])
+        # Where something that is turning would go after the meeting is too unsure to brake for.
+        length = _STRIP_M if dot(pose["course"], unit(found["velocity"])) > _STRAIGHT_ON else 0.0
         strip = complex(
-            _STRIP_M + found["half"].real,
+            length + found["half"].real,
             found["half"].real * abs(askew.imag) + found["half"].imag * abs(askew.real),
         )
         gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["course"], strip)

@@ -103,8 +103,9 @@ def other_future(
         and (is_joining or abs(wrong) < _ON_ROAD_RAD)
         and uniform[draws.OTHER_ROAD] < assumed.road_share
     )
-    # The ego's own turn at a junction is no road for the others.
-    follows &= abs(bend) < _TIGHTEST_ROAD and abs(bend) * speed**2 < assumed.driver_stop_mps2
+    # The ego's turn at a junction is a road only for those who are slow enough, and have a lane of their own.
+    has_lane = abs(at.imag) > driving.half_width_m + found["half"].imag
+    follows &= (has_lane or abs(bend) < _TIGHTEST_ROAD) and abs(bend) * speed**2 < assumed.driver_stop_mps2
     held_s = 0.0 if follows and is_joining else held_s
     # Who is bound for the path may stop at once. Given time, so do all who have not swerved.
     is_outside = abs(at.imag) > driving.half_width_m

@@ -35,6 +35,8 @@ from carla_sensor_sim.rays.compiling import kernel
 _HEADING_FROM_M, _HEADING_GAIN = 1.2, 0.5
 # What is hidden of a vehicle is taken to be as large as a small car's.
 _CAR_LENGTH_M, _CAR_WIDTH_M = 3.8, 1.6
+# What is wider than a person, and stops fewer than this share of the rays at it, is not solid.
+_PERSON_M, _SOLID_SHARE = 0.7, 0.7
 _LEARNING, _HEIGHT_KEPT, _KNOWN_M2 = 0.2, 0.92, 1.0
 
 
@@ -48,7 +50,13 @@ def follow_box(
         if starts[track] < starts[track + 1] and table.rows[track].id:
             own = points[starts[track] : starts[track + 1]]
             _turn(table, track, own, view.origin)
-            _measure(table, track, own, view, late_s, weights, assumed)
+            _measure(table, track, own, view, late_s, assumed)
+            _centre_if_sparse(table, track, own, view)
+            for face in range(FACES):
+                memory, normal = table.faces[track, face], table.rows[track].heading * NORMALS[face]
+                if memory.is_open:
+                    motion_filter.weigh(weights, face, normal * -memory.age_s, normal * (memory.age_s**2 / 2))
+                    _take(table, track, face, weights, memory.measured, memory.variance, assumed)
             _complete(table, track, view.origin)
             motion_filter.combine(table, track)
 
@@ -86,7 +94,6 @@ def _measure(
     points: np.ndarray,
     view: View,
     late_s: float,
-    weights: np.ndarray,
     assumed: Assumptions,
 ) -> None:
     row = table.rows[track]
@@ -107,11 +114,40 @@ def _measure(
         row.is_cut_below |= sight == BELOW
         # Another part of the sweep may have shown it.
         memory.is_known = sight == OUTSIDE and table.covariances[track, 1, face, face] < _KNOWN_M2
-        if memory.is_open:
-            motion_filter.weigh(weights, face, normal * -age_s, normal * (age_s * age_s / 2))
-            _take(table, track, face, weights, reach, variance, assumed)
+        memory.variance, memory.age_s, memory.measured = variance, age_s, reach
         memory.reach = reach + dot(vector_of(table, track, VELOCITY), normal) * age_s * (row.motion == MOVING)
         memory.reach = max(memory.reach, table.means[track, 1, face]) if memory.is_known else memory.reach
+
+
+@kernel(inner=True)
+def _centre_if_sparse(table: TrackTable, track: int, points: np.ndarray, view: View) -> None:
+    """Rays meet a bicycle's wheels by chance, so its ends flicker. The mean of its returns is steady."""
+    row, ray = table.rows[track], table.rows[track].anchor - view.origin
+    axis = int(abs(dot(unit(ray), row.heading)) > 0.7)
+    first, second, normal = (
+        table.faces[track, axis],
+        table.faces[track, axis + 2],
+        row.heading * NORMALS[axis],
+    )
+    extent, resolution = first.measured + second.measured, view.resolution
+    cell_m2 = dot(ray, ray) * resolution.column_rad * resolution.row_rad / resolution.echo_share
+    if not _PERSON_M < max(extent, table.sizes[track, axis]) < 2 * NARROWEST_CAR_M:
+        return
+    if extent > _PERSON_M:
+        fill = row.returns * cell_m2 / (extent * max(row.high_z - row.low_z, _PERSON_M))
+        row.fill = row.fill + _LEARNING * (fill - row.fill) if row.fill else fill
+    if not 0 < row.fill < _SOLID_SHARE:
+        return
+    mean = 0.0
+    for index in range(len(points)):
+        mean += dot(points[index].place - row.anchor, normal) * points[index].returns / row.returns
+    half = max(extent, table.sizes[track, axis] * (1 - _LEARNING / 10)) / 2
+    first.variance = second.variance = first.variance + half**2 / (
+        2 * row.returns if first.is_open and second.is_open else 8
+    )
+    if first.is_open and second.is_open:
+        first.measured = first.reach = half + mean
+        second.measured = second.reach = half - mean
 
 
 @kernel(inner=True)

@@ -29,6 +29,7 @@ TRACK = np.dtype(
         ("low_z", "f8"),
         ("high_z", "f8"),
         ("height", "f8"),  # Of its top above the ground, in the last scans.
+        ("fill", "f8"),  # The share of the rays at it that it stops, or 0 if that is not known.
         ("seen_s", "f8"),
         ("proof", "f8"),  # How often it has lately entered or left space that the lidar saw through.
         ("dopplers", "i8"),  # How often a radar has found it to be fast.
@@ -46,6 +47,7 @@ FACE = np.dtype(
         ("error", "f8"),  # How far it last was from its prediction.
         ("scatter", "f8"),  # The variance by which it flickers, as a bicycle's wheels do.
         ("overhang", "f8"),  # How far it reaches beyond the object's upper part.
+        *((name, "f8") for name in ("measured", "variance", "age_s")),  # In the last scan.
         ("reach", "f8"),  # Of the outermost return in the last scan.
         ("is_open", "?"),  # The last scan saw the space beyond it.
         ("is_known", "?"),  # It was outside the last scan, and in one shortly before.

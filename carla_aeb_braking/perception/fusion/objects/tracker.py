@@ -92,7 +92,7 @@ def _start_new(
         row, last_id = table.rows[track], last_id + 1
         row.id, row.heading, row.log_odds, row.motion = last_id, detection.scan.heading, _BORN, UNSURE
         row.scans, row.height, row.proof, row.dopplers, row.is_cut_below = 0, 0.0, 0.0, 0, False
-        table.sizes[track, 0] = table.sizes[track, 1] = 0.0
+        table.sizes[track, 0] = table.sizes[track, 1] = row.fill = 0.0
         for face in range(FACES):
             memory = table.faces[track, face]
             memory.error, memory.scatter, memory.overhang, memory.was_outlier = 0.0, 0.0, 0.0, False

@@ -69,8 +69,8 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
         # A turn at a junction ends, and nothing says when.
         unwinds = abs(driving.curvature) > TIGHTEST_BEND and noise * driving.curvature < 0
         held_m = held * assumed.steering_held_s * speed
-        # Steering that is changing goes on changing for a part of that time.
-        changing_m, change = held_m / 2, driving.curvature_rate / speed
+        # Steering that is changing goes on changing for a part of that time, and longer at a junction.
+        changing_m, change = held_m * (1.0 if speed < SLOWEST_MPS else 0.5), driving.curvature_rate / speed
         wander = noise * assumed.steering_noise_mps2 * per_mps2
         wander += noise * _TURN_NOISE * abs(driving.curvature) * (abs(driving.curvature) > TIGHTEST_BEND)
         place, heading, angle, curvature = 0j, 1 + 0j, 0.0, driving.curvature

@@ -76,6 +76,7 @@ nav:
       - reference/maps.md
       - reference/openscenario.md
       - reference/openscenario-world.md
+      - reference/carla-calls.md
       - reference/carla-differences.md
   - Explanation:
       - explanation/one-tick.md

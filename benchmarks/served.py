@@ -35,12 +35,12 @@ class Served:
 
 
 @contextlib.contextmanager
-def served(town: str | Path = "town", **options: Any) -> Iterator[Served]:
+def served(town: str | Path = "town", *flags: str, **options: Any) -> Iterator[Served]:
     """``options`` are those of `subprocess.Popen`."""
     command = [sys.executable, "-m", "carla_sensor_sim.cli", "serve", "--port", "0", "--town", str(town)]
     prctl = ctypes.CDLL(None).prctl  # The client can crash this process, and the server must not outlive it.
     options["preexec_fn"] = lambda: prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+    with subprocess.Popen([*command, *flags], stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             assert process.stdout
             found = re.fullmatch(rf"Serving .* on {re.escape(HOST)}:(\d+)\n", process.stdout.readline())

@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from typing import Any, cast
 
 import msgpack
 
 from carla_sensor_sim.inputs.errors import quoted
 from carla_sensor_sim.server.calls import CALLS, Caller
-from carla_sensor_sim.server.calls.table import REFUSALS
+from carla_sensor_sim.server.calls.table import REFUSALS, UnsupportedError
 from carla_sensor_sim.server.framing import FramingError, Request, RequestReader
 from carla_sensor_sim.server.shapes import as_fields
 from carla_sensor_sim.server.simulation import Simulation
@@ -27,26 +28,27 @@ def answer(caller: Caller, request: Request) -> tuple[str | None, Any]:
     """The error and the result. The client shows no error's text, but raises one that names the call."""
     name = request.name
     if name not in CALLS:
-        caller.notice(f"{quoted(name)} is not supported")
+        caller.dropped(f"{quoted(name)} is not supported")
         return "not supported by carla-sim", None
-    call = CALLS[name]
+    call, caller.is_waiting = CALLS[name], request.is_awaited
     try:
         return None, call.reply.success(call(caller, request.arguments))
     except REFUSALS as error:
         message = f"{name}: {error}"
-        if not request.is_awaited:
-            caller.notice(message)
+        if not request.is_awaited or isinstance(error, UnsupportedError):
+            caller.dropped(message)
     except Exception as error:  # A fault of ours costs one call, and not every client its world.
         _log.exception("%s failed", name)
         message = f"{name}: the server failed with {error!r}"
+        caller.dropped(message)
     return None, call.reply.failure(message)
 
 
 class RpcConnection(asyncio.Protocol):
     """It stops reading while requests or replies are waiting, so neither can pile up."""
 
-    def __init__(self, simulation: Simulation) -> None:
-        self._caller = Caller(simulation)
+    def __init__(self, simulation: Simulation, on_dropped: Callable[[str], None]) -> None:
+        self._caller = Caller(simulation, on_dropped)
         self._reader = RequestReader()
         self._is_full = False
         self._joining_pauses = 0

@@ -42,8 +42,11 @@ _VARIANTS = (
 )
 
 
-def serve(host: str, port: int, town: str) -> None:
-    """Calls come to ``port`` and streams to the next. With 0 each takes a free one. It never returns."""
+def serve(host: str, port: int, town: str, strict: bool = False) -> None:
+    """Calls come to ``port`` and streams to the next. With 0 each takes a free one. It never returns.
+
+    If ``strict``, the first call that changes nothing raises `InputError`.
+    """
     if not 0 <= port <= _MAX_PORT:
         raise InputError(f"--port must be from 0 to {_MAX_PORT}, not {port}")
     if not host.strip():  # To the system that means every interface, and an unset variable should not.
@@ -54,7 +57,7 @@ def serve(host: str, port: int, town: str) -> None:
         warm_up(load_map("straight"))
         gc.collect()
         gc.freeze()  # Later collections need not walk through numba.
-        asyncio.run(_run(maps, for_calls, for_streams))
+        asyncio.run(_run(maps, for_calls, for_streams, strict))
 
 
 def _bound(host: str, port: int) -> socket.socket:
@@ -71,18 +74,24 @@ def _bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-async def _run(maps: MapCatalog, for_calls: socket.socket, for_streams: socket.socket) -> None:
+async def _run(maps: MapCatalog, for_calls: socket.socket, for_streams: socket.socket, strict: bool) -> None:
     loop, streams = asyncio.get_running_loop(), Streams()
+    ended = loop.create_future()
+
+    def on_dropped(message: str) -> None:
+        if strict and not ended.done():
+            ended.set_exception(InputError(f"stopped by --strict: {message}"))
+
     streams.port = for_streams.getsockname()[1]
     simulation = Simulation(maps, streams)
     simulation.apply_settings(simulation.settings)
     await loop.create_server(lambda: StreamConnection(streams), sock=for_streams)
-    await loop.create_server(lambda: RpcConnection(simulation), sock=for_calls)
+    await loop.create_server(lambda: RpcConnection(simulation, on_dropped), sock=for_calls)
     address, port = for_calls.getsockname()
     if not ipaddress.ip_address(address).is_loopback:
         _log.warning("the protocol has no authentication: anyone who reaches %s controls the world", address)
     print(f"Serving {maps.first.name} to carla {release.VERSION} on {address}:{port}", flush=True)
-    await loop.create_future()
+    await ended
 
 
 def warm_up(road_map: Map) -> None:

@@ -7,6 +7,7 @@ import jinja2
 import yaml
 
 from reference.blueprints import blueprint_sections
+from reference.calls import call_sections
 from reference.commands import command_sections
 from reference.graph import message_sections, service_table, topic_sections
 from reference.keys import key_sections, key_table
@@ -37,7 +38,7 @@ def pages() -> dict[str, str]:
     )
     parts = (api_sections, blueprint_sections, built_in_table, command_sections, key_sections, key_table)
     parts_of_graph = (message_sections, service_table, topic_sections)
-    environment.globals.update({part.__name__: part for part in (*parts, *parts_of_graph)})
+    environment.globals.update({part.__name__: part for part in (*parts, *parts_of_graph, call_sections)})
     environment.globals.update(
         sim=lambda name: pkgutil.resolve_name(f"carla_sensor_sim.{name}"),
         aeb=lambda name: pkgutil.resolve_name(f"carla_aeb_braking.{name}"),

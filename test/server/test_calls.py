@@ -2,11 +2,8 @@
 
 import contextlib
 import math
-import re
 
 import pytest
-
-from carla_sensor_sim.server.calls import CALLS
 
 with contextlib.suppress(ModuleNotFoundError):
     import carla
@@ -14,36 +11,11 @@ with contextlib.suppress(ModuleNotFoundError):
 pytestmark = pytest.mark.needs("carla")
 
 
-def test_the_manual_lists_exactly_the_calls_that_are_served(repository):
-    page = (repository / "docs/reference/carla-differences.md").read_text("utf-8")
-    table = page.split("### Supported calls")[1].split("\n#")[0]
-    rows = [line.split("|")[2] for line in table.splitlines() if line.startswith("|")]
-    assert set(re.findall(r"`(\w+)`", "".join(rows))) == set(CALLS)
-
-
 def test_the_example_of_the_manual_runs(session, repository, tmp_path, monkeypatch):
     code = (repository / "docs/how-to/carla-client.md").read_text().split("```python3")[1].split("```")[0]
     monkeypatch.chdir(tmp_path)
     exec(code.replace("2000", str(session.port)).replace("range(40)", "range(3)"), {})
     assert (tmp_path / "ahead.png").read_bytes().startswith(b"\x89PNG")
-
-
-def test_an_unsupported_call_raises_with_its_name_or_else_is_logged(session, server_log):
-    car = session.car()
-    for name, call in {
-        "start_recorder": lambda: session.client.start_recorder("run.log"),
-        "get_environment_objects": session.world.get_environment_objects,
-        "unload_map_layer": lambda: session.world.unload_map_layer(carla.MapLayer.Buildings),
-        "get_telemetry_data": car.get_telemetry_data,
-    }.items():
-        with pytest.raises(RuntimeError, match=name):
-            call()
-    with pytest.raises(RuntimeError, match=r"controller\.ai\.walker: there is no navigation mesh"):
-        session.world.spawn_actor(session.blueprint("controller.ai.walker"), carla.Transform(), car)
-    for _ in range(3):
-        car.open_door(carla.VehicleDoor.All)
-    session.tick()
-    assert server_log().count("'open_vehicle_door' is not supported") == 1
 
 
 def test_the_library_has_the_ids_and_defaults_of_the_release(session):

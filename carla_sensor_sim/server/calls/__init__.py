@@ -1,6 +1,11 @@
-"""The calls that a client can make, by their names in the protocol."""
+"""The calls that a client can make, by their names in the protocol. Each module here declares some."""
 
-from carla_sensor_sim.server.calls import actors, batches, session  # noqa: F401 (they fill the table)
+import importlib
+import pkgutil
+
 from carla_sensor_sim.server.calls.table import CALLS, Caller
 
 __all__ = ["CALLS", "Caller"]
+
+for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    importlib.import_module(_module.name)

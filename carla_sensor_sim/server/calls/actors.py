@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from carla_sensor_sim.geometry.transform import Rotation, Transform
+from carla_sensor_sim.geometry.transform import BoundingBox, Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.inputs.errors import InputError, quoted
 from carla_sensor_sim.server import catalogue
@@ -95,26 +95,33 @@ def send(caller: Caller, sensor_id: int, message: str) -> None:
     episode.manager.send(episode.actor(sensor_id, Actor), message)
 
 
-def _box(actor: Actor) -> list[Any]:
-    return box_fields(actor.bounding_box, actor.id)
+# The Traffic Manager makes the next two calls on actors that have just gone, and aborts at an error.
+
+
+@call(whole, note="a destroyed actor has an empty box")
+def get_actor_bounding_box(caller: Caller, actor_id: int) -> list[Any]:
+    actor = caller.simulation.world.get_actor(actor_id)
+    return box_fields(actor.bounding_box, actor.id) if actor else box_fields(BoundingBox())
+
+
+@call(whole, flag, reply=Reply.VOID, note="for a destroyed actor it is logged, and raises nothing")
+def set_actor_simulate_physics(caller: Caller, actor_id: int, enabled: bool) -> None:
+    if actor := caller.simulation.world.get_actor(actor_id):
+        actor.set_simulate_physics(enabled)
+    else:
+        caller.notice(f"set_actor_simulate_physics: no actor {actor_id}")
 
 
 def _wheel_angle(vehicle: Vehicle, wheel: int) -> float:
     return vehicle.get_control().steer * vehicle.max_steer_deg if wheel in _FRONT_WHEELS else 0.0
 
 
-def _set_physics(actor: Actor, enabled: bool) -> None:
-    actor.set_simulate_physics(enabled)
-
-
 def _set_velocity(actor: Actor, velocity: Vector3D) -> None:
     actor.set_target_velocity(velocity)
 
 
-actor_call("get_actor_bounding_box", Actor, _box, reply=Reply.VALUE)
 actor_call("set_actor_transform", Actor, Actor.set_transform, TRANSFORM)
 actor_call("set_actor_location", Actor, Actor.set_location, LOCATION)
-actor_call("set_actor_simulate_physics", Actor, _set_physics, flag)
 actor_call("set_actor_target_velocity", Actor, _set_velocity, VECTOR)
 actor_call("set_actor_target_angular_velocity", BodyActor, BodyActor.set_target_angular_velocity, VECTOR)
 actor_call("enable_actor_constant_velocity", BodyActor, BodyActor.enable_constant_velocity, VECTOR)

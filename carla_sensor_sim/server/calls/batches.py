@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.server.calls.table import CALLS, REFUSALS, Caller, Reply, call
+from carla_sensor_sim.server.calls.table import CALLS, REFUSALS, Caller, Reply, UnsupportedError, call
 from carla_sensor_sim.server.episode import MAX_ANCESTORS
 from carla_sensor_sim.server.shapes import (
     BLUEPRINT,
@@ -19,13 +19,13 @@ from carla_sensor_sim.server.shapes import (
     record,
     whole,
 )
-from carla_sensor_sim.world.actors import Walker
+from carla_sensor_sim.world.actors import Actor, Walker
 from carla_sensor_sim.world.vehicle import Vehicle
 
-_SPAWN, _WALKER_STATE, _AUTOPILOT, _LIGHT_STATE = 0, 7, 16, 18
+_SPAWN, _DESTROY, _WALKER_STATE, _AUTOPILOT, _LIGHT_STATE = 0, 1, 7, 16, 18
 # The other commands take the arguments of a call.
 _CALLS = {
-    1: "destroy_actor",
+    _DESTROY: "destroy_actor",
     2: "apply_control_to_vehicle",
     3: "apply_ackermann_control_to_vehicle",
     4: "apply_control_to_walker",
@@ -62,15 +62,21 @@ def apply_batch(caller: Caller, commands: list[Any], do_tick: bool) -> list[Any]
 
 
 def _answer(caller: Caller, command: Any, future_id: int, depth: int) -> Any:
+    index = None
     try:
         index, fields = _COMMAND(command)
         if index == _SPAWN:
             return Reply.VALUE.success(_spawn(caller, fields, future_id, depth))
         actor_id = _SUBJECT(fields) or future_id
+        if index != _DESTROY:
+            caller.simulation.episode.actor(actor_id, Actor)
         _run(caller, index, [actor_id, *fields[1:]])
         return Reply.VALUE.success(actor_id)
     except REFUSALS as error:
-        caller.notice(f"apply_batch: {error}")
+        # Scripts destroy an actor twice as they clean up, and have lost nothing by it.
+        is_lost = index != _DESTROY and (depth > 0 or not caller.is_waiting)
+        report = caller.dropped if is_lost or isinstance(error, UnsupportedError) else caller.notice
+        report(f"apply_batch: {error}")
         return Reply.VALUE.failure(str(error))
 
 
@@ -99,4 +105,4 @@ def _run(caller: Caller, index: int, fields: list[Any]) -> None:
     elif (name := _CALLS.get(index, f"command {index}")) in CALLS:
         CALLS[name](caller, [fields[0], fields[1:]] if index == _LIGHT_STATE else fields)
     else:
-        raise InputError(f"{name} is not supported by carla-sim")
+        raise UnsupportedError(f"{name} is not supported by carla-sim")

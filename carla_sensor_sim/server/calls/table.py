@@ -1,9 +1,10 @@
-"""How a call is declared, and how its result or its refusal is wrapped."""
+"""How a call is declared, how its result or its refusal is wrapped, and how a dropped one is reported."""
 
 from __future__ import annotations
 
 import enum
 import functools
+import itertools
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,20 +24,30 @@ _NOTICES_REMEMBERED = 256
 _log = logging.getLogger(__name__)
 
 
-class Caller:
-    """One client's connection."""
+class UnsupportedError(InputError):
+    """CARLA would have done what was asked, and this server cannot."""
 
-    def __init__(self, simulation: Simulation) -> None:
+
+class Caller:
+    """One client's connection. ``on_dropped`` is told of each call of its that changes nothing."""
+
+    _numbers = itertools.count(1)
+
+    def __init__(self, simulation: Simulation, on_dropped: Callable[[str], None]) -> None:
         self.simulation = simulation
+        self.is_waiting = True
+        """Whether it waits for the answer to the present call. If not, it shows no error of that call."""
+        self._name, self._on_dropped = f"client {next(self._numbers)}", on_dropped
+        self._log_once = functools.lru_cache(_NOTICES_REMEMBERED)(_log.warning)
 
     def notice(self, message: str) -> None:
-        """For the server's log, since the client shows nothing of a call that it does not wait for."""
-        _log_once(message)
+        """Logs it once for this client."""
+        self._log_once("%s: %s", self._name, message)
 
-
-@functools.lru_cache(_NOTICES_REMEMBERED)
-def _log_once(message: str) -> None:
-    _log.warning("%s", message)
+    def dropped(self, message: str) -> None:
+        """For a call, or a part of one, that changes nothing. It ends a strict server."""
+        self.notice(message)
+        self._on_dropped(message)
 
 
 class Reply(enum.Enum):
@@ -53,6 +64,14 @@ class Reply(enum.Enum):
         return [[True if self is Reply.VOID else 0, [message]]]
 
 
+class Support(enum.Enum):
+    """What the server does with a call, in the words of the manual."""
+
+    SERVED = "Served"
+    IDLE = "Changes nothing"
+    REFUSED = "Refused"
+
+
 @dataclass(frozen=True)
 class Call:
     """One remote call: its handler, the shapes of its arguments, and how it replies."""
@@ -60,6 +79,9 @@ class Call:
     handler: Callable[..., Any]
     arguments: Shape
     reply: Reply
+    note: str = ""
+    """For the manual's table of calls."""
+    support: Support = Support.SERVED
 
     def __call__(self, caller: Caller, arguments: Any) -> Any:
         return self.handler(caller, *self.arguments(arguments))
@@ -68,22 +90,52 @@ class Call:
 CALLS: dict[str, Call] = {}
 
 
-def call(*shapes: Shape, reply: Reply = Reply.VALUE) -> Callable[[Handler], Handler]:
+def call(*shapes: Shape, reply: Reply = Reply.VALUE, note: str = "") -> Callable[[Handler], Handler]:
     """Declares the call of the function's name. The function takes the `Caller`, then the arguments."""
 
     def declare(handler: Handler) -> Handler:
-        CALLS[handler.__name__] = Call(handler, fields_of(*shapes), reply)
+        _declare(handler.__name__, Call(handler, fields_of(*shapes), reply, note))
         return handler
 
     return declare
 
 
 def actor_call(
-    name: str, kind: type[Actor], method: Callable[..., Any], *shapes: Shape, reply: Reply = Reply.VOID
+    name: str,
+    kind: type[Actor],
+    method: Callable[..., Any],
+    *shapes: Shape,
+    reply: Reply = Reply.VOID,
+    note: str = "",
 ) -> None:
     """Declares a call whose first argument is an actor's id. ``method`` takes the actor in its place."""
 
     def handler(caller: Caller, actor_id: int, *arguments: Any) -> Any:
         return method(caller.simulation.episode.actor(actor_id, kind), *arguments)
 
-    CALLS[name] = Call(handler, fields_of(whole, *shapes), reply)
+    _declare(name, Call(handler, fields_of(whole, *shapes), reply, note))
+
+
+def idle_calls(*names: str, cause: str) -> None:
+    """Declares calls that return nothing, and that succeed without effect so that a script goes on."""
+
+    def handler(name: str, caller: Caller) -> None:
+        caller.dropped(f"{name} changes nothing: {cause}")
+
+    for name in names:
+        _declare(name, Call(functools.partial(handler, name), fields_of(), Reply.VOID, cause, Support.IDLE))
+
+
+def refused_calls(*names: str, cause: str, reply: Reply = Reply.VALUE) -> None:
+    """Declares calls that raise in the client, with the cause."""
+
+    def handler(caller: Caller) -> None:
+        raise UnsupportedError(cause)
+
+    for name in names:
+        _declare(name, Call(handler, fields_of(), reply, cause, Support.REFUSED))
+
+
+def _declare(name: str, declared: Call) -> None:
+    if CALLS.setdefault(name, declared) is not declared:
+        raise ValueError(f"the call {name} is declared twice")

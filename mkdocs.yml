@@ -58,6 +58,7 @@ nav:
       - how-to/bags.md
       - how-to/openscenario.md
       - how-to/carla-client.md
+      - how-to/carla-recorder.md
       - how-to/cluster.md
       - how-to/add-a-sensor.md
   - Reference:

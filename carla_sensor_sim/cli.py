@@ -70,6 +70,13 @@ def build_parser() -> argparse.ArgumentParser:
         help="the port for calls; sensor data takes the next, and 0 finds two free ones (default: 2000)",
     )
     add("--town", default="town", metavar="MAP", help=f"{_MAP_HELP} (default: %(default)s)")
+    add(
+        "--recordings",
+        type=Path,
+        default=Path("recordings"),
+        metavar="DIR",
+        help="the only folder in which clients may write and read recordings (default: %(default)s)",
+    )
     add("--strict", action="store_true", help="end with status 2 at the first call that changes nothing")
     serve.set_defaults(run=_serve)
     return parser
@@ -123,7 +130,7 @@ def _serve(arguments: argparse.Namespace) -> int:
     from carla_sensor_sim.server.serving import serve
 
     logging.basicConfig(format="carla-sim: %(message)s")
-    serve(arguments.host, arguments.port, arguments.town, arguments.strict)
+    serve(arguments.host, arguments.port, arguments.town, arguments.recordings, arguments.strict)
     return 0
 
 

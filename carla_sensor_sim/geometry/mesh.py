@@ -43,5 +43,9 @@ class TriangleMesh(Shared):
             np.concatenate([part.materials for part in parts]),
         )
 
+    def part(self, kept: np.ndarray) -> TriangleMesh:
+        """The triangles that are True in the (N,) bool ``kept``."""
+        return TriangleMesh(self.triangles[kept], self.tags[kept], self.materials[kept])
+
     def placed(self, pose: Transform) -> TriangleMesh:
         return TriangleMesh(transform_points(pose.matrix(), self.triangles), self.tags, self.materials)

@@ -30,12 +30,15 @@ class RayScene:
     """
 
     def __init__(self, static: TriangleMesh) -> None:
-        self._static = Layer.of(MeshPool.of([static]), {0: static}, np.eye(3, 4)[None], 0)
+        self.replace_static(static)
         self._meshes: dict[int, TriangleMesh] = {}
         self._slots: dict[int, int] = {}
         self._poses = np.empty((0, 3, 4))
         self._pool = MeshPool.of([])
-        self._bodies: Layer | None = None
+
+    def replace_static(self, static: TriangleMesh) -> None:
+        self._static = Layer.of(MeshPool.of([static]), {0: static}, np.eye(3, 4)[None], 0)
+        self._bodies: Layer | None = None  # Their triangles are numbered on from the map's.
 
     @property
     def ground(self) -> MeshTree:

@@ -11,6 +11,7 @@ from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.server import catalogue, release
+from carla_sensor_sim.server.level.level import Level
 from carla_sensor_sim.server.map_repair import text_for_client
 from carla_sensor_sim.server.shapes import box_fields
 from carla_sensor_sim.server.state import record_writer
@@ -35,7 +36,7 @@ class ServerEpisode:
 
     def __init__(self, id: int, map_name: str, world: World, streams: Streams) -> None:
         self.id, self.map_name, self.world = id, map_name, world
-        self.manager = SensorManager()
+        self.manager, self.level = SensorManager(), Level(world)
         self._streams = streams
         self._sensors: dict[int, Stream] = {}
         self._writers = {actor: record_writer(actor) for actor in world.get_actors()}
@@ -57,7 +58,13 @@ class ServerEpisode:
             raise InputError(f"{actor} is not a {kind.__name__}")
         return actor
 
-    def spawn(self, blueprint: ActorBlueprint, transform: Transform, parent_id: int | None = None) -> Actor:
+    def spawn(
+        self,
+        blueprint: ActorBlueprint,
+        transform: Transform,
+        parent_id: int | None = None,
+        may_overlap: bool = False,
+    ) -> Actor:
         parent = None if parent_id is None else self.actor(parent_id, Actor)
         if _generations(parent) > MAX_ANCESTORS:
             raise InputError(f"cannot spawn {blueprint.id}: attachments nest {MAX_ANCESTORS} deep at most")
@@ -66,7 +73,7 @@ class ServerEpisode:
             self._sensors[actor.id] = self._streams.open(str(actor), functools.partial(self._listen, actor))
             self._listen(actor, False)
         else:
-            actor = self.world.spawn_actor(blueprint, transform, parent)
+            actor = self.world.spawn_actor(blueprint, transform, parent, may_overlap=may_overlap)
         self._writers[actor] = record_writer(actor)
         return actor
 
@@ -100,6 +107,7 @@ class ServerEpisode:
 
     def tick(self, backlog: int) -> None:
         frame = self.world.frame
+        self.level.before_tick()
         try:
             measurements = self.manager.tick(self.world)
         except InputError:

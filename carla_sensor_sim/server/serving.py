@@ -9,6 +9,7 @@ import ipaddress
 import logging
 import os
 import socket
+from pathlib import Path
 
 from carla_sensor_sim.geometry.transform import Rotation, Transform
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
@@ -17,13 +18,16 @@ from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.server import release
+from carla_sensor_sim.server.level.level import Level
 from carla_sensor_sim.server.maps import MapCatalog
+from carla_sensor_sim.server.recording.recordings import Recordings
 from carla_sensor_sim.server.rpc import RpcConnection
 from carla_sensor_sim.server.simulation import Simulation
 from carla_sensor_sim.server.streams import StreamConnection, Streams
 from carla_sensor_sim.wire.registry import CARLA_SENSORS
 from carla_sensor_sim.world.control import VehicleAckermannControl
 from carla_sensor_sim.world.vehicle import Vehicle
+from carla_sensor_sim.world.weather import WeatherParameters
 from carla_sensor_sim.world.world import World
 
 _MAX_PORT = 65534
@@ -42,7 +46,7 @@ _VARIANTS = (
 )
 
 
-def serve(host: str, port: int, town: str, strict: bool = False) -> None:
+def serve(host: str, port: int, town: str, recordings: Path, strict: bool = False) -> None:
     """Calls come to ``port`` and streams to the next. With 0 each takes a free one. It never returns.
 
     If ``strict``, the first call that changes nothing raises `InputError`.
@@ -53,11 +57,11 @@ def serve(host: str, port: int, town: str, strict: bool = False) -> None:
         raise InputError("--host is empty; give 127.0.0.1, or 0.0.0.0 for every interface")
     # The ports are tried at once, but accept nobody until the world can answer.
     with _bound(host, port) as for_calls, _bound(host, port and port + 1) as for_streams:
-        maps = MapCatalog(town)
+        maps, recorded = MapCatalog(town), Recordings(recordings)
         warm_up(load_map("straight"))
         gc.collect()
         gc.freeze()  # Later collections need not walk through numba.
-        asyncio.run(_run(maps, for_calls, for_streams, strict))
+        asyncio.run(_run(maps, recorded, for_calls, for_streams, strict))
 
 
 def _bound(host: str, port: int) -> socket.socket:
@@ -74,7 +78,13 @@ def _bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-async def _run(maps: MapCatalog, for_calls: socket.socket, for_streams: socket.socket, strict: bool) -> None:
+async def _run(
+    maps: MapCatalog,
+    recordings: Recordings,
+    for_calls: socket.socket,
+    for_streams: socket.socket,
+    strict: bool,
+) -> None:
     loop, streams = asyncio.get_running_loop(), Streams()
     ended = loop.create_future()
 
@@ -83,7 +93,7 @@ async def _run(maps: MapCatalog, for_calls: socket.socket, for_streams: socket.s
             ended.set_exception(InputError(f"stopped by --strict: {message}"))
 
     streams.port = for_streams.getsockname()[1]
-    simulation = Simulation(maps, streams)
+    simulation = Simulation(maps, streams, recordings)
     simulation.apply_settings(simulation.settings)
     await loop.create_server(lambda: StreamConnection(streams), sock=for_streams)
     await loop.create_server(lambda: RpcConnection(simulation, on_dropped), sock=for_calls)
@@ -97,6 +107,8 @@ async def _run(maps: MapCatalog, for_calls: socket.socket, for_streams: socket.s
 def warm_up(road_map: Map) -> None:
     """Loads or compiles every kernel before the first client comes, whose calls time out after seconds."""
     world, manager = World(road_map, scenery=False), SensorManager()
+    Level(world)
+    world.set_weather(WeatherParameters(sun_altitude_angle=-90.0))
     library = world.get_blueprint_library()
     start = world.get_spawn_points()[0]
     for index, variant in enumerate(_VARIANTS):

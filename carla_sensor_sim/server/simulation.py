@@ -12,7 +12,8 @@ from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.server import release
 from carla_sensor_sim.server.episode import ServerEpisode
 from carla_sensor_sim.server.maps import MapCatalog
-from carla_sensor_sim.server.state import state_header
+from carla_sensor_sim.server.recording.recordings import Recordings
+from carla_sensor_sim.server.state import NEW_LIGHTS, NEW_MAP, state_header
 from carla_sensor_sim.server.streams import FREE_RUNNING_BACKLOG, SYNCHRONOUS_BACKLOG, Stream, Streams
 from carla_sensor_sim.world.world import World
 
@@ -44,8 +45,8 @@ class EpisodeSettings(NamedTuple):
 class Simulation:
     """The served world, and the ticking of it."""
 
-    def __init__(self, maps: MapCatalog, streams: Streams) -> None:
-        self.maps, self.streams = maps, streams
+    def __init__(self, maps: MapCatalog, streams: Streams, recordings: Recordings) -> None:
+        self.maps, self.streams, self.recordings = maps, streams, recordings
         self.settings = EpisodeSettings()
         self.traffic_managers: dict[int, tuple[str, object]] = {}
         """For each port, the address and the connection that announced it."""
@@ -88,6 +89,7 @@ class Simulation:
         name, road_map = self.maps.find(name) if name else (self.episode.map_name, self.world.get_map())
         settings = EpisodeSettings() if reset_settings else self.settings
         episode = self._new_episode(self.episode.id + 1, name, road_map, settings, self.world.frame + 1)
+        self.recordings.end_episode()
         self.episode.close()
         self.episode, self.settings = episode, settings
         # The client now replaces its subscription, and a packet that comes meanwhile can crash it.
@@ -114,14 +116,14 @@ class Simulation:
         world.vehicle_preset = dataclasses.replace(world.vehicle_preset, cornering=release.CORNERING)
         return ServerEpisode(id, name, world, self.streams)
 
-    def _state(self, is_new_map: bool = False) -> list[bytes]:
-        header = state_header(self.world, self.episode.id, self._step_taken, time.monotonic(), is_new_map)
+    def _state(self, flags: int = 0) -> list[bytes]:
+        header = state_header(self.world, self.episode.id, self._step_taken, time.monotonic(), flags)
         return [header, self.episode.actor_records()]
 
     def _announce_map(self) -> None:
         """To those who subscribed before the load, and still have the old map."""
         self._is_map_news = False
-        self.state_stream.publish(self._state(is_new_map=True), self._backlog)
+        self.state_stream.publish(self._state(NEW_MAP), self._backlog)
 
     def _schedule(self, delay: float) -> None:
         """The next tick, if the world runs freely."""
@@ -135,10 +137,13 @@ class Simulation:
             self._announce_map()
         self._is_tick_owed, self._step_taken = False, self.settings.step
         try:
+            self.recordings.before_tick(self._step_taken)
             self.episode.tick(self._backlog)
+            self.recordings.after_tick()
         finally:
             if self.state_stream.is_wanted:
-                self.state_stream.publish(self._state(), self._backlog)
+                flags = NEW_LIGHTS if self.episode.level.street_lights.take_news() else 0
+                self.state_stream.publish(self._state(flags), self._backlog)
 
     def _run_freely(self) -> None:
         """In real time. A long step runs faster than that, or a new client would give up waiting for it."""

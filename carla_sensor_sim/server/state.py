@@ -22,15 +22,15 @@ _SIGNAL_ID = struct.Struct("<31sx")
 _LIGHT = struct.Struct("<4fI?B")
 _NOTHING = bytes(_VEHICLE.size)
 _ACTIVE = 1
+NEW_MAP, NEW_LIGHTS = 1, 2
+"""Flags that make a client ask again."""
 _SPEED_LIMIT_EVERY = 2.0  # Metres. Finding the lane costs more than all the rest of a record.
 
 RecordWriter = Callable[[], bytes]
 
 
-def state_header(world: World, episode_id: int, step: float, wall_time: float, is_new_map: bool) -> bytes:
-    return _HEADER.pack(
-        STATE_INDEX, world.frame, world.elapsed_seconds, episode_id, wall_time, step, is_new_map
-    )
+def state_header(world: World, episode_id: int, step: float, wall_time: float, flags: int) -> bytes:
+    return _HEADER.pack(STATE_INDEX, world.frame, world.elapsed_seconds, episode_id, wall_time, step, flags)
 
 
 def record_writer(actor: Actor) -> RecordWriter:

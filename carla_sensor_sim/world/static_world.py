@@ -14,7 +14,7 @@ from carla_sensor_sim.geometry.shared import Shared
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.road.mesh.sampling import SampledSection
 from carla_sensor_sim.world.infrastructure.furniture import furnish
-from carla_sensor_sim.world.infrastructure.scenery import scenery_mesh
+from carla_sensor_sim.world.infrastructure.scenery import SceneryLayout, scenery_of
 from carla_sensor_sim.world.infrastructure.signal_groups import light_groups, read_signals
 from carla_sensor_sim.world.infrastructure.stop_zones import LightZones
 from carla_sensor_sim.world.physics.walls import Walls, find_walls
@@ -28,6 +28,11 @@ class StaticScene(NamedTuple):
 
     mesh: TriangleMesh
     walls: Walls
+    layout: SceneryLayout
+
+    def __deepcopy__(self, memo: dict[int, object]) -> StaticScene:
+        """It never changes, so a copy of a world shares it."""
+        return self
 
 
 class StaticWorld(Shared):
@@ -61,9 +66,13 @@ def static_world_of(road_map: Map) -> StaticWorld:
 def _static_scene(
     sections: list[SampledSection], ground: TriangleMesh, poles: TriangleMesh, seed: int | None
 ) -> StaticScene:
-    added = TriangleMesh.joined(
-        [poles] if seed is None else [poles, scenery_mesh(sections, ground, poles, seed)]
-    )
+    added, layout = poles, SceneryLayout()
+    if seed is not None:
+        scenery, layout = scenery_of(sections, ground, poles, seed)
+        added = TriangleMesh.joined([poles, scenery])
     mesh = TriangleMesh.joined([ground, added]) if len(added) else ground
-    solid = ~np.isin(mesh.materials, _NOT_SOLID)
-    return StaticScene(mesh, find_walls(TriangleMesh(mesh.triangles[solid], mesh.tags[solid])))
+    return StaticScene(mesh, solid_walls(mesh), layout)
+
+
+def solid_walls(mesh: TriangleMesh) -> Walls:
+    return find_walls(mesh.part(~np.isin(mesh.materials, _NOT_SOLID)))

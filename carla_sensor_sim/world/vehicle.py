@@ -153,7 +153,7 @@ class Vehicle(BodyActor):
         return self._light_state
 
     def set_light_state(self, light_state: int) -> None:
-        """The bits of CARLA's ``VehicleLightState``. CAMs report them, and no camera shows them."""
+        """The bits of CARLA's ``VehicleLightState``. CAMs report them, and only served cameras show them."""
         self._require_alive()
         if not 0 <= light_state < 2**32:
             raise InputError(f"a light state must fit 32 bits, not {light_state}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
 
@@ -28,6 +28,7 @@ from carla_sensor_sim.world.snapshot import Timestamp, WorldSnapshot
 from carla_sensor_sim.world.static_world import static_world_of
 from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
 from carla_sensor_sim.world.vehicle import Vehicle
+from carla_sensor_sim.world.visuals import Visuals
 from carla_sensor_sim.world.weather import WeatherParameters, weather_of, with_weather
 from carla_sensor_sim.world.world_rays import LabelledPoint, WorldRays, points_along
 
@@ -54,6 +55,10 @@ class World:
     ``vehicle_preset`` is ``road`` or ``carla``. ``scenery`` lines the roads with buildings and trees, which
     ``scenery_seed`` places. Lengths are in metres and angles in degrees, with x forward, y right and z up.
     """
+
+    _visuals: Visuals | None = None
+    _after_step: Callable[[], None] | None = None
+    """Has the last word on where the bodies are in a tick, before any sensor measures."""
 
     def __init__(
         self,
@@ -84,7 +89,8 @@ class World:
         self._given_weather: tuple[Environment, WeatherParameters] | None = None
         self._self_driven: dict[int, BodyActor] = {}
         self._static = static_world_of(map)
-        self._physics = Physics(*self._static.static_scene(int(scenery_seed) if scenery else None))
+        self._scene = self._static.static_scene(int(scenery_seed) if scenery else None)
+        self._physics = Physics(self._scene.mesh, self._scene.walls)
         self._environment = Environment()
         self._light_clock = LightClock()
         spectator = Actor(self, _SPECTATOR_ID, ActorBlueprint("spectator", ()), Transform(), None)
@@ -147,6 +153,8 @@ class World:
         collided = {contact.actor_id for contact in self.contacts}
         for actor in self._self_driven.values():
             actor._after_tick(self.delta_seconds, actor.id in collided)
+        if self._after_step:
+            self._after_step()
         self.elapsed_ns += step_ns
         self.frame += 1
         return self.frame

@@ -118,7 +118,7 @@ def test_a_connected_client_survives_a_load_by_another_and_forgets_its_map(sessi
 
 
 def test_the_calls_whose_failure_would_abort_the_client_always_succeed(bare):
-    assert bare.value("query_lights_state", "127.0.0.1:2000") == []
+    assert bare.value("query_lights_state", "127.0.0.1:2000")
     assert [bare.value("get_required_files", folder) for folder in ("", "Nav", "TM")] == [[]] * 3
 
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.hits import Hits
-from carla_sensor_sim.rays.layer import Layer
+from carla_sensor_sim.rays.layer import Layer, MeshPool
 from carla_sensor_sim.rays.raster.camera import draw_layer
 from carla_sensor_sim.rays.raster.camera_rays import CameraRays
 from carla_sensor_sim.rays.raster.screen import NO_TRIANGLE, number_of, pixel_key
@@ -48,13 +49,26 @@ class FrameBuffer:
         enclosing = np.empty(len(bodies.roots), np.bool_)
         _find_enclosing(bodies.pool.tree, bodies.roots, bodies.poses, pose, enclosing)
         _clear(self.rays.canvas_lengths, 1.0 / reach, self._canvas)
-        for face in self.rays.faces:
-            turned, canvas = np.ascontiguousarray(pose[:, [*face.axes, 3]]), self._canvas[face.rays]
-            turned[:, 0] *= face.sign
-            draw_layer(bodies, enclosing, turned, face.screen, canvas)
-            draw_layer(static, np.zeros(1, np.bool_), turned, face.screen, canvas)
+        self._draw([(bodies, enclosing), (static, np.zeros(1, np.bool_))], self._canvas)
         if self.rays.places is not None:
             _unsort(self._canvas.view(np.int64), self.rays.places, self.keys)
+
+    def covered_by(self, mesh: TriangleMesh) -> tuple[np.ndarray, np.ndarray]:
+        """The pixels in which `mesh` would be nearest, and its triangle in each. The picture is unchanged."""
+        canvas = self._canvas.copy()
+        layer = Layer.of(MeshPool.of([mesh]), {0: mesh}, np.eye(3, 4)[None], 0)
+        self._draw([(layer, np.zeros(1, np.bool_))], canvas)
+        keys = (canvas if self.rays.places is None else canvas[self.rays.places]).view(np.int64)
+        pixels = np.flatnonzero(keys != self.keys)
+        return pixels, ~keys[pixels] & NO_TRIANGLE
+
+    def _draw(self, layers: Sequence[tuple[Layer, np.ndarray]], canvas: np.ndarray) -> None:
+        """With each layer comes which of its bodies are hidden."""
+        for face in self.rays.faces:
+            turned = np.ascontiguousarray(self.pose[:, [*face.axes, 3]])
+            turned[:, 0] *= face.sign
+            for layer, hidden in layers:
+                draw_layer(layer, hidden, turned, face.screen, canvas[face.rays])
 
     def runs(self) -> tuple[np.ndarray, Hits]:
         """The picture as runs of pixels of one row that see one triangle, and the triangles that are seen.

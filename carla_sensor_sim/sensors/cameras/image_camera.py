@@ -16,6 +16,7 @@ from carla_sensor_sim.sensors.cameras.camera import Camera
 from carla_sensor_sim.sensors.cameras.lens import Pinhole
 from carla_sensor_sim.sensors.cameras.renderer_attributes import ColourRendering, Distortion, PostProcessing
 from carla_sensor_sim.sensors.cameras.shading import SHADINGS, Painter, ShadingDescription
+from carla_sensor_sim.sensors.cameras.strokes import paint_strokes
 from carla_sensor_sim.sensors.cameras.view import CameraView, painted_marks
 from carla_sensor_sim.sensors.cameras.wide_lens import WideLens
 from carla_sensor_sim.sensors.sensor import SensorTick
@@ -59,6 +60,8 @@ class ImageCamera(Camera):
 
     def paint(self, view: CameraView, pixels: np.ndarray) -> None:
         self._painter(view, pixels)
+        if view.world._visuals and self._painter in SHADINGS.values():
+            paint_strokes(view, view.world._visuals.strokes, pixels)
 
 
 class RgbCamera(ImageCamera):

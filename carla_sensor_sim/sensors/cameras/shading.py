@@ -13,6 +13,7 @@ from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.raster.screen import closeness_of
 from carla_sensor_sim.rays.vectors import Vector, direction_in, dot, frame_of, greater, lesser
 from carla_sensor_sim.sensors.cameras.ground_truth import OPAQUE
+from carla_sensor_sim.sensors.cameras.relighting import relight
 from carla_sensor_sim.sensors.cameras.view import CameraView
 from carla_sensor_sim.wire.labels import PALETTE
 from carla_sensor_sim.world.appearance import actor_looks
@@ -44,6 +45,8 @@ def paint_natural(view: CameraView, pixels: np.ndarray) -> None:
     _light_surfaces(colours, is_lit, surfaces.normals, looks)
     upward = view.pose[2, :3].astype(np.float32)
     _add_air(surfaces.runs, looks, upward, view.keys, view.rays.directions, view.rays.lengths, pixels)
+    if visuals := view.world._visuals:
+        relight(view, visuals.lamps, is_lit, pixels)
 
 
 SHADINGS: dict[str, Painter] = {"tags": paint_stand_in, "natural": paint_natural}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from carla_sensor_sim.geometry.materials import Material
+from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.hits import Hits, lazy
 from carla_sensor_sim.rays.raster.frame_buffer import FrameBuffer
@@ -96,6 +97,10 @@ class CameraView:
         facets = np.concatenate([np.arange(count), marks[:, 2]])
         return Surfaces(all_runs, tags, facets, hits, _PAINTS[marks[:, 3]])
 
+    def covered_by(self, mesh: TriangleMesh) -> tuple[np.ndarray, np.ndarray]:
+        """As `FrameBuffer.covered_by`."""
+        return self._buffer.covered_by(mesh)
+
     def in_camera_frame(self, vectors: np.ndarray) -> np.ndarray:
         """Turns (K, 3) float64 world vectors. Written out, as a matrix product's last bits vary."""
         turn = self.pose[:, :3]
@@ -103,7 +108,7 @@ class CameraView:
 
 
 @kernel(inner=True)
-def _point_at(picture: tuple[np.ndarray, ...], frame: Frame, pixel: np.uint64) -> Vector:
+def point_at(picture: tuple[np.ndarray, ...], frame: Frame, pixel: np.uint64) -> Vector:
     """A pixel's hit in the world."""
     keys, directions, lengths = picture
     far = lengths[pixel] / closeness_of(keys[pixel])
@@ -135,10 +140,10 @@ def _find_marks(
         pixel, stop, last = np.uint64(runs[run, 0]), np.uint64(runs[run, 1]), NO_PAINT
         stride, next_leap = _SHORT_LEAP, pixel if is_pinhole else stop
         while pixel < stop and is_road[runs[run, 2]]:
-            x, y, z = _point_at(picture, frame, pixel)
+            x, y, z = point_at(picture, frame, pixel)
             if pixel >= next_leap:
                 next_leap = min(pixel + np.uint64(stride), stop)
-                other_x, other_y, _ = _point_at(picture, frame, next_leap - one)
+                other_x, other_y, _ = point_at(picture, frame, next_leap - one)
                 if is_bare(paint, x, y, other_x, other_y):
                     pixel, stride, last = next_leap, min(2 * stride, _LONG_LEAP), NO_PAINT
                     continue

@@ -16,7 +16,6 @@ from carla_sensor_sim.server.shapes import (
     anything,
     fields_of,
     flag,
-    list_of,
     number,
     optional,
     record,
@@ -75,18 +74,6 @@ def get_required_files(caller: Caller, folder: str) -> list[str]:
     return []
 
 
-@call(text)
-def query_lights_state(caller: Caller, endpoint: str) -> list[Any]:
-    """No street light can be switched. An error here would abort the client."""
-    return []
-
-
-@call(text, list_of(anything), flag, reply=Reply.VOID)
-def update_lights_state(caller: Caller, endpoint: str, lights: list[Any], is_leaving: bool) -> None:
-    if lights:
-        raise InputError("street lights cannot be switched")
-
-
 @call()
 def get_map_info(caller: Caller) -> list[Any]:
     return [FOLDER + caller.simulation.episode.map_name, caller.simulation.episode.spawn_points]
@@ -105,6 +92,7 @@ def get_available_maps(caller: Caller) -> list[str]:
 @call(text, flag, whole, reply=Reply.VOID)
 def load_new_episode(caller: Caller, name: str, reset_settings: bool, layers: int) -> None:
     caller.simulation.load(name, reset_settings)
+    caller.simulation.episode.level.objects.load_layers(~layers, False)
 
 
 @call(text, anything, reply=Reply.VOID)
@@ -118,10 +106,9 @@ def get_weather_parameters(caller: Caller) -> WeatherParameters:
     return caller.simulation.world.get_weather()
 
 
-@call(WEATHER, reply=Reply.VOID)
+@call(WEATHER, reply=Reply.VOID, note="Wind and the scattering of light have no effect")
 def set_weather_parameters(caller: Caller, weather: WeatherParameters) -> None:
     caller.simulation.world.set_weather(weather)
-    caller.notice("the weather changes the lidars and the road's grip, and no camera")
 
 
 @call()

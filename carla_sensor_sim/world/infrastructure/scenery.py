@@ -6,6 +6,8 @@ outermost edge, trees 3 to 9 m and lamps 0.7 m. The plain reaches 1 km beyond th
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from carla_sensor_sim.geometry.mesh import TriangleMesh
@@ -16,7 +18,7 @@ from carla_sensor_sim.road.mesh.surface import unit_in_plan
 from carla_sensor_sim.road.opendrive.network import NO_JUNCTION
 from carla_sensor_sim.wire.labels import CityObjectLabel as Label
 from carla_sensor_sim.world.assets.solids import fan
-from carla_sensor_sim.world.infrastructure.scenery_shapes import BUILDINGS, LAMP, TREES
+from carla_sensor_sim.world.infrastructure.scenery_shapes import BUILDINGS, LAMP, LANTERN_HEIGHT, TREES
 
 MAX_PLOTS = 10_000
 """On a map with room for more, they lie further apart."""
@@ -30,13 +32,36 @@ _HORIZON = 1000.0
 _SQUARE = np.array([[(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5)], [(-0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]])
 
 
-def scenery_mesh(
+class SceneryLayout(NamedTuple):
+    """N things, in the order in which they end the scenery's mesh."""
+
+    kinds: np.ndarray = np.zeros(0, np.int64)
+    feet: np.ndarray = np.zeros((0, 3))
+    outward: np.ndarray = np.zeros((0, 3))
+    """(N, 3): level unit vectors away from the road."""
+    sizes: np.ndarray = np.zeros((0, 3))
+
+    @property
+    def triangle_counts(self) -> np.ndarray:
+        return np.array([len(kind.mesh) for kind in _KINDS])[self.kinds]
+
+    @property
+    def is_lamp(self) -> np.ndarray:
+        return self.kinds == len(_KINDS) - 1
+
+    @property
+    def lanterns(self) -> np.ndarray:
+        """(L, 3): the middle of each lamp's lantern."""
+        return (self.feet + self.sizes * (0.0, 0.0, LANTERN_HEIGHT))[self.is_lamp]
+
+
+def scenery_of(
     sections: list[SampledSection], ground: TriangleMesh, poles: TriangleMesh, seed: int
-) -> TriangleMesh:
+) -> tuple[TriangleMesh, SceneryLayout]:
     """Nothing but the plain, which is lower than all of ``ground``, overlaps a lane as seen from above."""
     roadside = _roadside(sections)
     if not len(roadside) or not len(ground):
-        return TriangleMesh.joined([])
+        return TriangleMesh.joined([]), SceneryLayout()
     # RandomState, because its numbers are the same in every release of numpy.
     random = np.random.RandomState(seed)
     kinds, edges, outward = _sow(roadside, random)
@@ -70,7 +95,8 @@ def scenery_mesh(
         meshes.append(
             TriangleMesh(triangles, np.tile(mesh.tags, len(own)), np.tile(mesh.materials, len(own)))
         )
-    return TriangleMesh.joined(meshes)
+    rows = rows[np.argsort(kinds[rows], kind="stable")]
+    return TriangleMesh.joined(meshes), SceneryLayout(kinds[rows], feet[rows], outward[rows], sizes[rows])
 
 
 def _roadside(sections: list[SampledSection]) -> np.ndarray:

@@ -12,6 +12,8 @@ from carla_sensor_sim.wire.labels import CityObjectLabel as Label
 from carla_sensor_sim.world.assets.solids import Span, fan, lathe, tube
 
 _FOOTING = -0.15  # Under the ground, so that no gap opens on a slope.
+LANTERN_HEIGHT = 0.95
+"""The middle of a lamp's lantern, as a share of its height."""
 _WALL, _PANE = 0.47, 0.474
 
 

@@ -88,6 +88,10 @@ class Physics:
         """Unlike `rays`, it costs nothing after the bodies have moved."""
         return self._rays.ground
 
+    def replace_map(self, static: TriangleMesh, walls: Walls) -> None:
+        self._rays.replace_static(static)
+        self._walls = walls
+
     def place(self, body: Body, transform: Transform) -> None:
         """A simulated body is set down on the ground. Any other takes the pose as it is."""
         (x, y, z), (pitch, yaw, roll) = map(float, transform.location), map(float, transform.rotation)

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import os
 import time
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
 from carla_sensor_sim.world.vehicle import Vehicle
 
 # The fields of an actor's record in the world's state, which share its bytes by the kind of actor.
-_STATE_FIELDS = {
+_STATE_FIELDS: Any = {
     "id": ("<u4", 0),
     "location": ("(3,)<f4", 5),
     "rotation": ("(3,)<f4", 17),
@@ -50,7 +50,7 @@ _STATE_FIELDS = {
     "frozen": ("u1", 117),
     "state": ("u1", 118),
 }
-_STATE = np.dtype(_STATE_FIELDS)  # type: ignore[arg-type]
+_STATE = np.dtype(_STATE_FIELDS)
 _CLASSES = (
     (Vehicle, ActorClass.VEHICLE),
     (Walker, ActorClass.WALKER),

@@ -14,10 +14,10 @@ from carla_sensor_sim.wire.encounters import ActorRecord, CollisionEvent, Obstac
 from carla_sensor_sim.wire.labels import CityObjectLabel
 from carla_sensor_sim.wire.measurement import SensorMeasurement
 from carla_sensor_sim.wire.packed import singles
-from carla_sensor_sim.wire.registry import CARLA_SENSORS
+from carla_sensor_sim.wire.registry import CARLA_SENSORS, is_sensor
 from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.assets.blueprint import ActorAttributeType, ActorBlueprint
-from carla_sensor_sim.world.assets.models import MODELS, blueprint_library
+from carla_sensor_sim.world.assets.models import LATE_PROPS, MODELS, blueprint_library
 from carla_sensor_sim.world.world import World
 from carla_sensor_sim.world.world_rays import WorldRays, carrier
 
@@ -106,10 +106,12 @@ def _met_record(world: World, actor_id: int, tag: int) -> ActorRecord:
 @functools.cache
 def _uids() -> dict[str, int]:
     """Only CARLA's sensors count, so that installing another changes no event's bytes."""
-    return {id: uid for uid, id in enumerate(sorted([*MODELS, *CARLA_SENSORS]), 1)}
+    ids = sorted([*MODELS, *CARLA_SENSORS], key=lambda id: (id in LATE_PROPS, id))
+    return {id: uid for uid, id in enumerate(ids, 1)}
 
 
 @functools.cache
 def _attribute_types(type_id: str) -> dict[str, ActorAttributeType]:
-    """An actor keeps its attributes as text alone. The spectator and the signals have none."""
-    return {each.id: each.type for each in blueprint_library().find(type_id)}
+    """An actor keeps its attributes as text alone. Those that only the server offers stay text."""
+    is_known = type_id in MODELS or is_sensor(type_id)
+    return {each.id: each.type for each in blueprint_library().find(type_id)} if is_known else {}

@@ -32,6 +32,7 @@ class _Listener:
         self._blueprint = blueprint.copy()
         self._period_ns = round(read_attributes(TickDescription, blueprint).sensor_tick * _NANOSECONDS)
         self._waited_ns = self._waited_steps = 0
+        self.is_due_at_once = False
         self.sensor: Sensor = sensor_class(blueprint)
         self.sensor.check_world(world)
         self.sensor.check_parent(parent)
@@ -44,9 +45,11 @@ class _Listener:
         waited_ns = self._waited_ns + step_ns
         # A step such as 1/30 s loses up to half a nanosecond in rounding, which must not cost a frame.
         rounding_ns = (self._waited_steps + 1) // 2
-        return self._checked(waited_ns) if waited_ns + rounding_ns >= self._period_ns else None
+        is_due = self.is_due_at_once or waited_ns + rounding_ns >= self._period_ns
+        return self._checked(waited_ns) if is_due else None
 
     def count_step(self, step_ns: int, was_due: bool) -> None:
+        self.is_due_at_once = False
         self._waited_ns = 0 if was_due else self._waited_ns + step_ns
         self._waited_steps = 0 if was_due else self._waited_steps + 1
 
@@ -65,6 +68,8 @@ class SensorManager:
     ``v2x_start_ms`` is the world's start in milliseconds since 2004, from which CAMs count their time.
     With more ``threads``, cameras, lidars and radars are measured side by side. The bytes are the same.
     """
+
+    _measures_at_once = False
 
     def __init__(self, *, v2x_start_ms: int = 0, threads: int = 1) -> None:
         if not isinstance(threads, int | Integral) or threads < 1:
@@ -154,6 +159,7 @@ class SensorManager:
 
     def _start(self, world: World, actor: Actor, listener: _Listener) -> None:
         listener.sensor.start(world, actor)
+        listener.is_due_at_once = self._measures_at_once
         self._listeners[actor] = listener
 
 

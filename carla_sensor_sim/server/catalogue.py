@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,8 @@ from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.sensors.attributes import attributes_of
 from carla_sensor_sim.sensors.cameras.renderer_attributes import PostProcessing
 from carla_sensor_sim.server import release
+from carla_sensor_sim.server.fleet.friction_triggers import EXTENTS, TRIGGER
+from carla_sensor_sim.server.stand_ins import COSMOS_CAMERA, MESH
 from carla_sensor_sim.wire.registry import CARLA_SENSORS
 from carla_sensor_sim.world.assets.blueprint import (
     ActorAttribute,
@@ -18,13 +21,16 @@ from carla_sensor_sim.world.assets.blueprint import (
     ActorBlueprint,
     BlueprintLibrary,
 )
-from carla_sensor_sim.world.assets.models import MODELS, SIDES, VEHICLES_0_9_16, WALKERS, blueprint_library
+from carla_sensor_sim.world.assets.models import (
+    MODELS,
+    PROPS,
+    SIDES,
+    VEHICLES_0_9_16,
+    WALKERS,
+    blueprint_library,
+)
+from carla_sensor_sim.world.assets.shapes import SHAPES
 
-# CARLA's own examples look these two up as they start, whether or not they go on to use them.
-_UNAVAILABLE = {
-    "controller.ai.walker": "there is no navigation mesh; steer walkers with WalkerControl",
-    "sensor.camera.cosmos_visualization": "this camera is not supported",
-}
 _SECOND_GENERATION = (
     "_2020",
     "_2021",
@@ -36,6 +42,7 @@ _SECOND_GENERATION = (
     "sprinter",
 )
 _LAST_FIRST_GENERATION_WALKER = "walker.pedestrian.0014"
+_SIZES = (("tiny", 0.5), ("small", 1.2), ("medium", 2.5), ("big", 6.0), ("huge", math.inf))  # Metres.
 
 
 @functools.cache
@@ -58,13 +65,9 @@ def definition(uid: int, blueprint: ActorBlueprint) -> list[Any]:
 
 def blueprint_from(type_id: str, values: Iterable[tuple[str, str]]) -> ActorBlueprint:
     blueprint = _offered().find(type_id)
-    if type_id in _UNAVAILABLE:
-        raise InputError(f"cannot spawn {type_id}: {_UNAVAILABLE[type_id]}")
     for name, text in values:
         if text != blueprint.get_attribute(name).value:
             blueprint.set_attribute(name, text)
-    if blueprint.has_attribute("sticky_control") and not blueprint.get_attribute("sticky_control"):
-        raise InputError(f"cannot spawn {type_id}: sticky_control=false is not supported")
     return blueprint
 
 
@@ -92,10 +95,12 @@ def _uids() -> dict[str, int]:
 @functools.cache
 def _offered() -> BlueprintLibrary:
     ours = blueprint_library()
-    post = attributes_of(PostProcessing)
+    post, role = attributes_of(PostProcessing), _attribute("role_name", "default")
     offered = [
-        ActorBlueprint("controller.ai.walker", [_attribute("role_name", "default")]),
-        ActorBlueprint("sensor.camera.cosmos_visualization", ours.find("sensor.camera.depth")),
+        ActorBlueprint("controller.ai.walker", [role]),
+        ActorBlueprint(COSMOS_CAMERA, ours.find("sensor.camera.depth")),
+        ActorBlueprint(MESH, [role, _attribute("mesh_path", ""), *_numbers(mass="0.0", scale="1.0")]),
+        ActorBlueprint(TRIGGER, [role, *_numbers(friction="3.5", **dict.fromkeys(EXTENTS, "1.0"))]),
     ]
     for id in (*MODELS, *CARLA_SENSORS):
         if id in release.ABSENT_PROPS or (id.startswith("vehicle.") and id not in VEHICLES_0_9_16):
@@ -117,15 +122,17 @@ def _with_default(attribute: ActorAttribute, defaults: dict[str, str]) -> ActorA
 
 
 def _added(id: str) -> list[ActorAttribute]:
-    """What well-known scripts read or set, and the simulator has no use for."""
+    """What the release has, and the library does not."""
     kinds = ActorAttributeType
     if id in VEHICLES_0_9_16:
         generation = "2" if id.endswith(_SECOND_GENERATION) else "1"
+        has_rider = SHAPES[VEHICLES_0_9_16[id].shape].wheels == 2
         return [
+            *([_attribute("driver_id", "0", kinds.Int)] if has_rider else []),
             _attribute("generation", generation, kinds.Int, is_modifiable=False),
             _attribute("object_type", "", is_modifiable=False),
             _attribute("has_lights", "true", kinds.Bool, is_modifiable=False),
-            _attribute("has_dynamic_doors", "false", kinds.Bool, is_modifiable=False),
+            _attribute("has_dynamic_doors", str(not has_rider).lower(), kinds.Bool, is_modifiable=False),
             _attribute("sticky_control", "true", kinds.Bool),
         ]
     if id in WALKERS:
@@ -133,9 +140,27 @@ def _added(id: str) -> list[ActorAttribute]:
         return [
             _attribute("generation", generation, kinds.Int, is_modifiable=False),
             _attribute("is_invincible", "true", kinds.Bool),
+            *(_wheelchair() if WALKERS[id].shape == "walker" else []),
             ActorAttribute("speed", kinds.Float, ("0.0", "1.4", "2.8")),  # Standing, walking and running.
         ]
+    if id in PROPS:
+        longest = max(getattr(PROPS[id], side) for side in SIDES)
+        return [
+            _attribute("size", next(name for name, most in _SIZES if longest <= most), is_modifiable=False)
+        ]
     return []
+
+
+def _wheelchair() -> list[ActorAttribute]:
+    flag = ActorAttributeType.Bool
+    return [
+        _attribute("can_use_wheelchair", "true", flag, False),
+        _attribute("use_wheelchair", "false", flag),
+    ]
+
+
+def _numbers(**values: str) -> list[ActorAttribute]:
+    return [_attribute(id, value, ActorAttributeType.Float) for id, value in values.items()]
 
 
 def _attribute(

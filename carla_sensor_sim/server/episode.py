@@ -5,12 +5,16 @@ from __future__ import annotations
 import collections
 import dataclasses
 import functools
+import logging
 from typing import Any, TypeVar
 
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.sensors.manager import SensorManager
-from carla_sensor_sim.server import catalogue, release
+from carla_sensor_sim.server import catalogue, release, stand_ins
+from carla_sensor_sim.server.fleet.fittings import Fittings
+from carla_sensor_sim.server.fleet.friction_triggers import TRIGGER, FrictionTriggers, trigger_figures
+from carla_sensor_sim.server.fleet.signs import SignsPassed
 from carla_sensor_sim.server.level.level import Level
 from carla_sensor_sim.server.map_repair import text_for_client
 from carla_sensor_sim.server.shapes import box_fields
@@ -21,6 +25,7 @@ from carla_sensor_sim.wire.registry import CARLA_SENSORS
 from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.assets.blueprint import ActorBlueprint
 from carla_sensor_sim.world.traffic_actors import TrafficSign
+from carla_sensor_sim.world.vehicle import Vehicle
 from carla_sensor_sim.world.world import World
 
 Kind = TypeVar("Kind", bound=Actor)
@@ -30,6 +35,8 @@ _MADE_IN_THE_CLIENT = "sensor.other.lane_invasion"
 _TRANSMITTERS = ("sensor.other.v2x", "sensor.other.v2x_custom")
 _ORPHANS_KEPT = 4096
 
+_log = logging.getLogger(__name__)
+
 
 class ServerEpisode:
     """A sensor measures only while a client listens. A radio always does, since others may hear it."""
@@ -37,9 +44,14 @@ class ServerEpisode:
     def __init__(self, id: int, map_name: str, world: World, streams: Streams) -> None:
         self.id, self.map_name, self.world = id, map_name, world
         self.manager, self.level = SensorManager(), Level(world)
+        self.manager._measures_at_once = world._physics.lets_fall = True  # As in CARLA.
+        self._signs, self._triggers = SignsPassed(world), FrictionTriggers(world)
+        self._fittings: dict[int, Fittings] = {}
+        self._stood_in_for: dict[int, str] = {}
+        self._is_rendering = True
         self._streams = streams
         self._sensors: dict[int, Stream] = {}
-        self._writers = {actor: record_writer(actor) for actor in world.get_actors()}
+        self._writers = {actor: record_writer(actor, self._signs) for actor in world.get_actors()}
         self._orphans: collections.deque[int] = collections.deque(maxlen=_ORPHANS_KEPT)
 
     @functools.cached_property
@@ -68,14 +80,27 @@ class ServerEpisode:
         parent = None if parent_id is None else self.actor(parent_id, Actor)
         if _generations(parent) > MAX_ANCESTORS:
             raise InputError(f"cannot spawn {blueprint.id}: attachments nest {MAX_ANCESTORS} deep at most")
-        if blueprint.id in CARLA_SENSORS and blueprint.id != _MADE_IN_THE_CLIENT:
-            actor = self.manager.spawn_sensor(self.world, blueprint, transform, parent)
+        sensor = stand_ins.sensor_for(blueprint)
+        if sensor.id in CARLA_SENSORS and sensor.id != _MADE_IN_THE_CLIENT:
+            actor = self.manager.spawn_sensor(self.world, sensor, transform, parent)
+            self._stood_in_for[actor.id] = blueprint.id
             self._sensors[actor.id] = self._streams.open(str(actor), functools.partial(self._listen, actor))
             self._listen(actor, False)
         else:
-            actor = self.world.spawn_actor(blueprint, transform, parent, may_overlap=may_overlap)
-        self._writers[actor] = record_writer(actor)
+            figures = trigger_figures(blueprint) if blueprint.id == TRIGGER else None
+            may_overlap |= blueprint.id.startswith("static.")  # CARLA refuses no prop.
+            actor = self.world._spawn(blueprint, transform, parent, stand_ins.body_of(blueprint), may_overlap)
+            if figures:
+                self._triggers.add(actor, *figures)
+            if stand_ins.is_fixed(blueprint):
+                actor.set_simulate_physics(False)
+                actor.set_transform(transform)
+        self._writers[actor] = record_writer(actor, self._signs)
         return actor
+
+    def fittings(self, vehicle_id: int) -> Fittings:
+        vehicle = self.actor(vehicle_id, Vehicle)
+        return self._fittings.setdefault(vehicle_id, Fittings(vehicle))
 
     def destroy(self, actor_id: int) -> None:
         # In CARLA it would have outlived its parent, so scripts destroy it too.
@@ -87,6 +112,9 @@ class ServerEpisode:
             raise InputError(f"{actor} is part of the world, so it cannot be destroyed")
         for gone in [each for each in self._writers if not each.is_alive]:
             del self._writers[gone]
+            self._signs.forget(gone.id)
+            self._fittings.pop(gone.id, None)
+            self._stood_in_for.pop(gone.id, None)
             if gone.id in self._sensors:
                 self._streams.close(self._sensors.pop(gone.id))
             if gone is not actor:
@@ -105,9 +133,16 @@ class ServerEpisode:
             self.world.apply_settings(before)
             raise
 
+    def set_rendering(self, is_rendering: bool) -> None:
+        if is_rendering != self._is_rendering:
+            self._is_rendering = is_rendering
+            for sensor in self.world.get_actors(self._sensors):
+                self._listen(sensor, self._sensors[sensor.id].is_wanted)
+
     def tick(self, backlog: int) -> None:
         frame = self.world.frame
         self.level.before_tick()
+        self._triggers.before_tick()
         try:
             measurements = self.manager.tick(self.world)
         except InputError:
@@ -118,6 +153,7 @@ class ServerEpisode:
                 self.manager.stop(sensor)
                 self.manager.listen(self.world, sensor)
             measurements = self.manager.tick(self.world)
+        self._signs.after_tick()
         for measurement in measurements:
             if (stream := self._sensors[measurement.sensor_id]).is_wanted:
                 stream.publish(release.message_parts(measurement, self._event_fields), backlog)
@@ -131,7 +167,7 @@ class ServerEpisode:
         return [
             actor.id,
             actor.parent.id if actor.parent else 0,
-            catalogue.description(actor.type_id, actor.attributes),
+            catalogue.description(self._stood_in_for.get(actor.id, actor.type_id), actor.attributes),
             box_fields(
                 actor.trigger_volume if isinstance(actor, TrafficSign) else actor.bounding_box, actor.id
             ),
@@ -150,6 +186,9 @@ class ServerEpisode:
         return [0, 0, description, box_fields(record.bounding_box), bytes(record.semantic_tags), b""]
 
     def _listen(self, sensor: Actor, is_wanted: bool) -> None:
+        if is_wanted and not self._is_rendering and sensor.type_id.startswith("sensor.camera."):
+            _log.warning("%s sends no pictures while no_rendering_mode is on", sensor)
+            is_wanted = False
         if is_wanted:
             self.manager.listen(self.world, sensor)
         elif sensor.type_id not in _TRANSMITTERS:

@@ -41,11 +41,14 @@ DEFAULTS = {
     "sensor.camera.dvs": {"shading": "natural"},
 }
 ABSENT_ATTRIBUTES = {"use_ray_tracing", "post_process_profile", "channel_id", "length", "width", "height"}
-ABSENT_PROPS = {"static.prop.box", "static.prop.signgantry", "static.prop.trenchplate"}
+ABSENT_PROPS = {
+    f"static.prop.{name}"
+    for name in (
+        *("box", "signgantry", "trenchplate", "dumpster"),
+        *("recyclecardboard", "recycleglass", "recycleorganic", "recycleplastic"),
+    )
+}
 WITH_POST_PROCESSING = {"sensor.camera.rgb", "sensor.camera.dvs"}
-
-# The Traffic Manager takes a tight turn at up to 10 m/s. On a road car's grip that ends in the wrong lane.
-CORNERING = 1.6
 
 _DEFAULT_ORIGIN = 42.0, 2.0
 _SPHERE = "+proj=tmerc +k=0.9996 +a=6378137 +f=0"

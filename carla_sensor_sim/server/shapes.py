@@ -97,7 +97,9 @@ _ATTRIBUTE = record(lambda name, _, value: (name, value), text, whole, text)
 BLUEPRINT = record(lambda _, id, values: blueprint_from(id, values), whole, text, list_of(_ATTRIBUTE))
 CONTROL = record(_control, *[number] * 3, *[flag] * 3, whole)
 ACKERMANN = record(VehicleAckermannControl, *[number] * 5)
-WALKER_CONTROL = record(lambda direction, speed, _: WalkerControl(direction, speed), VECTOR, number, flag)
+WALKER_CONTROL = record(
+    lambda direction, speed, jump: (WalkerControl(direction, speed), jump), VECTOR, number, flag
+)
 WEATHER = record(WeatherParameters, *[number] * 14)
 _CURVE = list_of(fields_of(number, number))
 PHYSICS = record(

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-import dataclasses
 import gc
 import time
 from typing import NamedTuple
 
 from carla_sensor_sim.road.map import Map
-from carla_sensor_sim.server import release
 from carla_sensor_sim.server.episode import ServerEpisode
 from carla_sensor_sim.server.maps import MapCatalog
 from carla_sensor_sim.server.recording.recordings import Recordings
@@ -23,7 +21,7 @@ _LEAST_PAUSE = 0.002  # Seconds between free-running ticks, so that calls get th
 
 
 class EpisodeSettings(NamedTuple):
-    """In the protocol's order. Only the mode and the step act."""
+    """In the protocol's order. Only the two modes and the step act."""
 
     synchronous_mode: bool = False
     no_rendering_mode: bool = False
@@ -64,6 +62,7 @@ class Simulation:
 
     def apply_settings(self, settings: EpisodeSettings) -> None:
         self.episode.set_step(settings.step)
+        self.episode.set_rendering(not settings.no_rendering_mode)
         self.settings = settings
         self._schedule(0.0)
         if settings.synchronous_mode and self._is_tick_owed:
@@ -113,8 +112,9 @@ class Simulation:
     ) -> ServerEpisode:
         world = World(road_map, settings.step)
         world.frame = frame
-        world.vehicle_preset = dataclasses.replace(world.vehicle_preset, cornering=release.CORNERING)
-        return ServerEpisode(id, name, world, self.streams)
+        episode = ServerEpisode(id, name, world, self.streams)
+        episode.set_rendering(not settings.no_rendering_mode)
+        return episode
 
     def _state(self, flags: int = 0) -> list[bytes]:
         header = state_header(self.world, self.episode.id, self._step_taken, time.monotonic(), flags)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable
 
-from carla_sensor_sim.geometry.vectors import Vector3D
+from carla_sensor_sim.server.fleet.signs import SignsPassed
 from carla_sensor_sim.server.release import STATE_INDEX
 from carla_sensor_sim.world.actors import Actor, Walker
 from carla_sensor_sim.world.infrastructure.light_cycle import TrafficLightState
@@ -24,7 +24,6 @@ _NOTHING = bytes(_VEHICLE.size)
 _ACTIVE = 1
 NEW_MAP, NEW_LIGHTS = 1, 2
 """Flags that make a client ask again."""
-_SPEED_LIMIT_EVERY = 2.0  # Metres. Finding the lane costs more than all the rest of a record.
 
 RecordWriter = Callable[[], bytes]
 
@@ -33,10 +32,10 @@ def state_header(world: World, episode_id: int, step: float, wall_time: float, f
     return _HEADER.pack(STATE_INDEX, world.frame, world.elapsed_seconds, episode_id, wall_time, step, flags)
 
 
-def record_writer(actor: Actor) -> RecordWriter:
+def record_writer(actor: Actor, signs: SignsPassed) -> RecordWriter:
     """What never changes about an actor is packed here, once."""
     if isinstance(actor, Vehicle):
-        return _VehicleWriter(actor)
+        return lambda: _vehicle(actor, signs)
     if isinstance(actor, Walker):
         return lambda: _walker(actor)
     if isinstance(actor, TrafficSign):
@@ -73,21 +72,11 @@ def _light(light: TrafficLight, pole: int) -> bytes:
     return _LIGHT.pack(*times, pole, light.is_frozen(), light.state)
 
 
-class _VehicleWriter:
-    """Packs a vehicle's part of the world's state."""
-
-    def __init__(self, vehicle: Vehicle) -> None:
-        self._vehicle = vehicle
-        self._limit_place: Vector3D = vehicle.get_location()
-        self._limit = vehicle.get_speed_limit()
-
-    def __call__(self) -> bytes:
-        vehicle = self._vehicle
-        control, light, place = vehicle.get_control(), vehicle.get_traffic_light(), vehicle.get_location()
-        if place.distance(self._limit_place) > _SPEED_LIMIT_EVERY:
-            self._limit_place, self._limit = place, vehicle.get_speed_limit()
-        return _motion(vehicle) + _VEHICLE.pack(
-            *(control.throttle, control.steer, control.brake, control.hand_brake, control.reverse),
-            *(False, -1 if control.reverse else 1, self._limit),
-            *((light.state, True, light.id) if light else (TrafficLightState.Green, False, 0)),
-        )
+def _vehicle(vehicle: Vehicle, signs: SignsPassed) -> bytes:
+    control, light = vehicle.get_control(), vehicle.get_traffic_light()
+    unlit = TrafficLightState.Red if signs.must_stop(vehicle.id) else TrafficLightState.Green
+    return _motion(vehicle) + _VEHICLE.pack(
+        *(control.throttle, control.steer, control.brake, control.hand_brake, control.reverse),
+        *(False, -1 if control.reverse else 1, signs.limit_kph(vehicle.id)),
+        *((light.state, True, light.id) if light else (unlit, False, 0)),
+    )

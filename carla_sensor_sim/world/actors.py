@@ -353,6 +353,8 @@ class BodyActor(Actor):
 
     def _on_slope(self, vx: float, vy: float) -> Vector3D:
         body = self._body
+        if body["airborne"]:
+            return Vector3D(vx, vy, body["vz"])
         ahead, aside = (
             vx * body["cos_yaw"] + vy * body["sin_yaw"],
             vy * body["cos_yaw"] - vx * body["sin_yaw"],

@@ -22,6 +22,7 @@ from carla_sensor_sim.world.infrastructure.speed_limits import speed_limit_kph
 from carla_sensor_sim.world.physics.bodies import field_reader
 from carla_sensor_sim.world.physics.brakes import DeadTime
 from carla_sensor_sim.world.physics.physics_control import (
+    LEAST_SCALE,
     Scales,
     VehiclePhysicsControl,
     WheelPhysicsControl,
@@ -51,10 +52,16 @@ class Vehicle(BodyActor):
     _physics_control: VehiclePhysicsControl | None = None
     _brake_scale = 1.0
     _light_state = 0
+    _grip_scale = 1.0
+    _trigger_friction: float | None = None
+    _is_control_new = False
 
     def __init__(self, world: ActorHost, id: int, blueprint: ActorBlueprint, model: Model) -> None:
         super().__init__(world, id, blueprint, model)
         self._model, self._dead_time = model, DeadTime()
+        self._is_sticky = self.attributes.get("sticky_control", "true").lower() == "true"
+        if not self._is_sticky:
+            world._self_driven[id] = self
         self.apply_vehicle_file(_AS_ITS_CLASS)
 
     def apply_vehicle_file(self, vehicle: VehicleFile) -> None:
@@ -76,7 +83,8 @@ class Vehicle(BodyActor):
 
     def _rescale(self, scales: Scales, mass: float, max_steer_deg: float) -> None:
         body, brakes = self._body, self._dynamics.brakes
-        body["pull_scale"], self._brake_scale, body["drag_scale"], body["grip_scale"] = scales
+        body["pull_scale"], self._brake_scale, body["drag_scale"], self._grip_scale = scales
+        self._enter_trigger(self._trigger_friction)
         body["full_braking"] = full = brakes.braking_at(1.0) * self._brake_scale
         body["brake_rate"] = 0.0 if brakes.recorded else full / max(brakes.rise_s, _SHORTEST_RISE)
         body["inertia"] *= mass / self.mass
@@ -84,6 +92,13 @@ class Vehicle(BodyActor):
         self.max_steer_deg = max_steer_deg
         if self._is_driven:
             self._set_pedals(self._control)
+
+    def _enter_trigger(self, friction: float | None) -> None:
+        """A friction trigger takes the place of the tyres' own friction. From 1 on, the road is the limit."""
+        self._trigger_friction = friction
+        self._body["grip_scale"] = (
+            self._grip_scale if friction is None else min(max(friction, LEAST_SCALE), 1.0)
+        )
 
     @property
     def data_sheet(self) -> DataSheet:
@@ -116,7 +131,7 @@ class Vehicle(BodyActor):
         """The control holds until the next one."""
         self._require_alive()
         require_finite(throttle=control.throttle, steer=control.steer, brake=control.brake)
-        self._ackermann = None
+        self._ackermann, self._is_control_new = None, True
         self._set_pedals(control)
 
     def apply_ackermann_control(self, control: VehicleAckermannControl) -> None:
@@ -163,6 +178,9 @@ class Vehicle(BodyActor):
         super()._before_tick(seconds)
         if self._ackermann:
             self._set_pedals(self._ackermann.control(self, seconds))
+        elif self._is_driven and not (self._is_sticky or self._is_control_new):
+            self._set_pedals(VehicleControl())
+        self._is_control_new = False
         if not (brakes := self._dynamics.brakes).recorded:
             body = self._body
             acting = self._dead_time.advance(float(body["pedal_braking"]), brakes.delay_s, seconds)

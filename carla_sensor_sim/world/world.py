@@ -16,8 +16,17 @@ from carla_sensor_sim.road.opendrive.signals import Landmark
 from carla_sensor_sim.road.waypoint import Waypoint
 from carla_sensor_sim.world.actors import Actor, ActorList, BodyActor, Walker, check_pose
 from carla_sensor_sim.world.assets.blueprint import ActorBlueprint, BlueprintLibrary
-from carla_sensor_sim.world.assets.models import MODELS, PROPS, SIDES, WALKERS, blueprint_library, model_of
+from carla_sensor_sim.world.assets.models import (
+    MODELS,
+    SIDES,
+    VEHICLES,
+    WALKERS,
+    Model,
+    blueprint_library,
+    model_of,
+)
 from carla_sensor_sim.world.assets.shapes import shape_mesh
+from carla_sensor_sim.world.carried_prop import CarriedProp
 from carla_sensor_sim.world.environment import Environment
 from carla_sensor_sim.world.infrastructure.light_cycle import Cycle, LightClock
 from carla_sensor_sim.world.physics.bodies import new_body
@@ -204,7 +213,7 @@ class World:
         ``base_type``, ``special_type`` and ``number_of_wheels``. ``walker.pedestrian.0001`` to ``0052`` have
         a read-only ``age``: 0009 to 0014, 0048 and 0049 are children.
 
-        ``static.prop.*`` are CARLA's cones, barriers, roadworks signs and street objects, and three more.
+        ``static.prop.*`` are all the props of CARLA 0.9.16 and 0.10, at their sizes, and three more.
         ``box`` is a cube of 1 m. ``trenchplate`` is the steel plate of FMVSS No. 127, 3.7 m by 2.4 m by
         25 mm. ``signgantry`` is an overhead sign that never yields, 24 m wide with 5.04 m of headroom.
 
@@ -282,30 +291,25 @@ class World:
         """Adds an actor, or raises `SpawnError`. A vehicle, walker or prop is set down on the ground.
 
         With ``attach_to`` the pose is in that actor's frame. ``size`` is short for setting the attributes
-        ``length``, ``width`` and ``height``. Only a sensor can be attached.
+        ``length``, ``width`` and ``height``. A sensor or a prop can be attached. Sensors see such a prop,
+        and nothing hits it.
 
         The ground is the first surface below a point 1 m above the pose. With none, the height is kept.
         Unless it ``may_overlap``, a spawn that overlaps another body or the map is refused. A refused spawn
         changes nothing and uses no actor id.
         """
+        if size is not None and blueprint.id in MODELS:
+            blueprint = blueprint.copy()
+            for side, metres in zip(SIDES, size, strict=True):
+                blueprint.set_attribute(side, str(metres))
         try:
-            check_pose(transform)
             blueprint_library().find(blueprint.id)
+            model = model_of(blueprint) if blueprint.id in MODELS else None
         except InputError as error:
             raise _refusal(blueprint, str(error)) from None
-        if attach_to is not None and self._actors.get(attach_to.id) is not attach_to:
-            raise _refusal(blueprint, f"its parent, {attach_to}, is destroyed or in another world")
-        if blueprint.id not in MODELS:
-            if size is not None:
-                raise _refusal(blueprint, "it has no body to give a size")
-            actor = Actor(self, self._next_id, blueprint, transform, attach_to)
-        elif attach_to is None:
-            actor = self._spawn_body(blueprint, transform, size, may_overlap)
-        else:
-            raise _refusal(blueprint, "a vehicle, walker or prop cannot be attached to another actor")
-        self._actors[actor.id] = actor
-        self._next_id += 1
-        return actor
+        if size is not None and model is None:
+            raise _refusal(blueprint, "it has no body to give a size")
+        return self._spawn(blueprint, transform, attach_to, model, may_overlap)
 
     def try_spawn_actor(
         self, blueprint: ActorBlueprint, transform: Transform, attach_to: Actor | None = None
@@ -337,19 +341,42 @@ class World:
         index = self._static.zones.light_at(pose, half_length)
         return None if index is None else self._lights[index]  # The lights come first among the signals.
 
-    def _spawn_body(
-        self, blueprint: ActorBlueprint, transform: Transform, size: Vector3D | None, may_overlap: bool
+    def _spawn(
+        self,
+        blueprint: ActorBlueprint,
+        transform: Transform,
+        parent: Actor | None,
+        model: Model | None,
+        may_overlap: bool,
     ) -> Actor:
-        if size is not None:
-            blueprint = blueprint.copy()
-            for side, metres in zip(SIDES, size, strict=True):
-                blueprint.set_attribute(side, str(metres))
+        """The blueprint need not be the library's. With no model the actor has no body."""
         try:
-            model = model_of(blueprint)
+            check_pose(transform)
         except InputError as error:
             raise _refusal(blueprint, str(error)) from None
+        if parent is not None and self._actors.get(parent.id) is not parent:
+            raise _refusal(blueprint, f"its parent, {parent}, is destroyed or in another world")
+        kind = Vehicle if blueprint.id in VEHICLES else Walker if blueprint.id in WALKERS else BodyActor
+        if model is None:
+            actor = Actor(self, self._next_id, blueprint, transform, parent)
+        elif parent is None:
+            self._add_body(blueprint, transform, model, may_overlap)
+            actor = kind(self, self._next_id, blueprint, model)
+        elif kind is BodyActor:
+            self._add_body(blueprint, transform, model, may_overlap=True)
+            actor = CarriedProp(self, self._next_id, blueprint, model)
+            actor.mount(parent, transform)
+        else:
+            raise _refusal(blueprint, "a vehicle or walker cannot be attached to another actor")
+        self._actors[actor.id] = actor
+        self._next_id += 1
+        return actor
+
+    def _add_body(
+        self, blueprint: ActorBlueprint, transform: Transform, model: Model, may_overlap: bool
+    ) -> None:
         rows = new_body(self._next_id, model)
-        rows["cornering"] = self.vehicle_preset.cornering
+        rows["wheeled"] = blueprint.id in VEHICLES  # A prop may have a car's shape.
         self._physics.place(rows[0], transform)
         if (other_id := self._physics.obstruction(rows[0])) is not None and not may_overlap:
             other, place = self._actors.get(other_id, "part of the map"), transform.location
@@ -357,8 +384,6 @@ class World:
                 blueprint, f"collision at spawn position x={place.x:.2f}, y={place.y:.2f} with {other}"
             )
         self._physics.add(rows, shape_mesh(model.shape, model.length, model.width, model.height))
-        kind = BodyActor if blueprint.id in PROPS else Walker if blueprint.id in WALKERS else Vehicle
-        return kind(self, self._next_id, blueprint, model)
 
     def _destroy(self, actor: Actor) -> bool:
         if not actor.is_alive or actor._is_permanent:

@@ -11,6 +11,7 @@ from carla_sensor_sim import (
     VehicleControl,
 )
 from carla_sensor_sim.sensors.encounters import surface_record
+from carla_sensor_sim.world.assets.models import LATE_PROPS
 
 HALF_CAR = 4.792 / 2
 
@@ -36,7 +37,7 @@ def test_an_event_describes_its_actors(world, manager, mount, park):
     ego, walker = park(world, -60, speed=10), park(world, -56, model="walker.pedestrian.0015")
     mount(world, "other.collision", parent=ego)
     event = first_events(manager, world)[0].collision
-    ids = [blueprint.id for blueprint in world.get_blueprint_library()]
+    ids = {blueprint.id for blueprint in world.get_blueprint_library()} - LATE_PROPS.keys()
     for record, actor, tag in ((event.actor, ego, 14), (event.other_actor, walker, 12)):
         assert (record.id, record.parent_id, record.type_id) == (actor.id, 0, actor.type_id)
         assert (record.uid, record.semantic_tags) == (sorted(ids).index(actor.type_id) + 1, (tag,))

@@ -180,7 +180,10 @@ class Session:
         return pose
 
     def car(self, ahead=0.0, type_id="vehicle.tesla.model3"):
-        return self.world.spawn_actor(self.blueprint(type_id), self.pose(ahead))
+        """On the ground, since it would fall from a spawn point."""
+        pose = self.pose(ahead)
+        pose.location.z = 0.0
+        return self.world.spawn_actor(self.blueprint(type_id), pose)
 
     def sensor(self, name, parent=None, at=(0, 0, 2), **attributes):
         import carla

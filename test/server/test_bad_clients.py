@@ -53,9 +53,13 @@ def test_extreme_numbers_never_spoil_the_world(bare):
 
     vector_calls = ("set_actor_target_velocity", "set_actor_target_angular_velocity", "set_actor_location")
 
+    vector_calls += tuple(f"add_actor_{name}" for name in ("impulse", "force", "angular_impulse", "torque"))
+
     @many
     @given(
         st.one_of(
+            calls("add_actor_impulse_at_location", subjects, VECTORS, VECTORS),
+            calls("set_actor_enable_gravity", subjects, st.booleans()),
             *(calls(name, subjects, VECTORS) for name in (*vector_calls, "enable_actor_constant_velocity")),
             calls("set_actor_transform", subjects, st.tuples(VECTORS, VECTORS)),
             calls("set_actor_simulate_physics", subjects, st.booleans()),

@@ -75,11 +75,11 @@ def test_a_batch_answers_each_command_and_can_tick(session):
     assert "collision" in occupied.error
     pushed, attached = session.client.apply_batch_sync(
         [
-            command.ApplyImpulse(first.actor_id, carla.Vector3D(x=1)),
+            command.ApplyImpulse(first.actor_id, carla.Vector3D(x=1e9)),
             command.SpawnActor(session.blueprint("sensor.other.imu"), carla.Transform(), first.actor_id),
         ]
     )
-    assert "add_actor_impulse is not supported" in pushed.error
+    assert "would move at over 1000 m/s" in pushed.error
     assert session.world.get_actor(attached.actor_id).parent.id == first.actor_id
     frame = session.tick()
     car = session.world.get_actor(first.actor_id)

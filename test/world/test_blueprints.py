@@ -64,8 +64,8 @@ def test_numbers_are_read_as_c_reads_them():
 
 def test_every_mesh_fills_its_box_exactly(build):
     world = build.world()
-    for place, (name, model) in enumerate(MODELS.items()):
-        actor = build.spawn(world, x=20 * place, model=name)
+    for name, model in MODELS.items():
+        actor = build.spawn(world, model=name)
         mesh = shape_mesh(model.shape, model.length, model.width, model.height)
         box = np.array([list(corner) for corner in actor.bounding_box.get_local_vertices()])
         assert mesh.triangles.min(axis=(0, 1)) == pytest.approx(box.min(axis=0), abs=1e-9), name
@@ -73,6 +73,7 @@ def test_every_mesh_fills_its_box_exactly(build):
         assert actor.get_location().z + box[:, 2].min() == pytest.approx(0), name
         assert sorted(set(mesh.tags)) == actor.semantic_tags
         assert len(mesh) <= 250
+        actor.destroy()
 
 
 @pytest.mark.parametrize(

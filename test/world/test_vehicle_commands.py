@@ -25,9 +25,8 @@ def track():
     return load_map("track")
 
 
-def car_on(road_map, **preset):
+def car_on(road_map):
     world = World(road_map, STEP, scenery=False)
-    world.vehicle_preset = dataclasses.replace(world.vehicle_preset, **preset)
     pose = Transform(Location(x=300, z=0.5))
     return world.spawn_actor(world.get_blueprint_library().find("vehicle.tesla.model3"), pose)
 
@@ -88,21 +87,6 @@ def test_a_bad_physics_control_is_refused_and_changes_nothing(track, change):
     with pytest.raises(InputError, match=next(iter(change))):
         car.apply_physics_control(dataclasses.replace(before, **change))
     assert car.get_physics_control() == before
-
-
-def test_more_cornering_grip_tightens_a_turn_and_leaves_a_straight_stop_as_it_is(track):
-    stops, sideways = [], []
-    for cornering in (1.0, 1.6):
-        car = car_on(track, cornering=cornering)
-        car.set_target_velocity(Vector3D(x=15))
-        car.apply_control(VehicleControl(brake=1))
-        stops.append(speeds(car, 2.5))
-        car.set_target_velocity(Vector3D(x=15))
-        car.apply_control(VehicleControl(steer=0.4))
-        speeds(car, 0.6)
-        sideways.append(car.get_acceleration().length())
-    assert stops[0] == stops[1]
-    assert sideways[0] < 0.9 * 9.81 < sideways[1] < 1.6 * 0.9 * 9.81
 
 
 def test_a_ray_reports_a_car_once_and_then_the_road(track):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from carla_sensor_sim import Location, SensorManager, Transform
-from carla_sensor_sim.world.assets.models import MODELS
+from carla_sensor_sim.world.assets.models import LATE_PROPS, MODELS
 
 HEIGHT = 1.0
 SENSORS = {
@@ -17,7 +17,12 @@ SENSORS = {
     "sensor.other.radar": {"vertical_fov": 70, "horizontal_fov": 20, "points_per_second": 400_000},
     "sensor.camera.depth": {"image_size_x": 240, "image_size_y": 480, "fov": 40},
 }
-ONE_OF_EACH = {model: name for name, model in MODELS.items()}.values()
+# Litter is smaller than the gaps between rays, and the largest props reach out of the sensors' view.
+ONE_OF_EACH = {
+    model.shape if name in LATE_PROPS else model: name
+    for name, model in MODELS.items()
+    if name not in LATE_PROPS or (model.height > 0.4 and model.width > 0.2 and model.length < 5)
+}.values()
 
 
 def lidar_points(measurement):

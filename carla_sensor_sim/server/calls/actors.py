@@ -14,7 +14,6 @@ from carla_sensor_sim.server.shapes import (
     BLUEPRINT,
     CONTROL,
     LOCATION,
-    PHYSICS,
     TRANSFORM,
     VECTOR,
     WALKER_CONTROL,
@@ -26,13 +25,15 @@ from carla_sensor_sim.server.shapes import (
     text,
     whole,
 )
+from carla_sensor_sim.world import forces
 from carla_sensor_sim.world.actors import Actor, BodyActor, Walker
 from carla_sensor_sim.world.assets.blueprint import ActorBlueprint
+from carla_sensor_sim.world.control import WalkerControl
 from carla_sensor_sim.world.traffic_actors import TrafficLight
 from carla_sensor_sim.world.vehicle import Vehicle
 
 _SPRING_ARMS = (1, 2)
-_FRONT_WHEELS = (0, 1)
+_JUMP_SPEED = 5.0  # m/s, as in CARLA.
 
 
 @call()
@@ -112,12 +113,17 @@ def set_actor_simulate_physics(caller: Caller, actor_id: int, enabled: bool) -> 
         caller.notice(f"set_actor_simulate_physics: no actor {actor_id}")
 
 
-def _wheel_angle(vehicle: Vehicle, wheel: int) -> float:
-    return vehicle.get_control().steer * vehicle.max_steer_deg if wheel in _FRONT_WHEELS else 0.0
-
-
 def _set_velocity(actor: Actor, velocity: Vector3D) -> None:
     actor.set_target_velocity(velocity)
+    assert isinstance(actor, BodyActor)
+    forces.rise(actor, velocity.z)
+
+
+def _walk(walker: Walker, command: tuple[WalkerControl, bool]) -> None:
+    control, jump = command
+    walker.apply_control(control)
+    if jump and not walker._body["airborne"]:
+        forces.rise(walker, _JUMP_SPEED)
 
 
 actor_call("set_actor_transform", Actor, Actor.set_transform, TRANSFORM)
@@ -126,14 +132,11 @@ actor_call("set_actor_target_velocity", Actor, _set_velocity, VECTOR)
 actor_call("set_actor_target_angular_velocity", BodyActor, BodyActor.set_target_angular_velocity, VECTOR)
 actor_call("enable_actor_constant_velocity", BodyActor, BodyActor.enable_constant_velocity, VECTOR)
 actor_call("disable_actor_constant_velocity", BodyActor, BodyActor.disable_constant_velocity)
-actor_call("apply_control_to_walker", Walker, Walker.apply_control, WALKER_CONTROL)
+actor_call("apply_control_to_walker", Walker, _walk, WALKER_CONTROL)
 actor_call("apply_control_to_vehicle", Vehicle, Vehicle.apply_control, CONTROL)
 actor_call("apply_ackermann_control_to_vehicle", Vehicle, Vehicle.apply_ackermann_control, ACKERMANN)
-actor_call("get_physics_control", Vehicle, Vehicle.get_physics_control, reply=Reply.VALUE)
-actor_call("apply_physics_control", Vehicle, Vehicle.apply_physics_control, PHYSICS)
 actor_call("get_vehicle_light_state", Vehicle, lambda car: [car.get_light_state()], reply=Reply.VALUE)
 actor_call("set_vehicle_light_state", Vehicle, Vehicle.set_light_state, record(int, whole))
-actor_call("get_wheel_steer_angle", Vehicle, _wheel_angle, whole, reply=Reply.VALUE)
 
 
 @call(flag, reply=Reply.VOID)
@@ -158,6 +161,7 @@ actor_call("set_traffic_light_state", TrafficLight, TrafficLight.set_state, whol
 actor_call("set_traffic_light_green_time", TrafficLight, TrafficLight.set_green_time, number)
 actor_call("set_traffic_light_yellow_time", TrafficLight, TrafficLight.set_yellow_time, number)
 actor_call("set_traffic_light_red_time", TrafficLight, TrafficLight.set_red_time, number)
+actor_call("freeze_traffic_light", TrafficLight, TrafficLight.freeze, flag, note="it freezes every light")
 actor_call("reset_traffic_light_group", TrafficLight, TrafficLight.reset_group)
 actor_call("get_group_traffic_lights", TrafficLight, _group, reply=Reply.VALUE)
 actor_call("get_light_boxes", TrafficLight, _boxes, reply=Reply.VALUE)

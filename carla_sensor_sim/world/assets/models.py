@@ -106,7 +106,7 @@ _CHILDREN = {
 WALKERS = {f"walker.pedestrian.{number:04}": _CHILDREN.get(number, _ADULT) for number in range(1, 53)}
 
 # The props' masses are estimated.
-PROPS = {
+_ROADSIDE_PROPS = {
     "static.prop.barrel": Model("barrel", 0.460, 0.471, 0.807, 30),
     "static.prop.bench01": Model("bench", 1.544, 0.736, 0.970, 50),
     "static.prop.bin": Model("bin", 0.548, 0.638, 1.059, 20),
@@ -130,6 +130,95 @@ PROPS = {
     "static.prop.signgantry": Model("gantry", 0.5, 24.0, 7.0, 8000),
     "static.prop.trenchplate": Model("plate", 3.7, 2.4, 0.025, 1740),
 }
+# An event's blueprint number counts these last, so that a stored bag's numbers still hold.
+LATE_PROPS = {
+    "static.prop.advertisement": Model("poster", 1.549, 0.287, 2.443, 120),
+    "static.prop.aporosatree": Model("tree", 12.958, 12.585, 15.633, 8000),
+    "static.prop.atm": Model("cabinet", 0.713, 0.874, 2.276, 500),
+    "static.prop.barbeque": Model("table", 0.946, 0.499, 1.264, 30),
+    "static.prop.bench02": Model("seat", 1.564, 0.545, 0.509, 40),
+    "static.prop.bench03": Model("seat", 1.583, 0.513, 0.513, 40),
+    "static.prop.bike helmet": Model("dome", 0.186, 0.277, 0.171, 0.3),
+    "static.prop.briefcase": Model("case", 0.543, 0.181, 0.433, 3),
+    "static.prop.brokentile01": Model("tile", 0.134, 0.176, 0.007, 0.3),
+    "static.prop.brokentile02": Model("tile", 0.210, 0.152, 0.008, 0.3),
+    "static.prop.brokentile03": Model("tile", 0.154, 0.145, 0.009, 0.3),
+    "static.prop.brokentile04": Model("tile", 0.130, 0.126, 0.010, 0.3),
+    "static.prop.busstop": Model("shelter", 3.876, 1.894, 2.739, 600),
+    "static.prop.busstoplb": Model("shelter_across", 1.894, 3.876, 2.739, 600),
+    "static.prop.calibrator": Model("case", 1.548, 0.690, 0.202, 5),
+    "static.prop.chainbarrier": Model("chain", 1.494, 0.239, 0.889, 30),
+    "static.prop.chainbarrierend": Model("bollard", 0.239, 0.239, 0.889, 15),
+    "static.prop.clothesline": Model("frame", 6.652, 1.118, 2.061, 20),
+    "static.prop.coconutpalm": Model("palm", 8.604, 8.886, 20.315, 3000),
+    "static.prop.colacan": Model("can", 0.068, 0.072, 0.110, 0.1),
+    "static.prop.creasedbox01": Model("box", 0.809, 0.713, 0.118, 1),
+    "static.prop.creasedbox02": Model("box", 1.633, 0.713, 0.212, 1),
+    "static.prop.creasedbox03": Model("box", 1.669, 0.713, 0.022, 1),
+    "static.prop.cypresstree": Model("cypress", 4.610, 4.628, 15.679, 3000),
+    "static.prop.dirtdebris01": Model("heap", 1.857, 1.514, 0.149, 100),
+    "static.prop.dirtdebris02": Model("heap", 1.857, 1.514, 0.149, 100),
+    "static.prop.dirtdebris03": Model("heap", 1.857, 1.514, 0.188, 100),
+    "static.prop.doghouse": Model("hut", 1.079, 1.272, 1.094, 30),
+    "static.prop.dumpster": Model("bin", 2.866, 1.394, 2.267, 400),
+    "static.prop.foodcart": Model("stall", 2.285, 4.638, 3.573, 900),
+    "static.prop.fountain": Model("fountain", 8.402, 8.402, 6.924, 30000),
+    "static.prop.garbage01": Model("can", 0.053, 0.053, 0.087, 0.1),
+    "static.prop.garbage02": Model("can", 0.053, 0.053, 0.009, 0.1),
+    "static.prop.garbage03": Model("can", 0.060, 0.059, 0.079, 0.1),
+    "static.prop.garbage04": Model("can", 0.057, 0.056, 0.069, 0.1),
+    "static.prop.garbage05": Model("can", 0.232, 0.233, 0.058, 0.1),
+    "static.prop.garbage06": Model("can", 0.366, 0.213, 0.077, 0.1),
+    "static.prop.gardenlamp": Model("bollard", 0.297, 0.281, 0.648, 3),
+    "static.prop.gnome": Model("gnome", 0.367, 0.376, 0.883, 8),
+    "static.prop.guitarcase": Model("case", 1.242, 0.125, 0.494, 6),
+    "static.prop.haybale": Model("bale", 1.248, 1.193, 1.195, 250),
+    "static.prop.haybalelb": Model("bale", 1.248, 1.193, 1.195, 250),
+    "static.prop.kiosk_01": Model("stall", 1.625, 1.654, 3.245, 800),
+    "static.prop.mailbox": Model("cabinet", 0.527, 0.438, 1.157, 60),
+    "static.prop.maptable": Model("table", 1.573, 0.617, 1.181, 60),
+    "static.prop.mobile": Model("case", 0.080, 0.007, 0.166, 0.2),
+    "static.prop.motorhelmet": Model("dome", 0.200, 0.259, 0.258, 1.5),
+    "static.prop.pergola": Model("canopy", 5.029, 5.085, 3.542, 400),
+    "static.prop.plantpot01": Model("planter", 1.089, 0.476, 0.557, 40),
+    "static.prop.plantpot02": Model("planter", 1.051, 0.431, 0.487, 40),
+    "static.prop.plantpot03": Model("planter", 1.051, 0.431, 0.487, 40),
+    "static.prop.plantpot04": Model("planter", 4.967, 0.737, 0.125, 200),
+    "static.prop.plantpot05": Model("planter", 0.400, 0.400, 0.280, 40),
+    "static.prop.plantpot06": Model("planter", 1.593, 1.593, 0.850, 40),
+    "static.prop.plantpot07": Model("planter", 0.495, 0.476, 0.557, 40),
+    "static.prop.plantpot08": Model("planter", 0.530, 0.530, 0.489, 40),
+    "static.prop.plasticbag": Model("bag", 0.311, 0.403, 0.552, 0.5),
+    "static.prop.plasticchair": Model("chair", 0.730, 0.750, 1.271, 3),
+    "static.prop.plastictable": Model("parasol", 2.482, 2.482, 2.480, 20),
+    "static.prop.platformgarbage01": Model("heap", 3.633, 1.711, 0.332, 150),
+    "static.prop.purse": Model("bag", 0.159, 0.333, 0.585, 1),
+    "static.prop.recyclecardboard": Model("bin", 2.589, 2.385, 2.010, 200),
+    "static.prop.recycleglass": Model("bin", 1.020, 1.776, 1.943, 200),
+    "static.prop.recycleorganic": Model("bin", 1.020, 1.776, 1.943, 200),
+    "static.prop.recycleplastic": Model("bin", 2.589, 1.987, 2.188, 200),
+    "static.prop.shoppingbag": Model("bag", 0.474, 0.243, 0.601, 2),
+    "static.prop.shoppingcart": Model("cart", 0.669, 1.208, 1.079, 20),
+    "static.prop.shoppingtrolley": Model("cart", 0.506, 0.331, 1.094, 5),
+    "static.prop.slide": Model("slide", 0.943, 4.122, 1.977, 80),
+    "static.prop.streetfountain": Model("bollard", 0.287, 0.670, 1.259, 80),
+    "static.prop.streetsign": Model("poster", 1.064, 0.125, 2.154, 80),
+    "static.prop.streetsign01": Model("poster", 2.470, 0.303, 3.878, 80),
+    "static.prop.streetsign04": Model("poster", 1.171, 0.125, 2.773, 80),
+    "static.prop.swing": Model("frame", 4.105, 1.577, 2.572, 80),
+    "static.prop.swingcouch": Model("canopy", 1.357, 2.362, 2.249, 60),
+    "static.prop.table": Model("table", 2.156, 2.152, 0.846, 80),
+    "static.prop.trampoline": Model("canopy", 4.132, 4.132, 2.802, 70),
+    "static.prop.trashbag": Model("bag", 0.378, 0.430, 0.702, 5),
+    "static.prop.trashcan01": Model("bin", 0.635, 0.568, 0.848, 15),
+    "static.prop.trashcan02": Model("bin", 0.524, 0.514, 1.045, 15),
+    "static.prop.trashcan03": Model("bin", 0.629, 0.545, 0.934, 15),
+    "static.prop.trashcan04": Model("bin", 0.789, 0.580, 1.016, 15),
+    "static.prop.trashcan05": Model("bin", 0.789, 0.580, 1.016, 15),
+    "static.prop.travelcase": Model("cart", 0.567, 0.328, 1.263, 15),
+    "static.prop.wateringcan": Model("can", 0.070, 0.194, 0.135, 0.5),
+}
+PROPS = _ROADSIDE_PROPS | LATE_PROPS
 
 VEHICLES = VEHICLES_0_9_16 | VEHICLES_0_10
 DEFAULT_CAR = VEHICLES["vehicle.tesla.model3"]
@@ -146,14 +235,15 @@ def blueprint_library() -> BlueprintLibrary:
 
 def model_of(blueprint: ActorBlueprint) -> Model:
     """The blueprint's model, at the size that its attributes give."""
-    length, width, height = (_side(blueprint.get_attribute(side)) for side in SIDES)
-    return dataclasses.replace(MODELS[blueprint.id], length=length, width=width, height=height)
+    model = MODELS[blueprint.id]
+    length, width, height = (_side(blueprint.get_attribute(side), getattr(model, side)) for side in SIDES)
+    return dataclasses.replace(model, length=length, width=width, height=height)
 
 
-def _side(attribute: ActorAttribute) -> float:
+def _side(attribute: ActorAttribute, own: float) -> float:
     # Not `as_float`, which would take "1,8" for 1.
     try:
-        if MIN_SIZE <= (metres := float(attribute.value)) <= MAX_SIZE:
+        if MIN_SIZE <= (metres := float(attribute.value)) <= MAX_SIZE or metres == own:
             return metres
     except ValueError:
         pass

@@ -52,6 +52,8 @@ class BodyShape:
     """The share of the width that lies between the two posts of a gantry."""
     headroom: float = 0.0
     """The share of the height that is clear between them."""
+    footprint: float = 1.0
+    """The share of the length and the width that stands in the way. A tree's is its trunk."""
 
     @property
     def tags(self) -> list[int]:

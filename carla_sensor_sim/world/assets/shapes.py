@@ -125,6 +125,17 @@ SHAPES = {
     ),
     "walker": _person(hip=0.48, neck=0.86, depth=0.66, breadth=0.72, top=Material.CLOTH),
     "child": _person(hip=0.44, neck=0.81, depth=0.46, breadth=0.58, top=Material.GREEN),
+    "wheelchair": BodyShape(
+        Label.Pedestrians,
+        (
+            Part(block(-0.5, 0.1, 0.0, 0.45), 0.06, apart=0.47, material=Material.TYRE),
+            Part(block(-0.35, 0.3, 0.33, 0.48), 0.7, material=Material.DARK_CLOTH),
+            Part(((0.35, 0.05), (0.5, 0.05), (0.3, 0.48), (0.17, 0.4)), 0.5, material=Material.DARK_CLOTH),
+            Part(block(-0.35, -0.1, 0.48, 0.82), 0.65, 0.75, material=Material.CLOTH),
+            Part(block(-0.31, -0.12, 0.82, 1.0), 0.25, material=Material.SKIN),
+        ),
+        origin_height=0.5,
+    ),
     **PROP_SHAPES,
 }
 

@@ -14,7 +14,7 @@ from carla_sensor_sim.world.infrastructure.signal_groups import LIGHT, Signal, S
 SETBACK, HALF_LENGTH = 3.0, 1.5
 """Metres from the stop line back to the middle of a zone, and from there to either end."""
 _HALF_HEIGHT = 1.0
-_LEVEL = 3.0  # Metres. A vehicle further above or below is on another road.
+LEVEL = 3.0  # Metres. A vehicle further above or below is on another road.
 _CELL = MAX_SIZE / 2 + 10.0
 _MOST_LANES_BACK = 16
 
@@ -61,7 +61,7 @@ class LightZones:
             (math.floor(x / _CELL), math.floor(y / _CELL)), ()
         ):
             east, south = x - zone_x, y - zone_y
-            if abs(south * cos - east * sin) <= half_width and abs(z - zone_z) < _LEVEL:
+            if abs(south * cos - east * sin) <= half_width and abs(z - zone_z) < LEVEL:
                 along = math.cos(yaw) * cos + math.sin(yaw) * sin
                 if along > 0.5 and abs(east * cos + south * sin) <= HALF_LENGTH + half_length * along:
                     return int(index)

@@ -25,8 +25,8 @@ _NUMBERS = (
     # A vehicle's `VehicleDynamics`. The recorded car's brakes lag, and have no rate.
     *("recorded_pull", "power", "most_pull", "top_speed", "engine_braking", "air_drag"),
     *("full_braking", "brake_rate"),
-    # What a physics control and the preset make of the vehicle model's forces.
-    *("pull_scale", "drag_scale", "grip_scale", "cornering"),
+    # What a physics control makes of the vehicle model's forces.
+    *("pull_scale", "drag_scale", "grip_scale"),
     # The way through a gantry. Other bodies have none.
     *("half_opening", "headroom"),
     # The commands. Braking is in m/s2, and the gear is 1 or -1.
@@ -34,8 +34,11 @@ _NUMBERS = (
     # Behind a dead time: what the pedal asks for, and what acts once `wanted_braking` has had its time.
     *("pedal_braking", "wanted_for_s", "next_braking"),
     *("goal_x", "goal_y", "goal_yaw_deg", "goal_vx", "goal_vy"),
+    # What pushes it throughout the next tick, per unit of mass or inertia.
+    *("push_x", "push_y", "push_z", "push_yaw"),
     # The point under the middle of the box, and how it moves.
     *("x", "y", "z", "yaw_deg", "cos_yaw", "sin_yaw", "vx", "vy", "vz", "yaw_rate", "ax", "ay", "az"),
+    "rolled",  # How far its wheels have turned forward, in metres.
     # What the brakes have built up, and what they give in the present substep.
     *("brake_pressure", "braking"),
     # The whole body's tilt, what drives it, and the plane under the wheels.
@@ -62,6 +65,9 @@ BODY = np.dtype(
         ("remote", np.bool_),
         ("parked", np.bool_),
         ("at_constant_velocity", np.bool_),
+        ("pushed", np.bool_),
+        ("airborne", np.bool_),
+        ("weightless", np.bool_),
     ],
     align=True,
 )
@@ -79,18 +85,19 @@ def new_body(actor_id: int, model: Model) -> np.ndarray:
     """(1,) `BODY`: a body at rest that has yet to be placed."""
     shape, rows = SHAPES[model.shape], np.zeros(1, BODY)
     rows["id"], rows["tag"], rows["mass"] = actor_id, shape.tag, model.mass
-    rows["half_length"], rows["half_width"], rows["height"] = model.length / 2, model.width / 2, model.height
+    length, width = shape.footprint * model.length, shape.footprint * model.width
+    rows["half_length"], rows["half_width"], rows["height"] = length / 2, width / 2, model.height
     rows["origin_height"] = shape.origin_height * model.height
     rows["inertia"] = model.mass * (model.length**2 + model.width**2) / 12
     rows["wheelbase"] = shape.wheelbase * model.length
     rows["track"] = _TRACK * model.width if shape.wheels > 2 else 0.0
     rows["gear"], rows["simulated"], rows["parked"] = 1.0, True, True
     rows["half_opening"], rows["headroom"] = shape.opening * model.width / 2, shape.headroom * model.height
-    rows["pull_scale"] = rows["drag_scale"] = rows["grip_scale"] = rows["cornering"] = 1.0
+    rows["pull_scale"] = rows["drag_scale"] = rows["grip_scale"] = 1.0
     rows["wheeled"], rows["solid"] = shape.wheels > 0, True
     if model.shape in PROP_SHAPES and not shape.opening:
         # It rests on its corners as a car does on its wheels.
-        rows["wheelbase"], rows["track"], rows["solid"] = model.length, model.width, model.height >= CLEARANCE
+        rows["wheelbase"], rows["track"], rows["solid"] = length, width, model.height >= CLEARANCE
     return rows
 
 

@@ -11,7 +11,7 @@ from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
 
 _TORQUE, _BRAKE_TORQUE, _DRAG, _FRICTION = 500.0, 1500.0, 0.3, 3.5
-_LEAST_SCALE, _MOST_SCALE = 1e-6, 100.0
+LEAST_SCALE, _MOST_SCALE = 1e-6, 100.0
 _MAX_MASS, _MAX_STEER_DEG = 1e6, 89.0
 
 
@@ -92,7 +92,7 @@ def scales_of(control: VehiclePhysicsControl, own_mass: float) -> Scales:
         statistics.fmean(wheel.tire_friction for wheel in control.wheels) / _FRICTION,
     )
     # Rounded, so that a control that has been through float32 and back changes nothing.
-    return Scales(*(min(_MOST_SCALE, max(_LEAST_SCALE, round(scale, 6))) for scale in scales))
+    return Scales(*(min(_MOST_SCALE, max(LEAST_SCALE, round(scale, 6))) for scale in scales))
 
 
 def _check(name: str, value: float, low: float = 0.0, high: float = 1e9) -> None:

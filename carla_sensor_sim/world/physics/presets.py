@@ -37,8 +37,6 @@ class VehiclePreset:
     """The deceleration at full pedal on a level road, without the drag."""
     brake_lag: float = 0.16
     """Seconds. A stop is as long as if the whole braking came this late."""
-    cornering: float = 1.0
-    """The grip across the tyres over that along them. A vehicle takes it when it is spawned."""
 
     def braking_at(self, pedal: float) -> float:
         """What the brakes add to the rolling resistance once they have built up."""

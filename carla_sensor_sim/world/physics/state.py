@@ -23,6 +23,8 @@ from carla_sensor_sim.world.physics.presets import DRY_FRICTION, VehiclePreset
 from carla_sensor_sim.world.physics.stepping import step_bodies
 from carla_sensor_sim.world.physics.walls import Walls
 
+_LEAST_FALL = 0.05  # Metres. A pose that is nearer, such as a waypoint on a slope, means the ground.
+
 
 @dataclass(frozen=True)
 class Contact:
@@ -66,6 +68,8 @@ class Physics:
     def __init__(self, static: TriangleMesh, walls: Walls) -> None:
         self.bodies = BodyTable()
         self.grip = Grip(DRY_FRICTION, np.zeros(0, TILE))
+        self.lets_fall = False
+        """Whether a body that is put above the ground falls from there, as in CARLA."""
         self._walls = walls
         self._rays = RayScene(static)
         self._rays_are_current = True
@@ -93,10 +97,15 @@ class Physics:
         self._walls = walls
 
     def place(self, body: Body, transform: Transform) -> None:
-        """A simulated body is set down on the ground. Any other takes the pose as it is."""
+        """A simulated body is set down on the ground, unless it is to fall. Any other takes the pose."""
         (x, y, z), (pitch, yaw, roll) = map(float, transform.location), map(float, transform.rotation)
         suspension.place(body, self._rays.ground, x, y, z, yaw, bool(body["simulated"]))
-        if not body["simulated"]:
+        bottom = z - body["origin_height"]
+        if body["simulated"] and (
+            body["weightless"] or (self.lets_fall and bottom > body["z"] + _LEAST_FALL)
+        ):
+            body["airborne"], body["z"], body["vz"] = True, max(bottom, body["z"]), 0.0
+        if body["airborne"] or not body["simulated"]:
             body["pitch"], body["roll"] = math.radians(pitch), math.radians(roll)
         self._rays_are_current = False
 
@@ -114,6 +123,13 @@ class Physics:
         if self._unseen.pop(actor_id, None) is None:
             self._rays.remove_body(actor_id)
         self.bodies.remove(actor_id)
+
+    def reshape(self, actor_id: int, mesh: TriangleMesh) -> None:
+        """Changes what rays meet, and not what bodies hit."""
+        is_seen = actor_id not in self._unseen
+        self.set_seen(actor_id, False)
+        self._unseen[actor_id] = mesh
+        self.set_seen(actor_id, is_seen)
 
     def hide(self, actor_id: int) -> None:
         """The body goes on moving, but no ray meets it and nothing hits it, for good."""

@@ -11,7 +11,7 @@ from carla_sensor_sim.rays.tree import MeshTree
 from carla_sensor_sim.world.physics.bodies import Body
 from carla_sensor_sim.world.physics.collisions import Touch, bound, collide_bodies, collide_walls
 from carla_sensor_sim.world.physics.grip import Grip
-from carla_sensor_sim.world.physics.suspension import follow_ground
+from carla_sensor_sim.world.physics.suspension import fly, follow_ground
 from carla_sensor_sim.world.physics.vehicle_dynamics import drive, face, walk, wrapped_deg
 from carla_sensor_sim.world.physics.walls import Walls
 
@@ -34,7 +34,13 @@ def _glide(body: Body, step: float, substeps_left: int) -> None:
 @kernel(inner=True)
 def _move(body: Body, step: float, grip: Grip, brake_lag: float) -> None:
     last_yaw_rate = body.yaw_rate
-    if body.wheeled:
+    if body.pushed:
+        body.vx, body.vy = body.vx + step * body.push_x, body.vy + step * body.push_y
+        body.yaw_rate += step * body.push_yaw
+    if body.airborne and body.wheelbase > 0.0:  # A walker, who has no wheelbase, steers in the air too.
+        kept = 1.0 / (1.0 + step * body.air_drag * body.drag_scale * math.hypot(body.vx, body.vy))
+        body.vx, body.vy = kept * body.vx, kept * body.vy
+    elif body.wheeled:
         drive(body, step, grip, brake_lag)
     elif body.at_constant_velocity:
         body.yaw_rate = 0.0
@@ -87,6 +93,8 @@ def step_bodies(
                 _glide(body, seconds if body.remote else step, left)
             elif body.simulated:
                 _move(body, step, grip, brake_lag)
+                if body.airborne:
+                    fly(body, ground, step)
             bound(body)
         collide_bodies(bodies, order, east - west >= south - north, touches)
         collide_walls(bodies, near, walls, touches)
@@ -94,7 +102,7 @@ def step_bodies(
         if unprobed == _SUBSTEPS_PER_PROBE or left == 1:
             for row in order:  # Neighbours in turn find the same triangles in the processor's cache.
                 body = bodies[row]
-                if body.gliding or body.simulated:
+                if body.gliding or (body.simulated and not body.airborne):
                     follow_ground(body, ground, seconds if body.remote else unprobed * step)
             unprobed = 0
 
@@ -104,5 +112,7 @@ def step_bodies(
             body.tick_vx = body.tick_vy = body.tick_vz = 0.0  # It never moved, so it has not slowed.
         body.ax, body.ay = (body.vx - body.tick_vx) / seconds, (body.vy - body.tick_vy) / seconds
         body.az = (body.vz - body.tick_vz) / seconds
-        body.gliding = body.remote = False
+        body.airborne = body.airborne and not body.gliding
+        body.gliding = body.remote = body.pushed = False
+        body.push_x = body.push_y = body.push_z = body.push_yaw = 0.0
     return touches

@@ -19,6 +19,8 @@ _DEEPEST_DROP = 1.0  # Metres. What is lower is another level, such as the road 
 _STEEPEST = 0.5  # Rise over run. A tyre rolls up a kerb no more sharply.
 _SPRING_RATE = 14.0  # rad/s, critically damped: nine tenths of the way in 0.28 s.
 _SPRING_TRAVEL = 0.12  # Metres or radians, up to the bump stop.
+LIFT_OFF = math.sqrt(2 * GRAVITY * _SPRING_TRAVEL)
+"""m/s. A slower rise ends within the springs' travel, so the wheels stay on the ground."""
 _PITCH_PER_ACCELERATION = math.radians(1.2) / (0.9 * GRAVITY)
 _ROLL_PER_ACCELERATION = math.radians(4.0) / GRAVITY
 
@@ -56,19 +58,41 @@ def _fit_plane(body: Body) -> None:
     body.probed_x, body.probed_y, body.probed_yaw_deg = body.x, body.y, body.yaw_deg
 
 
+@kernel(inner=True)
+def _stand_wheels(body: Body, ground: MeshTree, floor: float, otherwise: float) -> None:
+    """On the ground near the height ``floor``. If that is NaN, they stand level at ``otherwise``."""
+    for wheel in range(4):
+        if math.isnan(floor):
+            body.wheel_z[wheel] = otherwise
+        else:
+            height = _ground_under(body, ground, wheel, floor, _STEP_HEIGHT + 0.15 * body.wheelbase)
+            body.wheel_z[wheel] = floor if math.isnan(height) else height
+    _fit_plane(body)
+
+
+@kernel(inner=True)
+def fly(body: Body, ground: MeshTree, step: float) -> None:
+    """Height, pitch and roll in the air. It lands on its wheels, and does not bounce."""
+    floor = _height(ground, body.x, body.y, body.z + _STEP_HEIGHT, math.inf)
+    _stand_wheels(body, ground, floor, body.ground_z)
+    gain = step * (body.push_z - (0.0 if body.weightless else GRAVITY))
+    body.z += step * (body.vz + gain / 2)
+    body.vz += gain
+    body.pitch += step * body.pitch_rate
+    body.roll += step * body.roll_rate
+    if body.z < body.ground_z:
+        body.z, body.vz, body.airborne = body.ground_z, max(body.vz, 0.0), body.weightless or body.vz > 0.0
+        body.pitch_rate = body.roll_rate = 0.0
+
+
 @kernel
 def place(body: Body, ground: MeshTree, x: float, y: float, z: float, yaw_deg: float, set_down: bool) -> None:
     """Puts a body's origin at a point, level, or sets it down at rest on any ground under that point."""
     body.x, body.y, body.last_x, body.last_y = x, y, x, y
     face(body, yaw_deg)
     floor = _height(ground, x, y, z + SPAWN_HEADROOM, math.inf) if set_down else math.nan
-    for wheel in range(4):
-        if math.isnan(floor):
-            body.wheel_z[wheel] = z - body.origin_height
-        else:
-            height = _ground_under(body, ground, wheel, floor, _STEP_HEIGHT + 0.15 * body.wheelbase)
-            body.wheel_z[wheel] = floor if math.isnan(height) else height
-    _fit_plane(body)
+    _stand_wheels(body, ground, floor, z - body.origin_height)
+    body.airborne = False
     body.z, body.pitch, body.roll = body.ground_z, body.ground_pitch, body.ground_roll
     body.pitch_rate = body.roll_rate = body.ax = body.ay = body.az = 0.0
 

@@ -146,9 +146,8 @@ def drive(body: Body, step: float, grip: Grip, brake_lag: float) -> None:
     rolling = ahead * cos_steer + (aside + swing) * sin_steer
     slip = (aside + swing) * cos_steer - ahead * sin_steer
     along = _within(max(push - retard, min(push + retard, -rolling)), limit)
-    side_grip = _FRONT_SIDE_GRIP * body.cornering
-    across = _within(_side_grab(slip, rolling + along, _FRONT_STIFFNESS, step), side_grip * limit)
-    scale = limit / max(limit, math.sqrt(along * along + (across / side_grip) ** 2))
+    across = _within(_side_grab(slip, rolling + along, _FRONT_STIFFNESS, step), _FRONT_SIDE_GRIP * limit)
+    scale = limit / max(limit, math.sqrt(along * along + (across / _FRONT_SIDE_GRIP) ** 2))
     rolling, slip = rolling + scale * along, slip + scale * across
     front_ahead, front_aside = rolling * cos_steer - slip * sin_steer, rolling * sin_steer + slip * cos_steer
 
@@ -157,8 +156,8 @@ def drive(body: Body, step: float, grip: Grip, brake_lag: float) -> None:
     limit = step * friction * body.grip_scale * GRAVITY * cos_slope * cos_bank
     counted += _counted_drag(body, drag, friction, limit / step)
     along = _within(max(push - retard, min(push + retard, -ahead)), limit)
-    across = _within(_side_grab(aside - swing, ahead + along, _REAR_STIFFNESS, step), body.cornering * limit)
-    used = min(limit, abs(across) / body.cornering)
+    across = _within(_side_grab(aside - swing, ahead + along, _REAR_STIFFNESS, step), limit)
+    used = abs(across)
     along = _within(along, math.sqrt(limit * limit - used * used))
     rear_ahead, rear_aside = ahead + along, aside - swing + across
 
@@ -166,6 +165,7 @@ def drive(body: Body, step: float, grip: Grip, brake_lag: float) -> None:
     body.yaw_rate = (front_aside - rear_aside) / body.wheelbase
     body.vx = ahead * cos_slope * body.cos_yaw - aside * body.sin_yaw
     body.vy = ahead * cos_slope * body.sin_yaw + aside * body.cos_yaw
+    body.rolled += step * ahead
     body.surge += ahead - old_ahead
     body.sway += aside - old_aside
 

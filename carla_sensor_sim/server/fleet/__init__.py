@@ -1,0 +1,1 @@
+"""What the server keeps about vehicles: signs passed, friction triggers, and fittings."""

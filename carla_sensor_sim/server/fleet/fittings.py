@@ -1,0 +1,143 @@
+"""A vehicle's doors and wheels, and what its instruments read."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from carla_sensor_sim.geometry.materials import Material
+from carla_sensor_sim.geometry.mesh import TriangleMesh
+from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.world.assets.shapes import SHAPES, shape_mesh
+from carla_sensor_sim.world.assets.solids import box
+from carla_sensor_sim.world.physics.physics_control import VehiclePhysicsControl
+from carla_sensor_sim.world.physics.presets import GRAVITY
+from carla_sensor_sim.world.vehicle import Vehicle
+
+# Doors and wheels count front left, front right, rear left, rear right.
+_CORNERS = ((1, -1), (1, 1), (-1, -1), (-1, 1))
+_ALL_DOORS = 6
+_DOOR_LENGTH, _DOOR_THICKNESS, _DOOR_SWING = 1.05, 0.08, math.radians(60.0)
+_ACKERMANN_GAINS = (0.15, 0.0, 0.25, 0.01, 0.0, 0.01)
+
+
+class Fittings:
+    """What clients have set on one vehicle that its motion does not depend on."""
+
+    def __init__(self, vehicle: Vehicle) -> None:
+        self._vehicle = vehicle
+        self._open_doors: set[int] = set()
+        self._posed: dict[tuple[str, int], float] = {}
+        self.ackermann_gains: tuple[float, ...] = _ACKERMANN_GAINS
+
+    def set_door(self, door: int, is_open: bool) -> None:
+        vehicle, model = self._vehicle, self._vehicle._model
+        if SHAPES[model.shape].wheels < len(_CORNERS):
+            raise InputError(f"{vehicle} has no doors")
+        doors = set(range(len(_CORNERS))) if door == _ALL_DOORS else {_corner(door, "door")}
+        self._open_doors = self._open_doors | doors if is_open else self._open_doors - doors
+        mesh = shape_mesh(model.shape, model.length, model.width, model.height)
+        if self._open_doors:
+            mesh = TriangleMesh.joined([mesh, *map(self._door_mesh, sorted(self._open_doors))])
+        vehicle._world._physics.reshape(vehicle.id, mesh)
+
+    def pose_wheel(self, axis: str, wheel: int, angle_deg: float) -> None:
+        if self._vehicle._body["simulated"]:
+            raise InputError(f"{self._vehicle} has its physics on, which sets its wheels")
+        self._posed[axis, _corner(wheel, "wheel")] = angle_deg
+
+    def wheel_angle(self, axis: str, wheel: int) -> float:
+        """In degrees, about the axis ``steer`` or ``pitch``."""
+        body = self._vehicle._body
+        is_front = _CORNERS[_corner(wheel, "wheel")][0] > 0
+        if not body["simulated"]:
+            return self._posed.get((axis, wheel), 0.0)
+        if axis == "steer":
+            return math.degrees(body["steer"]) * is_front
+        radius = self._vehicle.get_physics_control().wheels[wheel].radius / 100
+        return -math.degrees(math.remainder(body["rolled"] / radius, math.tau)) if radius > 0 else 0.0
+
+    def physics_control(self) -> VehiclePhysicsControl:
+        """With the friction of the trigger that it is in."""
+        control = self._vehicle.get_physics_control()
+        if (friction := self._vehicle._trigger_friction) is not None:
+            for wheel in control.wheels:
+                wheel.tire_friction = friction
+        return control
+
+    def apply_physics_control(self, control: VehiclePhysicsControl) -> None:
+        """A trigger's friction that was only read and sent back does not become the tyres' own."""
+        if (friction := self._vehicle._trigger_friction) is not None:
+            for wheel, own in zip(control.wheels, self._vehicle.get_physics_control().wheels, strict=False):
+                if math.isclose(wheel.tire_friction, friction, rel_tol=1e-6):
+                    wheel.tire_friction = own.tire_friction
+        self._vehicle.apply_physics_control(control)
+
+    def telemetry(self) -> list[Any]:
+        """In the protocol's order. As in the model, the wheels share the load and the forces evenly."""
+        vehicle, physics = self._vehicle, self.physics_control()
+        body, control, pose = vehicle._body, vehicle.get_control(), vehicle.get_transform()
+        forward, right = pose.get_forward_vector(), pose.get_right_vector()
+        speed, aside = vehicle.get_velocity().dot(forward), vehicle.get_velocity().dot(right)
+        drag = vehicle.mass * float(body["air_drag"] * body["drag_scale"]) * speed * abs(speed)
+        share = 0.0 if body["airborne"] else 1 / len(_CORNERS)
+        load, felt = share * vehicle.mass * GRAVITY, vehicle.get_acceleration()
+        felt.z += GRAVITY
+        along, across = (
+            share * (vehicle.mass * felt.dot(forward) + drag),
+            share * vehicle.mass * felt.dot(right),
+        )
+        wheels = []
+        for index, (wheel, (end, _)) in enumerate(zip(physics.wheels, _CORNERS, strict=True)):
+            radius, swing = wheel.radius / 100, end * float(body["yaw_rate"]) * vehicle.wheelbase / 2
+            course = math.degrees(math.atan((aside + swing) / speed)) if speed else None
+            slip = 0.0 if course is None else course - self.wheel_angle("steer", index)
+            omega = speed / radius if radius > 0 else 0.0
+            shares = (along / load, across / load) if load else (0.0, 0.0)
+            wheels.append(
+                [
+                    wheel.tire_friction,
+                    slip,
+                    0.0,
+                    omega,
+                    load,
+                    float(load > 0),
+                    along * radius,
+                    along,
+                    across,
+                    *shares,
+                ]
+            )
+        rpm = abs(wheels[-1][3]) * physics.final_ratio * 60 / math.tau
+        return [
+            speed,
+            control.steer,
+            control.throttle,
+            control.brake,
+            rpm,
+            int(body["gear"]),
+            abs(drag),
+            wheels,
+        ]
+
+    def _door_mesh(self, door: int) -> TriangleMesh:
+        model, (end, side) = self._vehicle._model, _CORNERS[door]
+        length = min(_DOOR_LENGTH, 0.4 * model.length)
+        panel = box(
+            (-length, 0.0),
+            (-_DOOR_THICKNESS / 2, _DOOR_THICKNESS / 2),
+            (0.2 * model.height, 0.8 * model.height),
+        )
+        cos, sin = math.cos(_DOOR_SWING), -side * math.sin(_DOOR_SWING)
+        front_hinge = (0.22 if model.shape == "car" else 0.4) * model.length
+        hinge = front_hinge - (end < 0) * length, side * model.width / 2, 0.0
+        swung = panel @ np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]]) + hinge
+        return TriangleMesh.tagged(swung, SHAPES[model.shape].tag, Material.PAINT)
+
+
+def _corner(number: int, part: str) -> int:
+    if not 0 <= number < len(_CORNERS):
+        raise InputError(f"no {part} {number}: a vehicle has {part}s 0 to 3")
+    return number

@@ -96,4 +96,5 @@ nav:
       - explanation/glossary.md
   - Validation:
       - validation/results.md
+      - validation/carla-programs.md
       - validation/not-verified.md

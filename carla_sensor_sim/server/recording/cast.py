@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 from carla_sensor_sim.geometry.transform import Rotation, Transform
@@ -47,6 +48,9 @@ class ReplayCast:
         elif creation.type_id.startswith("traffic."):
             actor = self._light_at(creation, pose) if creation.type_id == "traffic.traffic_light" else None
         elif parent_id and not (parent and parent.is_alive):
+            actor = None
+        elif creation.type_id not in _free_attributes():
+            self._report(f"the replay leaves out {quoted(creation.type_id)}: there is no such blueprint")
             actor = None
         else:
             actor = self._living(creation, parent) or self._spawn(creation, pose, parent)
@@ -111,9 +115,14 @@ class ReplayCast:
 
 def _chosen(creation: Creation) -> list[tuple[str, str]]:
     """The attributes that can be set here. Another release has others, and other read-only values."""
-    try:
-        blueprint = catalogue.blueprint_from(creation.type_id, ())
-    except InputError:
-        return []
-    free = {attribute.id for attribute in blueprint if attribute.is_modifiable}
+    free = _free_attributes()[creation.type_id]
     return [(name, value) for _, name, value in creation.attributes if name in free]
+
+
+@functools.cache
+def _free_attributes() -> dict[str, set[str]]:
+    """By blueprint."""
+    return {
+        type_id: {name for name, _, _, _, is_modifiable, _ in attributes if is_modifiable}
+        for _, type_id, _, attributes in catalogue.definitions()
+    }

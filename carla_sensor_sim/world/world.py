@@ -159,11 +159,11 @@ class World:
         for actor in self._self_driven.values():
             actor._before_tick(self.delta_seconds)
         self.contacts = self._physics.step(self.delta_seconds, self.vehicle_preset)
+        if self._after_step:
+            self._after_step()
         collided = {contact.actor_id for contact in self.contacts}
         for actor in self._self_driven.values():
             actor._after_tick(self.delta_seconds, actor.id in collided)
-        if self._after_step:
-            self._after_step()
         self.elapsed_ns += step_ns
         self.frame += 1
         return self.frame

@@ -117,6 +117,27 @@ def test_a_replay_moves_the_recorded_actors_that_still_live_and_leaves_the_other
     assert car.get_location().x == pytest.approx(second_x, abs=1e-4)
 
 
+def test_a_fall_a_walk_and_a_carried_prop_are_replayed(session):
+    world, high = session.world, session.pose()
+    high.location.z += 5
+    car = world.spawn_actor(session.blueprint("vehicle.audi.tt"), high)
+    on_the_roof = carla.Transform(carla.Location(z=1.5))
+    box = world.spawn_actor(session.blueprint("static.prop.box01"), on_the_roof, car)
+    walker = world.spawn_actor(session.blueprint("walker.pedestrian.0001"), session.pose(ahead=20))
+    walker.apply_control(carla.WalkerControl(carla.Vector3D(0, -1, 0), 1.5))
+    session.client.start_recorder("fall.log")
+    session.tick(10)
+    recorded = [numbers(each) for each in (car, box, walker)]
+    session.world = world = session.client.reload_world(False)
+    session.client.replay_file("fall.log", 0, 0, 0)
+    session.tick(9)
+    car, box, walker = (world.get_actor(each.id) for each in (car, box, walker))
+    assert np.allclose([numbers(each) for each in (car, box, walker)], recorded, atol=1e-4)
+    # The mean over the tenth tick of a free fall.
+    assert car.get_velocity().z == pytest.approx(-9.81 * 9.5 * STEP, rel=0.01)
+    assert (box.parent.id, walker.get_control().speed) == (car.id, 1.5)
+
+
 def test_start_duration_time_factor_and_following(session, folder):
     client = session.client
     client.set_replayer_time_factor(2.0)

@@ -34,6 +34,8 @@ class ReplayCast:
     ) -> None:
         self.actors: dict[int, Actor] = {}
         """By their ids in the recording."""
+        self.fixed: set[Actor] = set()
+        """The props that had no physics before the replay took theirs away."""
         self._episode, self._world, self._report = episode, episode.world, report
         self._earlier = last.actors if last else {}
         self._spawned: set[Actor] = {actor for actor in last._spawned if actor.is_alive} if last else set()
@@ -55,6 +57,8 @@ class ReplayCast:
         else:
             actor = self._living(creation, parent) or self._spawn(creation, pose, parent)
             if isinstance(actor, BodyActor) and not parent:
+                if creation.type_id.startswith("static.") and not actor._body["simulated"]:
+                    self.fixed.add(actor)
                 actor.set_simulate_physics(False)
                 actor.set_transform(pose)
         if actor:

@@ -13,7 +13,6 @@ import numpy as np
 from carla_sensor_sim.geometry.transform import BoundingBox
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.files import MEBIBYTE
-from carla_sensor_sim.server import catalogue
 from carla_sensor_sim.server.episode import ServerEpisode
 from carla_sensor_sim.server.recording import packets
 from carla_sensor_sim.server.recording.log_file import MAX_BYTES, MAX_FRAMES
@@ -113,7 +112,7 @@ class LogWriter:
             self._vehicles = [actor for actor in actors if isinstance(actor, Vehicle)]
         parents = {actor.id: actor.parent.id for actor in created if actor.parent}
         return created, [
-            packets.creations_packet([*map(_creation, created)]),
+            packets.creations_packet([_creation(actor, self._episode) for actor in created]),
             table_packet(PacketKind.DESTRUCTIONS, gone),
             table_packet(PacketKind.PARENTS, [*parents], [*parents.values()]),
             self._collisions_packet(),
@@ -204,8 +203,8 @@ def _class_of(actor: Actor) -> ActorClass:
     return next((actor_class for kind, actor_class in _CLASSES if isinstance(actor, kind)), ActorClass.OTHER)
 
 
-def _creation(actor: Actor) -> Creation:
-    uid, type_id, attributes = catalogue.description(actor.type_id, actor.attributes)
+def _creation(actor: Actor, episode: ServerEpisode) -> Creation:
+    uid, type_id, attributes = episode.fields(actor)[2]
     pose = actor._mount if actor.parent else actor.get_transform()
     pitch, yaw, roll = pose.rotation
     typed = [(kind, name, value) for name, kind, value in attributes]

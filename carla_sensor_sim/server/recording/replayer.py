@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from carla_sensor_sim.geometry.transform import Transform
-from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.server.episode import ServerEpisode
 from carla_sensor_sim.server.level.street_lights import LampSetting
 from carla_sensor_sim.server.recording.cast import ReplayCast, pose_from
@@ -23,6 +22,7 @@ from carla_sensor_sim.world.vehicle import Vehicle
 
 _ROUNDING = 1e-6  # Seconds.
 _TELEPORT_SPEED = 120.0  # m/s. Whatever was recorded moving faster was put there.
+_STANCE = {"z": "vz", "roll": "roll_rate", "pitch": "pitch_rate"}  # Fields of a body, and their rates.
 _STATES = (PacketKind.CONTROLS, PacketKind.WALKERS, PacketKind.VEHICLE_LIGHTS, PacketKind.TRAFFIC_LIGHTS)
 
 
@@ -65,7 +65,8 @@ class Replayer:
         self.end_s = min(self.now_s + duration, log.duration) if duration > 0 else log.duration
         self._next_frame = 0
         self._applied: dict[PacketKind, np.ndarray] = {}
-        self._rows, self._goals = np.zeros(0, np.int64), np.zeros((0, 6))
+        self._rows = np.zeros(0, np.int64)
+        self._starts = self._goals = np.zeros((0, len(_STANCE)))
         self._recorded_ids = self._body_ids = np.zeros(0, np.int64)
         self._spectator_ids: list[int] = []
         self._were_lights_frozen = self._world._light_clock.is_frozen
@@ -88,7 +89,7 @@ class Replayer:
         for actor in self._cast.actors.values():
             if isinstance(actor, BodyActor) and actor.is_alive and not actor.parent:
                 actor.set_simulate_physics(False)  # It takes the velocity away.
-                actor.set_simulate_physics(True)
+                actor.set_simulate_physics(actor not in self._cast.fixed)
                 if isinstance(actor, Vehicle):
                     actor.apply_control(VehicleControl())
                 elif isinstance(actor, Walker):
@@ -167,7 +168,8 @@ class Replayer:
         for id, pose in zip(bodies["id"][rows[is_jump]].tolist(), poses[is_jump].tolist(), strict=True):
             self._episode.actor(id, BodyActor).set_transform(pose_from(pose))
         rows, goals, ways = rows[~is_jump], goals[~is_jump], ways[~is_jump]
-        self._rows, self._goals = rows, goals
+        self._rows, self._goals = rows, np.column_stack([goals[:, 2], np.radians(goals[:, 3:5])])
+        self._starts = np.column_stack([bodies[name][rows] for name in _STANCE])
         if len(rows):
             bodies["goal_x"][rows], bodies["goal_y"][rows], bodies["goal_yaw_deg"][rows] = goals[
                 :, (0, 1, 5)
@@ -178,8 +180,10 @@ class Replayer:
     def _arrive(self) -> None:
         """A glide follows the ground, and the recording knows better how each body stood on it."""
         bodies, rows = self._world._physics.bodies.rows, self._rows
-        bodies["z"][rows] = self._goals[:, 2]
-        bodies["roll"][rows], bodies["pitch"][rows] = np.radians(self._goals[:, 3:5]).T
+        step_s = self._world.delta_seconds
+        for (name, rate), start, goal in zip(_STANCE.items(), self._starts.T, self._goals.T, strict=True):
+            bodies[name][rows], bodies[rate][rows] = goal, (goal - start) / step_s
+        bodies["az"][rows] = (bodies["vz"][rows] - bodies["tick_vz"][rows]) / step_s
         self._follow()
 
     def _follow(self) -> None:
@@ -203,7 +207,7 @@ class Replayer:
             elif kind is PacketKind.VEHICLE_LIGHTS and isinstance(actor, Vehicle):
                 actor.set_light_state(values[0])
             elif kind is PacketKind.WALKERS and isinstance(actor, Walker):
-                heading: Vector3D = actor.get_transform().get_forward_vector()
+                heading = actor.get_transform().get_forward_vector()
                 actor.apply_control(WalkerControl(heading, min(abs(values[0]), MAX_SPEED)))
             elif kind is PacketKind.TRAFFIC_LIGHTS and isinstance(actor, TrafficLight):
                 actor.set_state(TrafficLightState(min(values[2], TrafficLightState.Unknown)))

@@ -59,6 +59,7 @@ nav:
       - how-to/openscenario.md
       - how-to/carla-client.md
       - how-to/carla-recorder.md
+      - how-to/carla-walkers.md
       - how-to/cluster.md
       - how-to/add-a-sensor.md
   - Reference:

@@ -6,6 +6,7 @@ import os
 import runpy
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,9 @@ DDS_VARIABLES = (
 # No test may reach a server that the shell happens to name.
 for name in ("CARLA_HOST", "CARLA_PORT", "CARLA_MAP", "CARLA_EGO_BP", *DDS_VARIABLES):
     os.environ.pop(name, None)
+# CARLA's client saves each navigation mesh, by default in the home folder.
+_CARLA_CACHE = tempfile.TemporaryDirectory()
+os.environ["CARLA_CACHE_DIR"] = _CARLA_CACHE.name
 # These two hold for another middleware. For Fast DDS, a profile that binds only loopback takes their place.
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
 if importlib.util.find_spec("rclpy"):

@@ -1,4 +1,4 @@
-"""Finding the cleanest of a server's first spawn points. Its map does not say what stands by the road."""
+"""Finding the cleanest of a map's first spawn points. A server's map does not say what stands by the road."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from carla_sensor_sim.client.feed import Feed, tick_until_flowing
 from carla_sensor_sim.client.session import Session, their_pose
-from carla_sensor_sim.geometry.carla_values import our_pose
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.road.waypoint import Waypoint
@@ -21,9 +20,12 @@ _HALF_WIDTH_M, _LOWEST_M, _HIGHEST_M, _BEHIND_M = 2.0, 0.3, 1.6, 3.5
 
 
 def cleanest_spawn_point(session: Session, road_map: Map, step: float) -> tuple[Waypoint, float]:
-    """The first with the longest straight and empty lane ahead, and that length."""
-    points = session.world.get_map().get_spawn_points()[:SPAWN_POINTS]
-    starts = [start for point in points if (start := road_map.get_waypoint(our_pose(point).location))]
+    """The first with the longest straight and empty lane ahead, and that length.
+
+    The points are the library's, so that a scene starts at the same place on every server.
+    """
+    points = road_map.get_spawn_points()[:SPAWN_POINTS]
+    starts = [start for point in points if (start := road_map.get_waypoint(point.location))]
     if not starts:
         raise InputError(f"the map on the CARLA server at {session.server} has no spawn point")
     lidar = _probing_lidar(session, starts[0], step)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
@@ -23,6 +24,9 @@ _BUILT_IN_FOLDER = Path(__file__).parent / "maps"
 # A packaged release of CARLA 0.9 and of 0.10, then a source tree of each.
 _CARLA_PROJECTS = ("CarlaUE4", "CarlaUnreal", "Unreal/CarlaUE4", "Unreal/CarlaUnreal")
 _CARLA_FOLDERS = ("Content/Carla/Maps/OpenDrive", "Content/Carla/Maps/*/OpenDrive")
+_CARLA_TOWN = re.compile(
+    r"(?:(?:/Game/)?Carla/Maps/)?town(0[1-7]|1[0-35])(?:hd)?(?:_opt)?(?:\.xodr)?", re.IGNORECASE
+)
 
 
 def search_path() -> list[Path]:
@@ -43,6 +47,10 @@ def available_maps() -> dict[str, Path]:
         for path in sorted(folder.glob("*.xodr")):
             maps.setdefault(path.stem, path)
     return maps
+
+
+def is_built_in(path: Path) -> bool:
+    return path.parent == _BUILT_IN_FOLDER
 
 
 def find_named_map(name: str) -> Path | None:
@@ -71,9 +79,25 @@ def find_map(name_or_path: str | Path, relative_to: Path | None = None) -> Path:
         _expanded(root) in f.parents for f in search_path()
     ):
         places.append(f"{root} (CARLA_ROOT, which has no OpenDrive folder)")
+    if advice := town_advice(name):
+        raise InputError(f"no map {quoted(name)}: {advice} (looked in {', '.join(places)})")
     raise InputError(
         f"no map {quoted(name)}: {suggestion(path.stem, available_maps())} (looked in {', '.join(places)}; "
         "for CARLA's towns set CARLA_ROOT, or CARLA_SIM_MAP_PATH to a folder of .xodr files)"
+    )
+
+
+def town_advice(name: str) -> str | None:
+    """Where to get the file of one of CARLA's towns. None for any other name."""
+    if not (town := _CARLA_TOWN.fullmatch(name)):
+        return None
+    file = f"Town{town[1]}{'HD' * (town[1] == '10')}.xodr"
+    online = " or from assets/maps/CARLA in https://github.com/BerkeleyLearnVerify/Scenic" * (
+        int(town[1]) <= 10
+    )
+    return (
+        f"CARLA's towns do not come with carla-sim. Copy {file} from CarlaUE4/Content/Carla/Maps in a CARLA "
+        f"release{online}, and set CARLA_SIM_MAP_PATH to its folder; or set CARLA_ROOT to a release's folder"
     )
 
 

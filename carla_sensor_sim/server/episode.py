@@ -12,11 +12,13 @@ from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.server import catalogue, release, stand_ins
+from carla_sensor_sim.server.crowd.walkers import Crowd
 from carla_sensor_sim.server.fleet.fittings import Fittings
 from carla_sensor_sim.server.fleet.friction_triggers import TRIGGER, FrictionTriggers, trigger_figures
 from carla_sensor_sim.server.fleet.signs import SignsPassed
 from carla_sensor_sim.server.level.level import Level
 from carla_sensor_sim.server.map_repair import text_for_client
+from carla_sensor_sim.server.maps import SPAWN_POINTS
 from carla_sensor_sim.server.shapes import box_fields
 from carla_sensor_sim.server.state import record_writer
 from carla_sensor_sim.server.streams import Stream, Streams
@@ -52,6 +54,7 @@ class ServerEpisode:
         self._streams = streams
         self._sensors: dict[int, Stream] = {}
         self._writers = {actor: record_writer(actor, self._signs) for actor in world.get_actors()}
+        self.crowd = Crowd(world)
         self._orphans: collections.deque[int] = collections.deque(maxlen=_ORPHANS_KEPT)
 
     @functools.cached_property
@@ -60,7 +63,7 @@ class ServerEpisode:
 
     @functools.cached_property
     def spawn_points(self) -> list[Any]:
-        return [[[*point.location], [*point.rotation]] for point in self.world.get_spawn_points()]
+        return [[[*point.location], [*point.rotation]] for point in SPAWN_POINTS[self.world.get_map()]]
 
     def actor(self, actor_id: int, kind: type[Kind]) -> Kind:
         actor = self.world.get_actor(actor_id)
@@ -140,6 +143,9 @@ class ServerEpisode:
                 self._listen(sensor, self._sensors[sensor.id].is_wanted)
 
     def tick(self, backlog: int) -> None:
+        for walker in self.crowd.take_departed():
+            self.destroy(walker.id)
+            self._orphans.append(walker.id)
         frame = self.world.frame
         self.level.before_tick()
         self._triggers.before_tick()

@@ -119,7 +119,7 @@ def test_a_connected_client_survives_a_load_by_another_and_forgets_its_map(sessi
 
 def test_the_calls_whose_failure_would_abort_the_client_always_succeed(bare):
     assert bare.value("query_lights_state", "127.0.0.1:2000")
-    assert [bare.value("get_required_files", folder) for folder in ("", "Nav", "TM")] == [[]] * 3
+    assert [bare.value("get_required_files", folder) for folder in ("", "TM")] == [[]] * 2
 
 
 def test_only_indices_and_sizes_that_the_client_knows_are_sent(bare):
@@ -222,7 +222,9 @@ def test_an_unknown_blueprint_is_an_index_error_and_an_occupied_place_a_runtime_
 def test_no_file_is_served_and_no_map_name_leaves_the_map_path(bare, server_folder):
     outside = server_folder / "Outside.xodr"
     for name in ("Outside", "Outside.xodr", "../Outside", "maps/../Outside.xodr", str(outside), "Lane\0"):
-        assert bare.call("request_file", name) == ["not supported by carla-sim", None]
+        _, ((succeeded, (message,)),) = bare.call("request_file", name)
+        assert not succeeded
+        assert "no file" in message
         _, ((failed, (message,)),) = bare.call("load_new_episode", name, False, 65535)
         assert failed is True
         assert "no map" in message

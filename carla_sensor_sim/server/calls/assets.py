@@ -16,8 +16,7 @@ def _none(actor: Actor) -> list[Any]:
 
 
 for _name in (
-    *("get_actor_component_names", "get_actor_bone_names", "get_actor_socket_names"),
-    *("get_actor_bone_world_transforms", "get_actor_bone_relative_transforms"),
+    *("get_actor_component_names", "get_actor_socket_names"),
     *("get_actor_socket_world_transforms", "get_actor_socket_relative_transforms"),
     "get_vehicle_bone_world_transforms",
 ):

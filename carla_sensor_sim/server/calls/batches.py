@@ -99,9 +99,7 @@ def _run(caller: Caller, index: int, fields: list[Any]) -> None:
         episode.actor(fields[0], Vehicle)  # On this answer the client hands it to its Traffic Manager.
     elif index == _WALKER_STATE:
         actor_id, pose, speed = _WALKING(fields)
-        walker = episode.actor(actor_id, Walker)
-        walker.set_target_velocity(pose.get_forward_vector() * speed)
-        walker.set_transform(pose)
+        episode.crowd.lead(episode.actor(actor_id, Walker), pose, speed)
     elif (name := _CALLS.get(index, f"command {index}")) in CALLS:
         CALLS[name](caller, [fields[0], fields[1:]] if index == _LIGHT_STATE else fields)
     else:

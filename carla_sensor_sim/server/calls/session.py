@@ -68,12 +68,6 @@ def tick_cue(caller: Caller) -> int:
     return caller.simulation.cue_tick()
 
 
-@call(text)
-def get_required_files(caller: Caller, folder: str) -> list[str]:
-    """The map comes as text, and there is no other file to fetch."""
-    return []
-
-
 @call()
 def get_map_info(caller: Caller) -> list[Any]:
     return [FOLDER + caller.simulation.episode.map_name, caller.simulation.episode.spawn_points]

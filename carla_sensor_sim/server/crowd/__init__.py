@@ -1,0 +1,1 @@
+"""What the client's crowd needs of a server: a navigation mesh, and walkers that go where it says."""

@@ -123,6 +123,12 @@ class ServerEpisode:
             if gone is not actor:
                 self._orphans.append(gone.id)
 
+    def callback_left(self, actor_id: int) -> float:
+        """Seconds for which a client may still be saving this actor's last picture or scan."""
+        stream = self._sensors.get(actor_id)
+        is_bulky = stream and not self.actor(actor_id, Actor).type_id.startswith("sensor.other.")
+        return stream.callback_left if stream and is_bulky else 0.0
+
     def set_step(self, seconds: float) -> None:
         """Refuses a step that would make some sensor's measurement too large."""
         before = self.world.get_settings()

@@ -26,7 +26,7 @@ _log = logging.getLogger(__name__)
 
 def answer(caller: Caller, request: Request) -> tuple[str | None, Any]:
     """The error and the result. The client shows no error's text, but raises one that names the call."""
-    name = request.name
+    name, caller.reply_after = request.name, 0.0
     if name not in CALLS:
         caller.dropped(f"{quoted(name)} is not supported")
         return "not supported by carla-sim", None
@@ -87,11 +87,20 @@ class RpcConnection(asyncio.Protocol):
                 return
             error_text, result = answer(self._caller, request)
             if request.is_awaited:
-                transport.write(msgpack.packb([_RESPONSE, request.id, error_text, result], default=as_fields))
+                self._reply(
+                    msgpack.packb([_RESPONSE, request.id, error_text, result], default=as_fields),
+                    self._caller.reply_after,
+                )
             if time.monotonic() > until and not self._is_full:
                 asyncio.get_running_loop().call_soon(self._serve)
                 break
         transport.pause_reading()
+
+    def _reply(self, reply: bytes, delay: float = 0.0) -> None:
+        if delay:
+            asyncio.get_running_loop().call_later(delay, self._reply, reply)
+        elif not self._transport.is_closing():
+            self._transport.write(reply)
 
     def _is_joining(self) -> bool:
         """In synchronous mode `get_world` waits for no state, and would now and then show an empty world."""

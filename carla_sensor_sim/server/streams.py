@@ -6,7 +6,9 @@ import asyncio
 import collections
 import itertools
 import logging
+import math
 import struct
+import time
 from collections.abc import Callable, Sequence
 from typing import cast
 
@@ -17,6 +19,7 @@ SYNCHRONOUS_BACKLOG = 64 * MEBIBYTE
 FREE_RUNNING_BACKLOG = MEBIBYTE
 """Smaller, because here a slow reader wants the newest data, and nothing makes time wait for it."""
 _CONNECT_WITHIN = 10.0  # Seconds.
+_CALLBACK, _SLOW_CALLBACK = 0.25, 0.75  # Seconds allowed for one, and for one that has fallen behind.
 _WORD = struct.Struct("<I")
 _TOKEN = struct.Struct("<IHBB16x")
 _TCP, _AT_THE_RPC_HOST = 1, 0
@@ -57,6 +60,7 @@ class Stream:
         self.on_demand = on_demand
         self.greeting: Callable[[], Sequence[bytes]] | None = None
         """Gives the message that a new subscriber starts with."""
+        self._published_at, self._callback_s = -math.inf, _CALLBACK
         self._outboxes: list[Outbox] = []
         self._expected: dict[object, tuple[Outbox, asyncio.TimerHandle]] = {}
 
@@ -64,12 +68,18 @@ class Stream:
     def is_wanted(self) -> bool:
         return bool(self._outboxes)
 
+    @property
+    def callback_left(self) -> float:
+        """Seconds for which a client may still be busy with the last message."""
+        return max(0.0, self._published_at + self._callback_s - time.monotonic())
+
     def publish(self, parts: Sequence[bytes], limit: int) -> None:
-        message = _message(parts)
+        message, self._published_at = _message(parts), time.monotonic()
         for outbox in self._outboxes:
             was_whole = not outbox.dropped
             outbox.put(message, limit)
             if was_whole and outbox.dropped:
+                self._callback_s = _SLOW_CALLBACK
                 _log.warning("a client reads %s too slowly, and loses its oldest messages", self.name)
 
     def expect(self, caller: object) -> None:

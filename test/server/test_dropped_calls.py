@@ -54,3 +54,13 @@ def test_a_strict_server_ends_at_the_first_dropped_call(session):
         assert strict.process.wait(30) == 2
         last = strict.process.stderr.read().splitlines()[-1]
     assert last.startswith("carla-sim: stopped by --strict: set_actor_target_velocity: a speed must be")
+
+
+def test_the_answer_for_a_destroyed_camera_leaves_time_for_its_callback(bare):
+    settings = bare.value("get_episode_settings")
+    camera = bare.spawn("sensor.camera.depth", image_size_x=8, image_size_y=8)
+    bare.ask_for(camera[5])
+    bare.value("set_episode_settings", [False, *settings[1:]])
+    bare.message(bare.connect(camera[5]))
+    bare.socket.sendall(bare.request("destroy_actor", camera[0]) + bare.request("version"))
+    assert [bare.reply(), bare.reply()] == [[None, [[1, "0.9.16"]]], [None, [[1, True]]]]

@@ -78,8 +78,14 @@ def _facing_the_parent(mount: Transform) -> Transform:
     return arm.compose(Transform(rotation=mount.rotation))
 
 
-@call(whole)
+@call(
+    whole,
+    note="in asynchronous mode, the answer for a camera or lidar waits up to 0.75 s for its last callback",
+)
 def destroy_actor(caller: Caller, actor_id: int) -> bool:
+    # A script that ends while a callback is still running is aborted by its own interpreter.
+    if not caller.simulation.settings.synchronous_mode:
+        caller.reply_after = max(caller.reply_after, caller.simulation.episode.callback_left(actor_id))
     caller.simulation.episode.destroy(actor_id)
     return True
 

@@ -37,6 +37,8 @@ class Caller:
         self.simulation = simulation
         self.is_waiting = True
         """Whether it waits for the answer to the present call. If not, it shows no error of that call."""
+        self.reply_after = 0.0
+        """Seconds by which that answer is held back. Later calls are served meanwhile."""
         self._name, self._on_dropped = f"client {next(self._numbers)}", on_dropped
         self._log_once = functools.lru_cache(_NOTICES_REMEMBERED)(_log.warning)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import queue
 import time
 from collections.abc import Callable, Iterator
@@ -12,6 +14,7 @@ from benchmarks.served import HOST, served
 from benchmarks.timing import Figure, Trial
 from benchmarks.traffic import STEP
 from carla_sensor_sim.road.map import Map
+from carla_sensor_sim.road.spawn_points import town_points
 
 AEB_LIDAR = {
     "channels": 64,
@@ -22,6 +25,8 @@ AEB_LIDAR = {
     "lower_fov": -25,
 }
 _TICKS, _VIEWS, _WAIT = 20, 4, 60.0
+_CARS = _WALKERS = 50
+_CREEPING, _SAME_PLACE = 0.0625, 0.01
 
 
 def lidar_blueprint(world: Any) -> Any:
@@ -32,11 +37,14 @@ def lidar_blueprint(world: Any) -> Any:
 
 
 def _car(api: Any, world: Any, point: Any) -> Any:
-    """The two APIs have the same names. Whole metres and degrees are the same in float32 and float64."""
-    place = api.Location(round(point.location.x), round(point.location.y), round(point.location.z + 0.5))
+    """The two APIs have the same names. Whole metres and degrees are the same in float32 and float64.
+
+    The pose is not above the road, or the served car alone would fall.
+    """
+    place = api.Location(round(point.location.x), round(point.location.y), math.floor(point.location.z - 0.5))
     pose = api.Transform(place, api.Rotation(yaw=round(point.rotation.yaw)))
     car = world.spawn_actor(world.get_blueprint_library().find("vehicle.tesla.model3"), pose)
-    car.apply_control(api.VehicleControl(throttle=0.0625))
+    car.apply_control(api.VehicleControl(throttle=_CREEPING))
     return car
 
 
@@ -48,15 +56,23 @@ def _in_process(road_map: Map, point: Any) -> Callable[[], list[bytes]]:
     return lambda: [bytes(manager.tick(world)[0].records) for _ in range(_TICKS)]
 
 
-def _trials(road_map: Map) -> Iterator[Trial]:
+@contextlib.contextmanager
+def _client_on(road_map: Map) -> Iterator[tuple[Any, Any]]:
     import carla
 
-    points = road_map.get_spawn_points()
     with served() as server:
         client = carla.Client(HOST, server.port)
         client.set_timeout(_WAIT)
         world = client.generate_opendrive_world(road_map.to_opendrive())
         world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=STEP))
+        yield client, world
+
+
+def _lidar_trials(road_map: Map) -> Iterator[Trial]:
+    import carla
+
+    points = road_map.get_spawn_points()
+    with _client_on(road_map) as (_, world):
         scans: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
         def tick() -> bytes:
@@ -81,6 +97,74 @@ def _trials(road_map: Map) -> Iterator[Trial]:
                 car.destroy()
 
 
+def _traffic_trials(road_map: Map) -> Iterator[Trial]:
+    """In each tick every car gets a control, and every actor's state is read. The client leads walkers."""
+    import carla
+
+    api, points = carla_sensor_sim, town_points(road_map.network)[-_CARS:]
+    here = api.World(road_map, STEP)
+    with _client_on(road_map) as (client, world):
+        world.set_pedestrians_seed(1)
+        somewhere, library = world.get_random_location_from_navigation, world.get_blueprint_library()
+        cars, twins = [_car(carla, world, at) for at in points], [_car(api, here, at) for at in points]
+        controllers = []
+        while len(controllers) < _WALKERS:
+            place = somewhere()
+            if walker := world.try_spawn_actor(
+                library.find("walker.pedestrian.0001"), carla.Transform(place)
+            ):
+                controllers.append(
+                    world.spawn_actor(library.find("controller.ai.walker"), carla.Transform(), walker)
+                )
+                pose = api.Transform(api.Location(place.x, place.y, place.z))
+                twin = here.spawn_actor(
+                    here.get_blueprint_library().find(walker.type_id), pose, may_overlap=True
+                )
+                twin.apply_control(api.WalkerControl(api.Vector3D(x=1.0), 1.4))
+        world.tick()
+        here.tick()
+        for controller in controllers:
+            controller.start()
+            controller.go_to_location(somewhere())
+        control, own_control = (
+            carla.VehicleControl(throttle=_CREEPING),
+            api.VehicleControl(throttle=_CREEPING),
+        )
+        commands = [carla.command.ApplyVehicleControl(car.id, control) for car in cars]
+
+        def ours() -> None:
+            for _ in range(_TICKS):
+                client.apply_batch_sync(commands)
+                world.tick()
+
+        def baseline() -> None:
+            for _ in range(_TICKS):
+                for twin in twins:
+                    twin.apply_control(own_control)
+                here.tick()
+                here.get_snapshot()
+
+        ours()
+        baseline()
+        places = [[(at.x, at.y) for at in (car.get_location() for car in side)] for side in (cars, twins)]
+        yield Trial(
+            ours,
+            baseline,
+            len(cars),
+            sum(math.dist(*pair) > _SAME_PLACE for pair in zip(*places, strict=True)),
+        )
+
+
 FIGURES = [
-    Figure("server", f"{_TICKS} ticks, AEB lidar awaited", "in-process", 0.5, _trials, time.perf_counter)
+    Figure(
+        "server", f"{_TICKS} ticks, AEB lidar awaited", "in-process", 0.5, _lidar_trials, time.perf_counter
+    ),
+    Figure(
+        "server-traffic",
+        f"{_TICKS} ticks, {_CARS} cars, {_WALKERS} walkers",
+        "in-process",
+        0.5,
+        _traffic_trials,
+        time.perf_counter,
+    ),
 ]

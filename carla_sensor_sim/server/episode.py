@@ -20,7 +20,7 @@ from carla_sensor_sim.server.level.level import Level
 from carla_sensor_sim.server.map_repair import text_for_client
 from carla_sensor_sim.server.maps import SPAWN_POINTS
 from carla_sensor_sim.server.shapes import box_fields
-from carla_sensor_sim.server.state import record_writer
+from carla_sensor_sim.server.state import StateRecords
 from carla_sensor_sim.server.streams import Stream, Streams
 from carla_sensor_sim.wire.encounters import ActorRecord
 from carla_sensor_sim.wire.registry import CARLA_SENSORS
@@ -53,7 +53,7 @@ class ServerEpisode:
         self._is_rendering = True
         self._streams = streams
         self._sensors: dict[int, Stream] = {}
-        self._writers = {actor: record_writer(actor, self._signs) for actor in world.get_actors()}
+        self._records: StateRecords | None = None
         self.crowd = Crowd(world)
         self._orphans: collections.deque[int] = collections.deque(maxlen=_ORPHANS_KEPT)
 
@@ -98,7 +98,7 @@ class ServerEpisode:
             if stand_ins.is_fixed(blueprint):
                 actor.set_simulate_physics(False)
                 actor.set_transform(transform)
-        self._writers[actor] = record_writer(actor, self._signs)
+        self._records = None
         return actor
 
     def fittings(self, vehicle_id: int) -> Fittings:
@@ -110,11 +110,11 @@ class ServerEpisode:
         if actor_id in self._orphans:
             self._orphans.remove(actor_id)
             return
-        actor = self.actor(actor_id, Actor)
+        actor, before = self.actor(actor_id, Actor), self.world.get_actors()
         if not actor.destroy():
             raise InputError(f"{actor} is part of the world, so it cannot be destroyed")
-        for gone in [each for each in self._writers if not each.is_alive]:
-            del self._writers[gone]
+        self._records = None
+        for gone in [each for each in before if not each.is_alive]:
             self._signs.forget(gone.id)
             self._fittings.pop(gone.id, None)
             self._stood_in_for.pop(gone.id, None)
@@ -171,7 +171,8 @@ class ServerEpisode:
                 stream.publish(release.message_parts(measurement, self._event_fields), backlog)
 
     def actor_records(self) -> bytes:
-        return b"".join([write() for write in self._writers.values()])
+        self._records = self._records or StateRecords(self.world, self._signs)
+        return self._records.packed()
 
     def fields(self, actor: Actor) -> list[Any]:
         """The protocol's description of an actor. The client takes a sign's box for its trigger volume."""

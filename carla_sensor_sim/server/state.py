@@ -3,80 +3,169 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from carla_sensor_sim.server.fleet.signs import SignsPassed
 from carla_sensor_sim.server.release import STATE_INDEX
-from carla_sensor_sim.world.actors import Actor, Walker
+from carla_sensor_sim.world.actors import Actor, BodyActor, Walker
 from carla_sensor_sim.world.infrastructure.light_cycle import TrafficLightState
 from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
 from carla_sensor_sim.world.vehicle import Vehicle
 from carla_sensor_sim.world.world import World
 
-# Each layout fills its part of the 119 bytes: the client does not survive a record of another size.
 _HEADER = struct.Struct("<QQd24xQdf12xI")
-_MOTION = struct.Struct("<IB15f")
-_VEHICLE = struct.Struct("<3f3?ifB?I25x")
-_WALKER = struct.Struct("<4f38x")
-_SIGNAL_ID = struct.Struct("<31sx")
-_LIGHT = struct.Struct("<4fI?B")
-_NOTHING = bytes(_VEHICLE.size)
+# The kinds of actor share the bytes from 65 on. The client does not survive a record of another size.
+_FIELDS: Any = {
+    "id": ("<u4", 0),
+    "activity": ("u1", 4),
+    "motion": ("(15,)<f4", 5),
+    "pedals": ("(3,)<f4", 65),
+    "hand_brake": ("u1", 77),
+    "reverse": ("u1", 78),
+    "gear": ("<i4", 80),
+    "speed_limit": ("<f4", 84),
+    "light_ahead": ("u1", 88),
+    "is_at_light": ("u1", 89),
+    "light_id": ("<u4", 90),
+    "walking": ("(4,)<f4", 65),
+    "signal_id": ("S32", 65),
+    "light_times": ("(4,)<f4", 97),
+    "pole": ("<u4", 113),
+    "light_state": ("(2,)u1", 117),
+}
+_RECORD = np.dtype(_FIELDS)
 _ACTIVE = 1
+_CONTROLLER = "controller.ai.walker"
 NEW_MAP, NEW_LIGHTS = 1, 2
 """Flags that make a client ask again."""
-
-RecordWriter = Callable[[], bytes]
 
 
 def state_header(world: World, episode_id: int, step: float, wall_time: float, flags: int) -> bytes:
     return _HEADER.pack(STATE_INDEX, world.frame, world.elapsed_seconds, episode_id, wall_time, step, flags)
 
 
-def record_writer(actor: Actor, signs: SignsPassed) -> RecordWriter:
-    """What never changes about an actor is packed here, once."""
-    if isinstance(actor, Vehicle):
-        return lambda: _vehicle(actor, signs)
-    if isinstance(actor, Walker):
-        return lambda: _walker(actor)
-    if isinstance(actor, TrafficSign):
-        signal_id = actor.get_opendrive_id().encode()[:31].decode(errors="ignore").encode()
-        start = _motion(actor) + _SIGNAL_ID.pack(signal_id)
-        if isinstance(actor, TrafficLight):
-            pole = actor.get_pole_index()
-            return lambda: start + _light(actor, pole)
-        whole = start + bytes(_LIGHT.size)
-        return lambda: whole
-    return lambda: _motion(actor) + _NOTHING
+class _Group(NamedTuple):
+    """Some actors, and the place of each among the records."""
+
+    actors: list[Any]
+    places: np.ndarray
 
 
-def _motion(actor: Actor) -> bytes:
-    pose = actor.get_transform()
-    return _MOTION.pack(
-        actor.id,
-        _ACTIVE,
-        *pose.location,
-        *pose.rotation,
-        *actor.get_velocity(),
-        *actor.get_angular_velocity(),
-        *actor.get_acceleration(),
+class StateRecords:
+    """For as long as no actor comes or goes. What never changes is written once, and the rest by column."""
+
+    def __init__(self, world: World, signs: SignsPassed) -> None:
+        self._world, self._signs, self._actors = world, signs, world.get_actors()
+        self._records = records = np.zeros(len(self._actors), _RECORD)
+        records["id"], records["activity"] = [actor.id for actor in self._actors], _ACTIVE
+        free = [actor for actor in self._of_kind(BodyActor).actors if not actor.parent]
+        signals = self._of_kind(TrafficSign)
+        self._vehicles, self._walkers, self._lights = map(self._of_kind, (Vehicle, Walker, TrafficLight))
+        self._body_places = records["id"].searchsorted(world._physics.bodies.rows["id"])
+        self._controllers = self._group(
+            [each for each in self._actors if each.type_id == _CONTROLLER and each.parent]
+        )
+        self._controlled = self._group([each.parent for each in self._controllers.actors])
+        apart = {*free, *signals.actors, *self._controllers.actors}
+        self._others = self._group([actor for actor in self._actors if actor not in apart])
+        self._write("motion", signals, list(map(_motion, signals.actors)))
+        ids = [
+            each.get_opendrive_id().encode()[:31].decode(errors="ignore").encode() for each in signals.actors
+        ]
+        self._write("signal_id", signals, ids)
+        self._write("pole", self._lights, [light.get_pole_index() for light in self._lights.actors])
+
+    def packed(self) -> bytes:
+        motion, bodies = self._records["motion"], self._world._physics.bodies.rows
+        self._write_lights()
+        if len(bodies):
+            motion[self._body_places] = _motions(bodies)
+            controls = (walker._control for walker in self._walkers.actors)
+            self._write("walking", self._walkers, [(*each.direction, each.speed) for each in controls])
+        if self._vehicles.actors:
+            self._write_vehicles(bodies[bodies["wheeled"]])
+        self._write("motion", self._others, list(map(_motion, self._others.actors)))
+        motion[self._controllers.places] = motion[self._controlled.places]
+        return self._records.tobytes()
+
+    def _write_lights(self) -> None:
+        lights = self._lights.actors
+        times = [
+            (light.get_green_time(), light.get_yellow_time(), light.get_red_time(), light.get_elapsed_time())
+            for light in lights
+        ]
+        self._write("light_times", self._lights, times)
+        self._write("light_state", self._lights, [(light.is_frozen(), int(light.state)) for light in lights])
+
+    def _write_vehicles(self, bodies: np.ndarray) -> None:
+        records, (vehicles, places), signs = self._records, self._vehicles, self._signs
+        controls = [(vehicle.id, vehicle._control) for vehicle in vehicles]
+        table = np.array(
+            [
+                (
+                    each.throttle,
+                    each.steer,
+                    each.brake,
+                    each.hand_brake,
+                    each.reverse,
+                    signs.limit_kph(id),
+                    signs.must_stop(id),
+                )
+                for id, each in controls
+            ]
+        )
+        hand_brake, reverse, limits, must_stop = table[:, 3:].T
+        records["pedals"][places], records["speed_limit"][places] = table[:, :3], limits
+        records["hand_brake"][places], records["reverse"][places] = hand_brake, reverse
+        records["gear"][places] = 1 - 2 * reverse
+        states, ids = (
+            np.where(must_stop, TrafficLightState.Red, TrafficLightState.Green),
+            np.zeros(len(places)),
+        )
+        at_lights, lights = self._world._static.zones.lights_at(bodies)
+        lights = self._lights.places[lights]
+        states[at_lights], ids[at_lights] = records["light_state"][lights, 1], records["id"][lights]
+        records["light_ahead"][places], records["light_id"][places] = states, ids
+        records["is_at_light"][places] = ids > 0
+
+    def _of_kind(self, kind: type[Actor]) -> _Group:
+        return self._group([actor for actor in self._actors if isinstance(actor, kind)])
+
+    def _group(self, actors: list[Any]) -> _Group:
+        return _Group(actors, self._records["id"].searchsorted([actor.id for actor in actors]))
+
+    def _write(self, field: str, group: _Group, values: list[Any]) -> None:
+        if values:
+            self._records[field][group.places] = values
+
+
+def _motion(actor: Actor) -> tuple[float, ...]:
+    pose, spin = actor.get_transform(), actor.get_angular_velocity()
+    return (*pose.location, *pose.rotation, *actor.get_velocity(), *spin, *actor.get_acceleration())
+
+
+def _motions(bodies: np.ndarray) -> np.ndarray:
+    """(N, 15): `_motion` of each of (N,) `BODY`."""
+    pitch, pitching, rolling = bodies["pitch"], bodies["pitch_rate"], bodies["roll_rate"]
+    cos_yaw, sin_yaw, level_rolling = bodies["cos_yaw"], bodies["sin_yaw"], rolling * np.cos(pitch)
+    spin = (
+        pitching * sin_yaw - level_rolling * cos_yaw,
+        -pitching * cos_yaw - level_rolling * sin_yaw,
+        bodies["yaw_rate"] - rolling * np.sin(pitch),
     )
-
-
-def _walker(walker: Walker) -> bytes:
-    control = walker.get_control()
-    return _motion(walker) + _WALKER.pack(*control.direction, control.speed)
-
-
-def _light(light: TrafficLight, pole: int) -> bytes:
-    times = light.get_green_time(), light.get_yellow_time(), light.get_red_time(), light.get_elapsed_time()
-    return _LIGHT.pack(*times, pole, light.is_frozen(), light.state)
-
-
-def _vehicle(vehicle: Vehicle, signs: SignsPassed) -> bytes:
-    control, light = vehicle.get_control(), vehicle.get_traffic_light()
-    unlit = TrafficLightState.Red if signs.must_stop(vehicle.id) else TrafficLightState.Green
-    return _motion(vehicle) + _VEHICLE.pack(
-        *(control.throttle, control.steer, control.brake, control.hand_brake, control.reverse),
-        *(False, -1 if control.reverse else 1, signs.limit_kph(vehicle.id)),
-        *((light.state, True, light.id) if light else (unlit, False, 0)),
-    )
+    columns = [
+        *(bodies["x"], bodies["y"], bodies["z"] + bodies["origin_height"]),
+        *(np.degrees(pitch), bodies["yaw_deg"], np.degrees(bodies["roll"])),
+        *(
+            bodies["vx"],
+            bodies["vy"],
+            bodies["vz"],
+            *np.degrees(spin),
+            bodies["ax"],
+            bodies["ay"],
+            bodies["az"],
+        ),
+    ]
+    return np.array(columns).T + 0.0  # Adding zero turns -0.0 into 0.0.

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
+
+import numpy as np
 
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.server.calls.table import CALLS, REFUSALS, Caller, Reply, UnsupportedError, call
@@ -55,10 +58,33 @@ _WALKING = fields_of(whole, TRANSFORM, number)
 
 @call(list_of(anything), flag, reply=Reply.BARE)
 def apply_batch(caller: Caller, commands: list[Any], do_tick: bool) -> list[Any]:
-    answers = [_answer(caller, command, _FUTURE_ACTOR, 0) for command in commands]
+    stepped = _stepped_together(caller, commands)
+    answers = [
+        Reply.VALUE.success(stepped[place])
+        if place in stepped
+        else _answer(caller, command, _FUTURE_ACTOR, 0)
+        for place, command in enumerate(commands)
+    ]
     if do_tick:
         caller.simulation.cue_tick()
     return answers
+
+
+def _stepped_together(caller: Caller, commands: list[Any]) -> dict[int, int]:
+    """The client's crowd sends a batch of walkers' states in every tick. Gives the ids moved, by place."""
+    try:
+        rows = [
+            (id, x, y, z, pitch, yaw, roll, speed)
+            for ((index, (id, ((x, y, z), (pitch, yaw, roll)), speed)),) in commands
+            if index == _WALKER_STATE and type(id) is int and 0 < id < 2**32
+        ]
+    except (TypeError, ValueError):  # Another kind of command, or a bad one.
+        return {}
+    ids = [row[0] for row in rows]
+    if not rows or len(set(ids)) < len(commands) or {*map(type, itertools.chain(*rows))} != {int, float}:
+        return {}
+    is_moved = caller.simulation.episode.crowd.step(np.array(rows))
+    return {place: ids[place] for place in np.flatnonzero(is_moved).tolist()}
 
 
 def _answer(caller: Caller, command: Any, future_id: int, depth: int) -> Any:

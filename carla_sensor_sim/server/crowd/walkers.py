@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from typing import cast
+
+import numpy as np
+
 from carla_sensor_sim.geometry.transform import Transform
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.world.actors import Walker
+from carla_sensor_sim.wire.labels import CityObjectLabel
+from carla_sensor_sim.world.actors import MAX_SPEED, Walker
 from carla_sensor_sim.world.control import WalkerControl
 from carla_sensor_sim.world.world import World
 
@@ -21,21 +26,41 @@ class Crowd:
         self._dead_until_ns: dict[Walker, int] = {}
 
     def lead(self, walker: Walker, pose: Transform, speed: float) -> None:
-        """``pose`` is that of its feet. With physics off, as under a controller, the tick takes it there."""
+        """``pose`` is that of its feet."""
         if walker in self._dead_until_ns:
             raise InputError(f"{walker} is dead")
-        (x, y, z), ahead = pose.location, pose.get_forward_vector()
-        there = Location(x, y, z + walker.bounding_box.extent.z - walker.bounding_box.location.z)
-        way = there - walker.get_location()
-        reach = _FURTHEST_STEP + abs(speed) * self._world.delta_seconds
-        if walker._body["simulated"] or way.length() > reach:
-            walker.set_transform(Transform(there, pose.rotation))
-            walker.set_target_velocity(ahead * speed)
-        else:
-            # It turns to face its way only by degrees.
-            heading = Vector3D(way.x, way.y).make_unit_vector()
-            walker.glide_to(x, y, pose.rotation.yaw, heading * abs(speed))
-            walker.apply_control(WalkerControl(ahead, speed))
+        if not self.step(np.array([(walker.id, *pose.location, *pose.rotation, speed)]))[0]:
+            (x, y, z), box = pose.location, walker.bounding_box
+            walker.set_transform(Transform(Location(x, y, z + box.extent.z - box.location.z), pose.rotation))
+            walker.set_target_velocity(pose.get_forward_vector() * speed)
+
+    def step(self, states: np.ndarray) -> np.ndarray:
+        """Has the next tick take walkers along the ground, to (N, 8) ids, places, angles and speeds.
+
+        The (N,) bool says which could be: those that are a step away, with physics off as under a controller.
+        """
+        table, ids = self._world._physics.bodies, states[:, 0].astype(np.int64)
+        if not len(table.rows):
+            return np.zeros(len(states), bool)
+        rows, bodies = table.rows_of(ids), table.rows
+        ways = states[:, 1:4] - np.column_stack([bodies[axis][rows] for axis in "xyz"])
+        reach = _FURTHEST_STEP + states[:, 7].clip(0, MAX_SPEED) * self._world.delta_seconds
+        can = (rows >= 0) & (bodies["tag"][rows] == CityObjectLabel.Pedestrians) & ~bodies["simulated"][rows]
+        can &= (np.linalg.norm(ways, axis=1) <= reach) & (np.abs(states[:, 4:]) <= MAX_SPEED).all(axis=1)
+        can &= ~np.isin(ids, [walker.id for walker in self._dead_until_ns])
+
+        rows, (_, x, y, _, _, yaw_deg, _, speeds) = rows[can], states[can].T
+        # It turns to face its way only by degrees, so its velocity is along the step.
+        headings, ahead = np.arctan2(ways[can, 1], ways[can, 0]), np.exp(1j * np.radians(yaw_deg))
+        velocities = np.abs(speeds) * np.exp(1j * headings) * ways[can, :2].any(axis=1)
+        bodies["goal_x"][rows], bodies["goal_y"][rows], bodies["goal_yaw_deg"][rows] = x, y, yaw_deg
+        bodies["goal_vx"][rows], bodies["goal_vy"][rows] = velocities.real, velocities.imag
+        bodies["walk_vx"][rows], bodies["walk_vy"][rows] = speeds * ahead.real, speeds * ahead.imag
+        bodies["gliding"][rows] = True
+        walkers = cast("list[Walker]", self._world.get_actors(ids[can].tolist()))
+        for walker, way, speed in zip(walkers, ahead.tolist(), speeds.tolist(), strict=True):
+            walker._control = WalkerControl(Vector3D(way.real, way.imag), speed)
+        return can
 
     def kill(self, walker: Walker) -> None:
         """It stops, and gives way to the vehicle that hit it."""

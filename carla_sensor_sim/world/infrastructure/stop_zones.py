@@ -6,6 +6,8 @@ import itertools
 import math
 from collections import defaultdict
 
+import numpy as np
+
 from carla_sensor_sim.geometry.transform import BoundingBox, Transform
 from carla_sensor_sim.geometry.vectors import Vector3D
 from carla_sensor_sim.world.assets.models import MAX_SIZE
@@ -47,12 +49,31 @@ class LightZones:
 
     def __init__(self, signals: list[Signal]) -> None:
         self._cells: dict[tuple[int, int], list[tuple[float, ...]]] = defaultdict(list)
+        zones = []
         for index, signal in enumerate(signals):
             for zone in map(zone_middle, signal.stops if signal.type_id == LIGHT else ()):
                 (x, y, z), (cos, sin, _) = zone.pose.location, zone.pose.get_forward_vector()
+                zones.append((x, y, z, cos, sin, zone.width / 2, index))
                 for east, south in itertools.product((-1, 0, 1), repeat=2):
                     cell = math.floor(x / _CELL) + east, math.floor(y / _CELL) + south
-                    self._cells[cell].append((x, y, z, cos, sin, zone.width / 2, index))
+                    self._cells[cell].append(zones[-1])
+        self._zones = np.reshape(zones, (-1, 7)).T.copy()
+
+    def lights_at(self, bodies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`light_at` for (N,) `BODY` at once: the rows of those at a light, and the lights' places."""
+        east, south = bodies["x"][:, None] - self._zones[0], bodies["y"][:, None] - self._zones[1]
+        rows, near = (np.abs(east) + np.abs(south) < 2 * _CELL).nonzero()
+        east, south, (_, _, z, cos, sin, half_width, index) = (
+            east[rows, near],
+            south[rows, near],
+            self._zones[:, near],
+        )
+        along = bodies["cos_yaw"][rows] * cos + bodies["sin_yaw"][rows] * sin
+        is_in = (np.abs(south * cos - east * sin) <= half_width) & (np.abs(bodies["z"][rows] - z) < LEVEL)
+        is_in &= np.abs(east * cos + south * sin) <= HALF_LENGTH + bodies["half_length"][rows] * along
+        is_in &= along > 0.5
+        rows, firsts = np.unique(rows[is_in], return_index=True)
+        return rows, index[is_in][firsts].astype(np.int64)
 
     def light_at(self, pose: Transform, half_length: float) -> int | None:
         """The place among the signals of the first light whose zone a vehicle reaches, going its way."""

@@ -37,10 +37,12 @@ def play(
 ) -> Iterator[TraceRow]:
     """Plays a stage to its end with an AEB, and yields each tick's row while the stage is at that tick.
 
-    The policy defaults to the one that the ``parameters`` are for. Its own code runs only inside ``watch``,
+    The policy defaults to the one that the ``parameters`` are for. Its ticks run only inside ``watch``,
     and its errors are raised as `PolicyError`. ``recorder`` writes a bag.
     """
     episode, policy_type = Episode(stage), checked(policy_type or load_policy(policy_for(parameters)))
+    with blaming_policy():
+        policy_type.prepare()
     with watch(), blaming_policy():
         stack = AebStack(policy_type, parameters)
     perception = PerceptionRunner() if stage.follows_perception else None

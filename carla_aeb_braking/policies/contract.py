@@ -154,6 +154,10 @@ class Policy(ABC):
         if parameters.tuning:
             self.tuning = tuned(self.tuning, parameters.tuning)
 
+    @classmethod  # noqa: B027 (most policies have nothing to prepare)
+    def prepare(cls) -> None:
+        """Slow work for `perceive`, such as loading a model. It comes before each run, outside any tick."""
+
     @abstractmethod
     def perceive(self, observation: Observation) -> Situation:
         """Called for each tick's ``observation``, in order, but see `perceives_without_data`."""

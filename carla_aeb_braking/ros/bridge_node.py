@@ -36,6 +36,7 @@ class AEBBridgeNode(LockstepNode):
         super().__init__(BRIDGE_NODE)
         policy_type, parameters = declare_policy(self, lambda tuned: self._gate.retune(tuned))
         self._timeout, self._cruise_throttle = parameters.peer_timeout, parameters.cruise_throttle
+        policy_type.prepare()  # Before the peers meet, since from then on they wait only so long.
         self._gate = SafetyGate(policy_type, parameters)
         self._asked: Situation | None = None
         self._deadline = math.inf

@@ -10,6 +10,7 @@ from carla_aeb_braking.perception.carla_pipeline import CarlaPerceptionPipeline,
 from carla_aeb_braking.perception.checks import AGENT_SLOT_WIDTH
 from carla_aeb_braking.perception.fusion.settings import FusionSettings
 from carla_aeb_braking.perception.fusion.surroundings import Surroundings
+from carla_aeb_braking.perception.fusion.warm_up import warm_up
 from carla_aeb_braking.perception.ground_truth import ActorState
 from carla_aeb_braking.perception.health.faults import NO_CAMERA_FRAME, NO_ODOMETRY
 from carla_aeb_braking.perception.health.monitor import STALE_AFTER_S, SensorHealth
@@ -48,6 +49,7 @@ class PerceptionRunner:
         self._roles: dict[int, str] = {}
         self._tick: Tick | None = None
         self._forget()
+        warm_up()
 
     def wanted(self, tick: Tick) -> list[FiredSensor]:
         return [
@@ -111,9 +113,9 @@ class PerceptionRunner:
         """From the lidar to the first thing along the predicted path, in the pipeline's corridor."""
         odometry, ego = self._health.motion.at(scan.timestamp), tick.ego
         margin_m = self._fresh_pipeline.lidar_corridor_halfwidth - ego.width_m / 2
-        self._surroundings = self._surroundings or Surroundings(FusionSettings(), margin_m)
-        outlook = self._surroundings.look(scan.timestamp, ego, odometry, [(self._roles[scan.kind], scan)])
-        if outlook is None or self._surroundings.motion.direction < 0:
+        surroundings = self._surroundings = self._surroundings or Surroundings(FusionSettings(), margin_m)
+        outlook = surroundings.look(scan.timestamp, ego, odometry, [(self._roles[scan.kind], scan)])
+        if outlook is None or not surroundings.has_fused_all_scans or surroundings.motion.direction < 0:
             return None  # The straight corridor stands in.
         lidar_m = odometry.carla_pose().inverse_transform(scan.transform.location).x
         return min(max(float(outlook.in_path().min()) + ego.front_m - lidar_m, 0.0), MAX_RANGE)

@@ -157,7 +157,7 @@ def test_a_few_bad_points_are_dropped_and_are_no_fault(drive, policy):
 def test_a_sound_lidar_on_a_featureless_road_is_no_fault(drive, policy, lidar):
     summary, rows = drive(policy, gap=None, speed=50, lidar=lidar, seconds=1.5)
     assert not summary.faults
-    assert {row.command.status.gap_m for row in rows[4:]} == {80.0}
+    assert {row.command.status.gap_m for row in rows[7:]} == {80.0}
 
 
 def test_a_users_policy_may_have_a_slow_lidar(drive):

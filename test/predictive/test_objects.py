@@ -24,7 +24,9 @@ def followed(seen):
 
 
 def is_calm(seen):
-    return {(tick.situation.gap_m, tick.decision.state) for tick in seen} == {(CLEAR_M, "cruise")}
+    """The gap is unknown until eight scans have been fused."""
+    gaps, states = [tick.situation.gap_m for tick in seen], {tick.decision.state for tick in seen}
+    return set(gaps[:7]) == {None} and set(gaps[7:]) == {CLEAR_M} and states == {"cruise"}
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def test_in_a_bend_the_last_eight_scans_are_moved_for_the_egos_motion_and_then_f
         [touch - speed * tick.time_s for tick in remembered], abs=0.2
     )
     assert not any(tick.situation.tracks for tick in remembered)
-    assert seen[0].situation.gap_m == seen[15].situation.gap_m == CLEAR_M
+    assert (seen[0].situation.gap_m, seen[15].situation.gap_m) == (None, CLEAR_M)
 
 
 def test_in_reverse_the_path_is_behind(bench):

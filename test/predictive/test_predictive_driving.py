@@ -161,8 +161,6 @@ def test_it_lets_go_once_the_lead_has_driven_off(blueprint, wait_s, to_kph, rate
     released = next(row for row in rows if row.command.status.state == "recover")
     stopped = next(row for row in rows if row.truth.speed_mps < 0.1)
     assert [event for row in rows for event in row.command.status.events][:3] == ["warn", "brake", "recover"]
-    # It holds for 2 s at least, and at most for half a second after the gap has passed 4 m.
+    # It holds for 2 s at least, and for up to half a second after the gap has passed 4 m.
     assert released.truth.time_s - stopped.truth.time_s > 1.9
-    assert (
-        stopped.truth.gap_m + 1 < released.truth.gap_m < 4 + 0.5 * to_kph / 3.6 + (5 if wait_s < 1 else 0.5)
-    )
+    assert 4 < released.truth.gap_m < 4 + 0.5 * to_kph / 3.6 + (5 if wait_s < 1 else 0.5)

@@ -58,7 +58,7 @@ class PythonPolicy(SystemUnderTest):
                 policy_type = load_policy(self.name, folder)
             except InputError as error:
                 raise PolicyError(str(error)) from None
-            # A built-in policy may take a while to compile its kernels.
+            # A built-in policy cannot hang, and a busy machine must not make it seem to.
             yield from play(
                 stage,
                 task.parameters,

@@ -25,6 +25,7 @@ class ReplayStep(NamedTuple):
 def replay(drive: Drive, parameters: AebParameters, policy_type: type[Policy]) -> Iterator[ReplayStep]:
     """Raises `PolicyError`."""
     with blaming_policy():
+        policy_type.prepare()
         stack = AebStack(checked(policy_type), parameters)
     for frame in drive.frames():
         with blaming_policy():

@@ -67,7 +67,7 @@ class FusionSettings(Settings):
     )
     walker_stop_share: float = setting(0.7, "The same for a person on foot.", low=0, high=1)
     driver_stop_mps2: float = setting(4.0, "The hardest comfortable braking, as in UN R157.", above=0)
-    walker_stop_mps2: float = setting(2.5, "The same for a person on foot.", above=0)
+    walker_stop_s: float = setting(0.65, "The quickest comfortable stop on foot, at any pace.", above=0)
     reaction_s: float = setting(0.6, "A swerve or a stop begins within this time.", low=0)
     dry_friction: float = setting(0.9, "What the tyres are taken to have on a dry road.", above=0)
     wet_friction: float = setting(0.55, "The same on a road that the lidar sees to be wet.", above=0)

@@ -77,6 +77,12 @@ class Surroundings:
         self._tracker, self._grip = Tracker(self.assumed), GripEstimator(self.assumed)
         self._driving = DrivingFilter(self.assumed)
         self._lidars: dict[str, LidarMemory] = {}
+        self._most_scans = 0
+
+    @property
+    def has_fused_all_scans(self) -> bool:
+        """Until then an obstacle may not be established yet, so finding none does not mean a clear way."""
+        return self._most_scans == FUSED_SCANS
 
     def look(
         self,
@@ -157,11 +163,9 @@ class Surroundings:
         points["place"], points["id"] = detection.points["place"], self._tracker.ids_of(owners)
         moves = (owners >= 0) & (self._tracker.table.rows["motion"].take(owners) == MOVING)
         is_kept = (np.arange(len(points)) % 4 == 0) | (detection.points["range"] > _DENSE_M)
-        lidar.keep(
-            detection.scan,
-            points,
-            np.append(marks, points["place"][is_kept & ~moves & (points["id"] != NO_ID)]),
-        )
+        marks = np.append(marks, points["place"][is_kept & ~moves & (points["id"] != NO_ID)])
+        lidar.keep(detection.scan, points, marks)
+        self._most_scans = max(self._most_scans, len(lidar.points))
 
     def _body(self, ego: EgoVehicle, mount: complex) -> Body:
         front, rear = (ego.front_m, ego.rear_m) if self.motion.direction > 0 else (ego.rear_m, ego.front_m)

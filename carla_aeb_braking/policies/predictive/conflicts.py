@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from carla_aeb_braking.perception.fusion.objects.snapshot import VEHICLE
+from carla_aeb_braking.perception.fusion.objects.snapshot import PEDESTRIAN, VEHICLE
 from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
 from carla_aeb_braking.perception.fusion.objects.tracker import STRUCTURE_ID
 from carla_aeb_braking.perception.fusion.path.draws import FUTURES
@@ -32,16 +32,24 @@ _STRIP_M, _STRIDE_M = 3.0, 0.5
 
 @kernel
 def find_conflicts(
-    outlook: Outlook, in_path: np.ndarray, side_margin_m: float, horizon_s: float, assumed: Assumptions
+    outlook: Outlook, in_path: np.ndarray, margins: complex, horizon_s: float, assumed: Assumptions
 ) -> np.ndarray:
-    """(N,) `CONFLICT`: each object that is in the path, or that the ego meets in some future."""
+    """(N,) `CONFLICT`: each object that is in the path, or that the ego meets in some future.
+
+    The ``margins`` are the gap to keep behind a person, and that to keep at each side of anything.
+    """
     objects, step_s, count = outlook.objects, horizon_s / STEPS, 0
     travel, poses = ego_travel(outlook.driving, step_s), np.empty(STEPS + 1, POSE)
     conflicts, met = np.empty(len(objects) + 1, CONFLICT), np.empty((2, FUTURES), CONFLICT)
     for row in range(len(objects) + 1):
         moves, driving_on, released = row < len(objects) and objects[row].motion == MOVING, 0, 0
         if moves:
-            _play(outlook, row, travel, side_margin_m, step_s, assumed, poses, met)
+            found = objects[row]
+            is_followed = (
+                found.kind == PEDESTRIAN and in_path[row] < np.inf and found.heading.real > _SAME_WAY
+            )
+            margin = complex(margins.real * is_followed, margins.imag)
+            _play(outlook, row, travel, margin, step_s, assumed, poses, met)
         for future in range(FUTURES):
             for mode in range(0 if moves else 2):
                 gap = outlook.gaps[row, future]
@@ -50,14 +58,10 @@ def find_conflicts(
             released += met[1, future].gap < np.inf
         if not (driving_on or released or in_path[row] < np.inf):
             continue
-        conflicts[count] = (
-            _median(met[0], driving_on) if 2 * driving_on > released else _median(met[1], released)
-        )
-        conflict, existence, count = (
-            conflicts[count],
-            objects[row].existence if row < len(objects) else 1.0,
-            count + 1,
-        )
+        mode = int(2 * driving_on <= released)
+        conflicts[count] = _median(met[mode], released if mode else driving_on)
+        conflict, existence = conflicts[count], objects[row].existence if row < len(objects) else 1.0
+        count += 1
         if in_path[row] < np.inf and (conflict.gap == np.inf or conflict.kind <= AHEAD):
             _stand(conflict, STANDS, in_path[row])
             if moves:
@@ -72,11 +76,9 @@ def find_conflicts(
 def _median(met: np.ndarray, finite: int) -> np.void:
     """The meeting with the middle gap, of those that happen."""
     for future in range(len(met)):
-        nearer = 0
+        nearer, gap = 0, met[future].gap
         for other in range(len(met)):
-            nearer += met[other].gap < met[future].gap or (
-                met[other].gap == met[future].gap and other < future
-            )
+            nearer += met[other].gap <= gap if other < future else met[other].gap < gap
         if nearer == (finite - 1) // 2:
             return met[future]
     return met[0]
@@ -103,7 +105,7 @@ def _play(
     outlook: Outlook,
     row: int,
     travel: np.ndarray,
-    side_margin_m: float,
+    margin: complex,
     step_s: float,
     assumed: Assumptions,
     poses: np.ndarray,
@@ -111,8 +113,9 @@ def _play(
 ) -> None:
     """Fills ``met``, for both ways of driving in each future. With no meeting the gap is infinite."""
     driving, paths, found = outlook.driving, outlook.paths, outlook.objects[row]
-    half = complex((driving.front_m + driving.rear_m) / 2, driving.half_width_m + side_margin_m)
-    ahead_m, near_m = (driving.front_m - driving.rear_m) / 2, norm(half) + norm(found.half)
+    front_m = driving.front_m + margin.real
+    half = complex((front_m + driving.rear_m) / 2, driving.half_width_m + margin.imag)
+    ahead_m, near_m = (front_m - driving.rear_m) / 2, norm(half) + norm(found.half)
     at = along_path(paths, 0.0, found.centre)
     # The two have not touched, so a box beside the ego that says they have is wrong.
     is_left_out = at.real < driving.front_m and overlap(
@@ -137,14 +140,10 @@ def _play(
                 apart = pose.place - place - heading * (ahead_m - passed_m)
                 if overlap(apart, heading, half + passed_m, pose.heading, found.half):
                     # Braking is no answer to what runs into the ego from behind.
-                    if (
-                        at.real > driving.front_m
-                        or dot(apart, heading) > 0
-                        or dot(pose.course, heading) < _SAME_WAY
-                    ):
-                        _locate(
-                            found, pose, paths, future, distance, half + passed_m, ahead_m - passed_m, one
-                        )
+                    is_behind = at.real <= driving.front_m and dot(apart, heading) <= 0
+                    if not is_behind or dot(pose.course, heading) < _SAME_WAY:
+                        swept = half + passed_m
+                        _locate(found, pose, paths, future, distance, swept, ahead_m - passed_m, one)
                     break
                 closing = travel[mode, future, STEPS] + poses[STEPS].travelled
                 step += max(int((norm(apart) - near_m) / (2 * closing / STEPS + 1.0)), 1)

@@ -16,8 +16,8 @@ from carla_sensor_sim.messages.lockstep import DataSheet
 _STANDSTILL_MPS, _RUNNING_MPS = 0.1, 3.0
 # Oncoming traffic passes closely all day, so a head-on collision must be more than likely.
 _HEAD_ON_CERTAINTY = 0.4
-# A conflict stays on course down to this share of the probability that put it there.
-_STILL_LIKELY = 0.8
+# From this share of the probability that puts a conflict on course, it is watched, or stays on course.
+_NEARLY_LIKELY = 0.8
 # Until the driver has had time to react, only a little is kept in reserve.
 _UNWARNED_CERTAINTY = 0.25
 # A state outlasts its cause by this long, so that noise does not make it flicker.
@@ -26,7 +26,7 @@ _BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
 _LEAST_WARNING_S, _FIRST_DEMAND_MPS2, _FIRST_DEMAND_S = 0.84, 5.5, 0.2
 _EARLIEST_WARNING_S, _WARNING_CONFIRMATION_S = 2.9, 0.14
 _LEAST_DEMAND_SHARE, _RESERVE, _EASING_PER_S = 0.3, 1.05, 0.3
-# Creeping up to something is parking, so the margin that sets off braking shrinks with the speed.
+# Creeping up to what stands is parking, so the margin that sets off braking shrinks with the speed.
 _CREEP_MARGIN_M, _MARGIN_S = 0.2, 0.2
 
 
@@ -50,30 +50,24 @@ class Decider:
         self._target: Conflict | None = None
         self._now_s = self._step_s = self._speed = self._entered_s = self._moved_s = 0.0
         self._braking_needed_s = self._warning_needed_s = -math.inf
-        self._on_course_since: dict[int, float] = {}
+        self._near_since: dict[int, float] = {}
+        self._on_course: set[int] = set()
 
     def decide(self, situation: Situation, conflicts: tuple[Conflict, ...]) -> BrakeDemand:
         now, speed, last = situation.time_s, abs(situation.ego_speed_mps), self._last
         self._step_s, self._now_s, self._speed = now - self._now_s, now, speed
         self._brakes = brake_limits(self._tuning, situation.data_sheet, situation.grip_mps2)
         self._moved_s = now if speed >= _STANDSTILL_MPS else self._moved_s
-        since, still_likely = self._on_course_since, _STILL_LIKELY * self._tuning.likely_probability
-        on_course = [
-            each
-            for each in conflicts
-            if each.on_course or (each.track_id in since and still_likely <= each.probability < 1)
-        ]
-        # A creeping ego that is already in someone's way gains nothing by stopping there.
-        on_course = [
-            each for each in on_course if each.kind != "crossing" or each.gap_m > 0 or speed > _RUNNING_MPS
-        ]
-        self._on_course_since = {each.track_id: since.get(each.track_id, now) for each in on_course}
+        near_course = list(filter(self._is_near_course, conflicts))
+        on_course = [each for each in near_course if each.on_course or each.track_id in self._on_course]
+        self._on_course = {each.track_id for each in on_course}
+        self._near_since = {each.track_id: self._near_since.get(each.track_id, now) for each in near_course}
 
         if last.state == BRAKING:
             threats = list(self._unsafe(situation, conflicts))
         else:
             threats = [conflict for conflict in on_course if self._must_brake(conflict)]
-        warnings = threats or [conflict for conflict in on_course if self._must_warn(conflict)]
+        warnings = threats or [conflict for conflict in near_course if self._must_warn(conflict)]
         self._braking_needed_s = now if threats else self._braking_needed_s
         self._warning_needed_s = now if warnings else self._warning_needed_s
         is_holding = now - self._moved_s < self._tuning.hold_s and speed < _STANDSTILL_MPS
@@ -90,6 +84,13 @@ class Decider:
         self._last = self._demand(state, event, target, bool(conflicts))
         return self._last
 
+    def _is_near_course(self, conflict: Conflict) -> bool:
+        # A creeping ego that is already in someone's way gains nothing by stopping there.
+        if conflict.kind == "crossing" and conflict.gap_m <= 0 and self._speed <= _RUNNING_MPS:
+            return False
+        nearly = _NEARLY_LIKELY * self._tuning.likely_probability
+        return conflict.on_course or nearly <= conflict.probability < 1
+
     def _must_brake(self, conflict: Conflict) -> bool:
         """At the last moment for a likely collision. The surer it is, the nearer to the onset."""
         tuning, brakes = self._tuning, self._brakes
@@ -97,9 +98,8 @@ class Decider:
         if self._lasted_s(conflict) < tuning.confirmation_s or not self._is_within(conflict, earliest_s):
             return False
         if _is_head_on(conflict):
-            return self._certainty(conflict) > _HEAD_ON_CERTAINTY and self._is_within(
-                conflict, tuning.mitigation_ttc_s
-            )
+            is_near = self._is_within(conflict, tuning.mitigation_ttc_s)
+            return is_near and self._certainty(conflict) > _HEAD_ON_CERTAINTY
         # The driver gets time to react, and someone who crosses gets time to stop, while there is any.
         was_warned = self._last.state == RECOVER or self._now_s - self._entered_s >= _LEAST_WARNING_S
         most = 0.0 if conflict.kind == "crossing" else 1.0 if was_warned else _UNWARNED_CERTAINTY
@@ -107,7 +107,9 @@ class Decider:
 
     def _must_warn(self, conflict: Conflict) -> bool:
         """The same test, a reaction time earlier. What has only just come on course must be more urgent."""
-        is_new = self._lasted_s(conflict) < _WARNING_CONFIRMATION_S
+        is_new = (
+            self._lasted_s(conflict) < _WARNING_CONFIRMATION_S or conflict.track_id not in self._on_course
+        )
         lead_s = _WARNING_CONFIRMATION_S if is_new else self._tuning.warning_lead_s
         if _is_head_on(conflict):
             is_near = self._is_within(conflict, self._tuning.mitigation_ttc_s + lead_s)
@@ -118,16 +120,12 @@ class Decider:
         return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(conflict, lead_s, certainty)
 
     def _lasted_s(self, conflict: Conflict) -> float:
-        return self._now_s - self._on_course_since[conflict.track_id]
+        return self._now_s - self._near_since[conflict.track_id]
 
     def _certainty(self, conflict: Conflict) -> float:
         """0 for a likely collision and 1 for a sure one. It rises late."""
         likely, sure = self._tuning.likely_probability, self._tuning.sure_probability
-        return (
-            1.0
-            if conflict.probability >= sure
-            else max((conflict.probability - likely) / (sure - likely), 0.0) ** 3
-        )
+        return min(max((conflict.probability - likely) / (sure - likely), 0.0), 1.0) ** 3
 
     def _is_within(self, conflict: Conflict, seconds: float) -> bool:
         return self._speed >= _STANDSTILL_MPS and time_to_collision(conflict, self._speed) <= seconds
@@ -138,24 +136,23 @@ class Decider:
         most = brakes.available_mps2 * (1 - tuning.last_reserve)
         most += certainty * min(brakes.onset_mps2 - most, 0.0)
         margin = tuning.stop_margin_m * (1 + 3 * certainty) / 4
-        margin = min(margin, _CREEP_MARGIN_M + _MARGIN_S * self._speed)
+        if conflict.speed_mps <= 0:
+            margin = min(margin, _CREEP_MARGIN_M + _MARGIN_S * self._speed)
         return required_deceleration(conflict, self._speed, brakes.brake_lag_s + lead_s, margin) >= most
 
     def _unsafe(self, situation: Situation, conflicts: tuple[Conflict, ...]) -> Iterator[Conflict]:
         """While braking: those for which the brake would soon be needed again if it let go."""
         tuning, speed, target = self._tuning, self._speed, self._target
         for conflict in conflicts:
-            if conflict.release_probability <= tuning.safe_probability:
-                continue
+            probability = conflict.release_probability
             if speed < _STANDSTILL_MPS:
-                if conflict.gap_m < tuning.hold_gap_m:
-                    yield conflict
+                is_unsafe = conflict.gap_m < tuning.hold_gap_m
             elif target and conflict.track_id == target.track_id:
-                if speed > conflict.speed_mps or self._is_due(conflict, tuning.warning_lead_s, 1.0):
-                    yield conflict
-            elif conflict.release_probability >= tuning.likely_probability and self._is_due(
-                conflict, 0.0, 1.0
-            ):
+                is_closing = speed > conflict.speed_mps or self._is_due(conflict, tuning.warning_lead_s, 1.0)
+                is_unsafe = probability > tuning.safe_probability and is_closing
+            else:
+                is_unsafe = probability >= tuning.likely_probability and self._is_due(conflict, 0.0, 1.0)
+            if is_unsafe:
                 yield conflict
         # What vanishes right at the bumper may be under it.
         is_lost = target and all(each.id != target.track_id for each in situation.tracks)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from carla_aeb_braking.perception.fusion.path.driving import Driving
 from carla_aeb_braking.perception.fusion.path.ego_paths import (
     LONGEST_SWERVE_S,
     SETTLING_S,
+    correction,
     road_at,
     swerve_of,
 )
@@ -27,7 +29,7 @@ _ON_ROAD_RAD = math.radians(25.0)
 _SPEEDING_UP_S, _TIGHTEST_ROAD = 1.0, 1 / 18
 # The rest of a track's deviations is that of a new manoeuvre, which stops and swerves stand for.
 _LASTING_SHARE = 0.6
-_TURNING_FROM_MPS, _THROUGH_TRAFFIC_MPS = 3.0, 7.0
+_TURNING_FROM_MPS, _THROUGH_TRAFFIC_MPS, _ROAD_WEIGHT = 3.0, 7.0, 0.7
 _RESUMING_MPS2, _CREEPING_MPS = 3.0, 3.0
 
 
@@ -48,6 +50,30 @@ def ego_travel(driving: Driving, step_s: float) -> np.ndarray:
     return travel
 
 
+class _Motion(NamedTuple):
+    """An object's, in one future."""
+
+    speed: float
+    course: complex
+    acceleration: complex
+    """Along its course, and to the left of it."""
+    per_mps2: float
+    """The curvature that 1 m/s2 to the side gives it."""
+
+
+class _Steering(NamedTuple):
+    """How an object steers in one future."""
+
+    follows_road: bool
+    way: float
+    """1 if it travels the road as the ego does, and -1 if it comes against it."""
+    wrong_rad: float
+    """From the road's direction to its course."""
+    held_s: float
+    """How long it keeps its present steering."""
+    swerve_mps2: float
+
+
 @kernel(inner=True)
 def other_future(
     found: np.void,
@@ -63,92 +89,96 @@ def other_future(
 
     Its velocity and its acceleration are drawn from their covariance. It then goes on, stops or swerves.
     """
-    uniform, normal, heading, place = UNIFORM[future], NORMAL[future], found["heading"], found["centre"]
-    spread, unsure = (
-        found["velocity_deviation"] * _LASTING_SHARE,
-        found["acceleration_deviation"] * _LASTING_SHARE,
-    )
-    velocity = found["velocity"] + heading * complex(
-        spread.real * normal[draws.OTHER_ALONG], spread.imag * normal[draws.OTHER_ACROSS]
-    )
-    speed, course = norm(velocity), unit(velocity)
-    acceleration = local(found["acceleration"], course) + complex(
-        unsure.real * normal[draws.OTHER_PEDAL], unsure.imag * normal[draws.OTHER_STEERING]
-    )
-    per_mps2 = 1 / max(speed, _TURNING_FROM_MPS) ** 2
-    walks, choice, effort = (
-        found["kind"] == PEDESTRIAN,
-        uniform[draws.OTHER_CHOICE],
-        uniform[draws.OTHER_EFFORT],
-    )
-    hardest = assumed.walker_stop_mps2 if walks else assumed.driver_stop_mps2
-    # Nobody swerves for what is behind them.
-    swerve = 0.0 if walks or dot(course, place) > 0 else swerve_of(choice, effort, assumed)
-    reacts_s, held_s = (
-        uniform[draws.OTHER_REACTION] * assumed.reaction_s,
-        uniform[draws.OTHER_HELD] * assumed.steering_held_s,
-    )
-    station = at.real
-    road_angle, bend = road_at(road, driving, station)
-    askew = local(course, complex(math.cos(road_angle), math.sin(road_angle)))
-    way = 1.0 if askew.real > 0 else -1.0
-    wrong = angle_of(askew.imag * way, askew.real * way)
-    # A vehicle's body leads its tracked course through a turn. One that turns towards the road will join it.
-    turning = local(heading, course).imag + acceleration.imag * per_mps2 * speed * SETTLING_S
-    is_joining = (
-        not walks and speed < _THROUGH_TRAFFIC_MPS and turning * wrong < 0 and abs(wrong) < 2 * _ON_ROAD_RAD
-    )
-    follows = (
-        not walks
-        and (is_joining or abs(wrong) < _ON_ROAD_RAD)
-        and uniform[draws.OTHER_ROAD] < assumed.road_share
-    )
-    # The ego's turn at a junction is a road only for those who are slow enough, and have a lane of their own.
-    has_lane = abs(at.imag) > driving.half_width_m + found["half"].imag
-    follows &= (has_lane or abs(bend) < _TIGHTEST_ROAD) and abs(bend) * speed**2 < assumed.driver_stop_mps2
-    held_s = 0.0 if follows and is_joining else held_s
-    # Who is bound for the path may stop at once. Given time, so do all who have not swerved.
-    is_outside = abs(at.imag) > driving.half_width_m
-    is_bound_for_path = (
-        askew.imag * at.imag < 0 and not follows if is_outside else way < 0 and not walks and abs(wrong) < 1
-    )
-    is_prompt = choice > 1 - (assumed.walker_stop_share if walks else assumed.driver_stop_share)
-    stopping = (
-        hardest * (1 + effort) / 2
-        if is_bound_for_path and (is_prompt or choice > assumed.swerve_share)
-        else 0.0
-    )
-    stops_s = reacts_s if is_prompt else assumed.reaction_s + 2 * reacts_s
+    motion = _drawn_motion(found, future)
+    steering = _steering(found, future, motion, road, at, driving, assumed)
+    stopping, stops_s = _stop(found, future, steering, at, driving, assumed)
+    follows, way, wrong, held_s, swerve = steering
+    speed, course, acceleration, per_mps2 = motion
+    place, heading, travelled = found["centre"], found["heading"], 0.0
+    reacts_s = UNIFORM[future, draws.OTHER_REACTION] * assumed.reaction_s
     if follows and way < 0 and speed > _THROUGH_TRAFFIC_MPS:  # From afar, the road gives its course better.
-        course, heading = course * turn(-0.7 * wrong), heading * turn(-0.7 * wrong)
-        wrong, held_s = 0.3 * wrong, held_s / 2
-    travelled = 0.0
+        course, heading = course * turn(-_ROAD_WEIGHT * wrong), heading * turn(-_ROAD_WEIGHT * wrong)
+        wrong, held_s = (1 - _ROAD_WEIGHT) * wrong, held_s / 2
     for step in range(STEPS + 1):
         pose, time = poses[step], (step + 0.5) * step_s
         pose.place, pose.heading, pose.course, pose.travelled = place, heading, course, travelled
-        gain = (
-            min(acceleration.real, _RESUMING_MPS2) if acceleration.real < 0 or time < _SPEEDING_UP_S else 0.0
-        )
+        gain = min(acceleration.real, _RESUMING_MPS2 if time < _SPEEDING_UP_S else 0.0)
         gain = min(gain, -stopping) if stopping and time > stops_s else gain
         speed, last = max(speed + gain * step_s, 0.0), speed
-        moved, bend = (speed + last) / 2 * step_s, way * road_at(road, driving, station + way * travelled)[1]
-        curvature = acceleration.imag * per_mps2 if time < (held_s if follows else 2 * held_s) else 0.0
-        if (
-            follows
-        ):  # The filter is slow to see a bend, so less turning than the road's is taken for just that.
+        moved, bend = (speed + last) / 2 * step_s, way * road_at(road, driving, at.real + way * travelled)[1]
+        curvature = acceleration.imag * per_mps2 if time < held_s else 0.0
+        if follows:  # The filter is slow to see a bend, so less turning than the road's is taken for that.
             curvature += bend - clip(curvature, min(bend, 0.0), max(bend, 0.0))
         if swerve and reacts_s < time < reacts_s + LONGEST_SWERVE_S:
             curvature += swerve * per_mps2
         elif follows and time >= held_s:
-            most = 1.5 * assumed.swerve_mps2 * per_mps2
-            curvature = bend - clip(wrong / (SETTLING_S * max(speed, _TURNING_FROM_MPS)), -most, most)
+            curvature = bend + correction(-wrong, max(speed, _TURNING_FROM_MPS), per_mps2, assumed)
         half = turn(clip(curvature * moved, -0.5, 0.5) / 2)
-        place, travelled, wrong = (
-            place + course * half * moved,
-            travelled + moved,
-            wrong + (curvature - bend) * moved,
-        )
+        place, travelled = place + course * half * moved, travelled + moved
         course, heading = course * half * half, heading * half * half
+        wrong += (curvature - bend) * moved
+
+
+@kernel(inner=True)
+def _drawn_motion(found: np.void, future: int) -> _Motion:
+    normal = NORMAL[future]
+    spread, unsure = found["velocity_deviation"], found["acceleration_deviation"]
+    error = complex(spread.real * normal[draws.OTHER_ALONG], spread.imag * normal[draws.OTHER_ACROSS])
+    velocity = found["velocity"] + found["heading"] * error * _LASTING_SHARE
+    error = complex(unsure.real * normal[draws.OTHER_PEDAL], unsure.imag * normal[draws.OTHER_STEERING])
+    speed, course = norm(velocity), unit(velocity)
+    acceleration = local(found["acceleration"], course) + error * _LASTING_SHARE
+    return _Motion(speed, course, acceleration, 1 / max(speed, _TURNING_FROM_MPS) ** 2)
+
+
+@kernel(inner=True)
+def _steering(
+    found: np.void,
+    future: int,
+    motion: _Motion,
+    road: np.void,
+    at: complex,
+    driving: Driving,
+    assumed: Assumptions,
+) -> _Steering:
+    uniform, (speed, course, acceleration, per_mps2) = UNIFORM[future], motion
+    road_angle, bend = road_at(road, driving, at.real)
+    askew = local(course, complex(math.cos(road_angle), math.sin(road_angle)))
+    way = 1.0 if askew.real > 0 else -1.0
+    wrong = angle_of(askew.imag * way, askew.real * way)
+    held_s = uniform[draws.OTHER_HELD] * assumed.steering_held_s
+    if found["kind"] == PEDESTRIAN:
+        return _Steering(False, way, wrong, 2 * held_s, 0.0)
+    # A vehicle's body leads its tracked course through a turn. One that turns towards the road will join it.
+    turning = local(found["heading"], course).imag + acceleration.imag * per_mps2 * speed * SETTLING_S
+    is_joining = speed < _THROUGH_TRAFFIC_MPS and turning * wrong < 0 and abs(wrong) < 2 * _ON_ROAD_RAD
+    follows = (is_joining or abs(wrong) < _ON_ROAD_RAD) and uniform[draws.OTHER_ROAD] < assumed.road_share
+    # The ego's turn at a junction is a road only for those who are slow enough, and have a lane of their own.
+    has_lane = abs(at.imag) > driving.half_width_m + found["half"].imag
+    follows &= (has_lane or abs(bend) < _TIGHTEST_ROAD) and abs(bend) * speed**2 < assumed.driver_stop_mps2
+    held_s = 2 * held_s if not follows else 0.0 if is_joining else held_s
+    swerve = swerve_of(uniform[draws.OTHER_CHOICE], uniform[draws.OTHER_EFFORT], assumed)
+    # Nobody swerves for what is behind them.
+    return _Steering(follows, way, wrong, held_s, 0.0 if dot(course, found["centre"]) > 0 else swerve)
+
+
+@kernel(inner=True)
+def _stop(
+    found: np.void, future: int, steering: _Steering, at: complex, driving: Driving, assumed: Assumptions
+) -> tuple[float, float]:
+    """How hard it brakes, and from when. Some who are bound for the path stop at once, and more in time."""
+    uniform, walks = UNIFORM[future], found["kind"] == PEDESTRIAN
+    if abs(at.imag) > driving.half_width_m:
+        is_bound_for_path = steering.way * steering.wrong_rad * at.imag < 0 and not steering.follows_road
+    else:
+        is_bound_for_path = steering.way < 0 and not walks and abs(steering.wrong_rad) < 1
+    choice, reacts_s = uniform[draws.OTHER_CHOICE], uniform[draws.OTHER_REACTION] * assumed.reaction_s
+    is_prompt = choice > 1 - (assumed.walker_stop_share if walks else assumed.driver_stop_share)
+    if not (is_bound_for_path and (is_prompt or choice > assumed.swerve_share)):
+        return 0.0, 0.0
+    hardest = norm(found["velocity"]) / assumed.walker_stop_s if walks else assumed.driver_stop_mps2
+    stops_s = reacts_s if is_prompt else assumed.reaction_s + 2 * reacts_s
+    return hardest * (1 + uniform[draws.OTHER_EFFORT]) / 2, stops_s
 
 
 @kernel(inner=True)

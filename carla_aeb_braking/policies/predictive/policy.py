@@ -6,7 +6,9 @@ import numpy as np
 
 from carla_aeb_braking.aeb_core import CRUISE, WARNING
 from carla_aeb_braking.perception.fusion.objects import snapshot
+from carla_aeb_braking.perception.fusion.settings import FusionSettings
 from carla_aeb_braking.perception.fusion.surroundings import Surroundings
+from carla_aeb_braking.perception.fusion.warm_up import warm_up
 from carla_aeb_braking.perception.health.monitor import STALE_AFTER_S
 from carla_aeb_braking.policies.contract import Conflict, Decision, Observation, Policy, Situation, Track
 from carla_aeb_braking.policies.parameters import AebParameters
@@ -37,6 +39,11 @@ class PredictivePolicy(Policy):
         self._surroundings = Surroundings(self.tuning, self.tuning.side_margin_m)
         self._decider = Decider(self.tuning)
 
+    @classmethod
+    def prepare(cls) -> None:
+        outlook = warm_up()
+        find_conflicts(outlook, outlook.in_path(), 0j, _LEAST_HORIZON_S, FusionSettings().assumptions())
+
     def perceive(self, observation: Observation) -> Situation:
         tuning, surroundings, speed = self.tuning, self._surroundings, observation.odometry.speed
         outlook = surroundings.look(
@@ -51,7 +58,8 @@ class PredictivePolicy(Policy):
         brakes = brake_limits(tuning, observation.ego.data_sheet, outlook.grip_mps2)
         horizon_s = max(_LEAST_HORIZON_S, 1.0 + abs(speed) / (2 * brakes.available_mps2))
         in_path = outlook.in_path()
-        found = find_conflicts(outlook, in_path, tuning.side_margin_m, horizon_s, surroundings.assumed)
+        margins = complex(tuning.stop_margin_m, tuning.side_margin_m)
+        found = find_conflicts(outlook, in_path, margins, horizon_s, surroundings.assumed)
         matters = np.maximum(found["probability"], found["release_probability"]) > tuning.safe_probability
         in_path_ids = np.append(outlook.objects["id"], 0)[np.isfinite(in_path)].tolist()
         conflicts = [
@@ -76,6 +84,8 @@ class PredictivePolicy(Policy):
         first = next((each for each in conflicts if each.on_course or each.track_id in in_path_ids), None)
         if first and first.gap_m < gap:
             gap, closing = first.gap_m, abs(speed) - first.speed_mps
+        elif not surroundings.has_fused_all_scans:
+            return Situation(None, speed)
         tracks = _listed(
             outlook.objects, [each.track_id for each in conflicts], surroundings.motion.direction
         )
@@ -105,22 +115,10 @@ def _listed(objects: np.ndarray, wanted_ids: list[int], direction: int) -> tuple
     """Those that are wanted, then those that move, then the nearest."""
     unwanted = (objects["id"][:, None] != np.array(wanted_ids, np.intp)).all(axis=1)
     chosen = objects[np.lexsort((np.abs(objects["centre"]), objects["velocity"] == 0, unwanted))[:MAX_LISTED]]
-    centres, velocities, sizes = (
-        chosen["centre"] * direction,
-        chosen["velocity"] * direction,
-        2 * chosen["half"],
-    )
+    centres, velocities = chosen["centre"] * direction, chosen["velocity"] * direction
     accelerations, headings = chosen["acceleration"].real * direction, np.angle(chosen["heading"] * direction)
-    columns = [
-        centres.real,
-        centres.imag,
-        velocities.real,
-        velocities.imag,
-        sizes.real,
-        sizes.imag,
-        accelerations,
-        headings,
-    ]
+    vectors = centres, velocities, 2 * chosen["half"]
+    columns = [*(part for vector in vectors for part in (vector.real, vector.imag)), accelerations, headings]
     kinds = [snapshot.KINDS[kind] for kind in chosen["kind"].tolist()]
     rows = (np.round(columns, 2) + 0.0).tolist()
     return tuple(map(Track, chosen["id"].tolist(), *rows, kinds, chosen["existence"].round(2).tolist()))

@@ -51,7 +51,7 @@ class Tuning(FusionSettings):
     side_margin_m: float = setting(0.1, "Added to each side of the car's path.", low=0)
     confirmation_s: float = setting(0.04, "A conflict must last this long before it is braked for.", low=0)
     hold_s: float = setting(2.0, "The brake stays on this long after the car has stopped.", low=0)
-    hold_gap_m: float = setting(4.0, "It stays on for as long as something this near would be met.", low=0)
+    hold_gap_m: float = setting(4.0, "It stays on for as long as something is in the path this near.", low=0)
     sure_probability: float = setting(
         0.9, "A collision this likely is braked for at the onset.", above=0, high=1
     )

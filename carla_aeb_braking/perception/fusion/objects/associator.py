@@ -154,10 +154,8 @@ def _possible_pairs(
     pairs = np.empty((len(costs), 2), np.int64)
     for track in tracks:
         row, (centre, half) = table.rows[track], box_of(table, track)
-        unseen_s, margin = (
-            GATE * (time_s - row.seen_s),
-            2 * (_MARGIN_M + _MARGIN_GROWTH * norm(centre - origin)),
-        )
+        unseen_s = GATE * (time_s - row.seen_s)
+        margin = 2 * (_MARGIN_M + _MARGIN_GROWTH * norm(centre - origin))
         along = min(deviation_of(table, track, VELOCITY, row.heading) * unseen_s, _WIDEST_GATE_M)
         across = min(deviation_of(table, track, VELOCITY, row.heading * 1j) * unseen_s, _WIDEST_GATE_M)
         for index in range(len(clusters) if row.id else 0):

@@ -78,12 +78,11 @@ def _turn(table: TrackTable, track: int, points: np.ndarray, origin: complex) ->
     if row.is_cut_below and row.motion == STANDING:  # What is left in sight would mislead.
         return
     (low, high), velocity = extents(points, 1, middle, row.heading), vector_of(table, track, VELOCITY)
+    across = unit(velocity) * 1j
     if norm(high - low) > _HEADING_FROM_M and len(points) > 3:
         fitted = fitted_heading(points, origin, row.heading)
         row.heading = turned_towards(row.heading, fitted, _HEADING_GAIN) if row.scans else fitted
-    elif row.motion == MOVING and norm(velocity) > 4 * deviation_of(
-        table, track, VELOCITY, unit(velocity) * 1j
-    ):
+    elif row.motion == MOVING and norm(velocity) > 4 * deviation_of(table, track, VELOCITY, across):
         row.heading = turned_towards(row.heading, unit(velocity), _HEADING_GAIN / 4)
 
 
@@ -124,11 +123,8 @@ def _centre_if_sparse(table: TrackTable, track: int, points: np.ndarray, view: V
     """Rays meet a bicycle's wheels by chance, so its ends flicker. The mean of its returns is steady."""
     row, ray = table.rows[track], table.rows[track].anchor - view.origin
     axis = int(abs(dot(unit(ray), row.heading)) > 0.7)
-    first, second, normal = (
-        table.faces[track, axis],
-        table.faces[track, axis + 2],
-        row.heading * NORMALS[axis],
-    )
+    first, second = table.faces[track, axis], table.faces[track, axis + 2]
+    normal = row.heading * NORMALS[axis]
     extent, resolution = first.measured + second.measured, view.resolution
     cell_m2 = dot(ray, ray) * resolution.column_rad * resolution.row_rad / resolution.echo_share
     if not _PERSON_M < max(extent, table.sizes[track, axis]) < 2 * NARROWEST_CAR_M:
@@ -183,12 +179,8 @@ def _complete(table: TrackTable, track: int, origin: complex) -> None:
     """A face that is out of sight keeps its place, beyond all returns and within the object's size."""
     row, faces = table.rows[track], table.faces[track]
     for face in range(FACES):
-        axis, normal, own, opposite = (
-            face % 2,
-            row.heading * NORMALS[face],
-            faces[face],
-            faces[(face + 2) % FACES],
-        )
+        axis, normal = face % 2, row.heading * NORMALS[face]
+        own, opposite = faces[face], faces[(face + 2) % FACES]
         extent, across = own.reach + opposite.reach, faces[1 - axis].reach + faces[3 - axis].reach
         size = extent if own.is_open and opposite.is_open else max(extent, table.sizes[track, axis])
         table.sizes[track, axis] = size

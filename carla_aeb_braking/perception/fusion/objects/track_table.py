@@ -98,14 +98,10 @@ def deviation_of(table: TrackTable, track: int, first: int, direction: complex) 
 def box_of(table: TrackTable, track: int) -> tuple[complex, complex]:
     """Its centre, and half its length and width as one number."""
     row, means = table.rows[track], table.means
-    ahead, behind = (
-        complex(means[track, 2, 0], means[track, 2, 1]),
-        complex(means[track, 2, 2], means[track, 2, 3]),
-    )
-    half = (ahead + behind) * 0.5
-    return row.anchor + row.heading * (ahead - behind) * 0.5, complex(
-        max(half.real, 0.0), max(half.imag, 0.0)
-    )
+    ahead = complex(means[track, 2, 0], means[track, 2, 1])
+    behind = complex(means[track, 2, 2], means[track, 2, 3])
+    centre, half = row.anchor + row.heading * (ahead - behind) * 0.5, (ahead + behind) * 0.5
+    return centre, complex(max(half.real, 0.0), max(half.imag, 0.0))
 
 
 @kernel(inner=True)

@@ -112,11 +112,8 @@ def _by_track(table: TrackTable, detection: Detection, owners: np.ndarray) -> tu
 def _are_measured(table: TrackTable, detection: Detection, owners: np.ndarray) -> np.ndarray:
     """What stands has only its largest cluster, so that a neighbour who leaves cannot stretch it."""
     starts, measured = detection.starts, np.empty(len(owners), np.bool_)
-    largest, most, tally = (
-        np.full(len(table.rows), -1),
-        np.full(len(table.rows), 0),
-        np.full(len(table.rows), 0),
-    )
+    count = len(table.rows)
+    largest, most, tally = np.full(count, -1), np.full(count, 0), np.full(count, 0)
     for cluster in range(len(starts) - 1):
         for point in range(starts[cluster], starts[cluster + 1]):
             tally[owners[point]] += detection.points[point].returns * (owners[point] >= 0)

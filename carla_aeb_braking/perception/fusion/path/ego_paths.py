@@ -51,6 +51,13 @@ def swerve_of(choice: float, effort: float, assumed: Assumptions) -> float:
     return side * assumed.swerve_mps2 * (1 + effort) / 2
 
 
+@kernel(inner=True)
+def correction(angle: float, speed: float, per_mps2: float, assumed: Assumptions) -> float:
+    """The curvature with which a driver comfortably turns by an angle."""
+    most = 1.5 * assumed.swerve_mps2 * per_mps2
+    return clip(angle / (SETTLING_S * speed), -most, most)
+
+
 @kernel
 def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Paths:
     """The driver keeps the steering for a while, and then mostly follows the road. Some swerve."""
@@ -79,30 +86,22 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
             distance = station + 0.5
             road_angle, road_curvature = road_at(road, driving, distance)
             curvature = driving.curvature + change * min(distance, changing_m)
-            if follows and swerve_m < distance < swerve_m + LONGEST_SWERVE_S * speed and swerve:
+            is_swerving = swerve != 0 and swerve_m < distance < swerve_m + LONGEST_SWERVE_S * speed
+            if follows and is_swerving:
                 curvature = road_curvature - road.curvature
             elif follows and distance < held_m:
                 curvature += road_curvature - road.curvature - driving.curvature
             elif follows and unwinds:
                 curvature *= max(1 - (distance - held_m) / (_UNWINDING_S * speed), 0.0)
             elif follows:
-                wrong = (road_angle - driving.slip - angle - road_curvature / 2) / (
-                    SETTLING_S * max(speed, SLOWEST_MPS)
-                )
-                most = 1.5 * assumed.swerve_mps2 * per_mps2
-                curvature = road_curvature + clip(wrong, -most, most)
-            if swerve_m < distance < swerve_m + LONGEST_SWERVE_S * speed:
-                curvature += swerve
-            curvature = (
-                clip(curvature + wander, -_TIGHTEST, _TIGHTEST) if abs(angle) < _MOST_TURN_RAD else 0.0
-            )
+                wrong = road_angle - driving.slip - angle - road_curvature / 2
+                curvature = road_curvature + correction(wrong, max(speed, SLOWEST_MPS), per_mps2, assumed)
+            curvature = clip(curvature + swerve * is_swerving + wander, -_TIGHTEST, _TIGHTEST)
+            curvature *= abs(angle) < _MOST_TURN_RAD
             slip = driving.slip + driving.axle_m * (curvature - driving.curvature)
             half = turn(curvature / 2)
-            place, heading, angle = (
-                place + heading * half * turn(slip),
-                heading * half * half,
-                angle + curvature,
-            )
+            place += heading * half * turn(slip)
+            heading, angle = heading * half * half, angle + curvature
     for future in range(FUTURES + 1):
         for station in range(STATIONS):
             apart = places[future, station] - places[LIKELIEST, station]

@@ -64,10 +64,8 @@ def range_image(
     returns, count, lowest, highest = np.empty(len(points), RETURN), 0, row_of(_HIGHEST_RAD, resolution), 0
     for index in range(len(points)):
         a, b, c = float(points[index, 0]), float(points[index, 1]), float(points[index, 2])
-        x, y = (
-            axes[0, 0] * a + axes[0, 1] * b + axes[0, 2] * c,
-            axes[1, 0] * a + axes[1, 1] * b + axes[1, 2] * c,
-        )
+        x = axes[0, 0] * a + axes[0, 1] * b + axes[0, 2] * c
+        y = axes[1, 0] * a + axes[1, 1] * b + axes[1, 2] * c
         z = axes[2, 0] * a + axes[2, 1] * b + axes[2, 2] * c
         is_own = body.rear < x < body.front and body.right < y < body.left
         if is_own or not x * x + y * y + z * z < MAX_RANGE_M**2:

@@ -92,9 +92,8 @@ def sight_of(view: View, place: complex, low_z: float, high_z: float) -> int:
         # What is above the ego's roof is no obstacle and casts no shadow, but its returns count.
         if min(view.shadows[high, other], view.ranges[high, other], view.ranges[above, other]) < distance:
             return HIDDEN
-        for row in range(
-            low, high
-        ):  # The lidar sees over what is far before the place, and not what is close.
+        # The lidar sees over what is far before the place, and not what is close.
+        for row in range(low, high):
             if distance - _CLOSE_M < view.ranges[row, other] < distance:
                 return HIDDEN
     return OPEN
@@ -110,20 +109,15 @@ def saw_through(view: View, place: complex, low_z: float, high_z: float, is_low:
     bearing, distance = angle_of(seen.imag, seen.real), norm(seen)
     if high_z - low_z < _LEAST_HEIGHT_M or not (abs(bearing) < WIDEST_RAD and distance < view.reach_m):
         return 0
-    column, aside = (
-        column_of(bearing, view.resolution),
-        int(_ASIDE_M / (distance * view.resolution.column_rad)) + 1,
-    )
+    column = column_of(bearing, view.resolution)
+    aside = int(_ASIDE_M / (distance * view.resolution.column_rad)) + 1
     if not aside <= column < len(view.lowest_rows) - aside:
         return 0
     low = max(
         _row_at(view, low_z, distance), view.lowest_rows[column - aside], view.lowest_rows[column + aside]
     )
-    rows, beyond, is_blocked = (
-        min(_row_at(view, high_z, distance) + 1, len(view.ranges) - BORDER) - low,
-        0,
-        False,
-    )
+    rows = min(_row_at(view, high_z, distance) + 1, len(view.ranges) - BORDER) - low
+    beyond, is_blocked = 0, False
     for row in range(low, low + rows):
         if abs(view.ranges[row, column] - distance) < _ASIDE_M:
             return -1

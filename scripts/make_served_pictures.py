@@ -11,6 +11,7 @@ from make_gallery import FINE, sheet, tile
 from carla_sensor_sim import Location, Rotation, SensorManager, Transform, WeatherParameters, World, load_map
 from carla_sensor_sim.server.level.drawing import arrow_ends, box_ends
 from carla_sensor_sim.server.level.level import Level
+from carla_sensor_sim.world.vehicle import Vehicle
 
 WEATHERS = {
     "noon, with debug shapes": WeatherParameters(sun_altitude_angle=60),
@@ -25,6 +26,7 @@ def picture(weather: WeatherParameters, has_shapes: bool) -> np.ndarray:
     world, manager = World(load_map("straight")), SensorManager()
     level, library = Level(world), world.get_blueprint_library()
     car = world.spawn_actor(library.find("vehicle.tesla.model3"), world.get_spawn_points()[0])
+    assert isinstance(car, Vehicle)
     camera = library.find("sensor.camera.rgb")
     for name, value in {"image_size_x": 480 * FINE, "image_size_y": 270 * FINE, "shading": "natural"}.items():
         camera.set_attribute(name, str(value))
@@ -32,7 +34,7 @@ def picture(weather: WeatherParameters, has_shapes: bool) -> np.ndarray:
     pose, box = car.get_transform(), car.bounding_box
     if has_shapes:
         outline = box_ends(pose.transform(box.location), box.extent, pose.rotation)
-        arrow = arrow_ends(*(pose.transform(Location(1, y, 0.5)) for y in (-1.5, -5)), 0.3)
+        arrow = arrow_ends(pose.transform(Location(1, -1.5, 0.5)), pose.transform(Location(1, -5, 0.5)), 0.3)
         level.drawing.add(outline, 0.03, (0, 255, 0), 0.0, 1.0)
         level.drawing.add(arrow, 0.06, (255, 0, 0), 0.0, 1.0)
     else:

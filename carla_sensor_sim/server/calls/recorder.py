@@ -28,7 +28,11 @@ def _answer(caller: Caller, name: str, use: Callable[[LogFile], str]) -> str:
 
 @call(text, flag, note="The file is inside the folder of `--recordings`")
 def start_recorder(caller: Caller, name: str, additional_data: bool) -> str:
-    return str(caller.simulation.recordings.record(caller.simulation.episode, name, additional_data))
+    path = caller.simulation.recordings.record(caller.simulation.episode, name, additional_data)
+    caller.notice(
+        f"recording to {path}"
+    )  # Few scripts show the answer, and it may not be the path they gave.
+    return str(path)
 
 
 @call(reply=Reply.VOID)

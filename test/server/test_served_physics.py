@@ -177,3 +177,15 @@ def test_telemetry_and_wheels_follow_the_motion(session):
     car.set_simulate_physics(False)
     car.set_wheel_steer_direction(front, 25)
     assert car.get_wheel_steer_angle(front) == 25
+
+
+def test_softer_tyres_lose_pull_in_slip(session):
+    usual, soft = (session.car(ahead, "vehicle.carlamotors.firetruck") for ahead in (0, 20))
+    physics = soft.get_physics_control()
+    physics.wheels = [carla.WheelPhysicsControl(3.5, long_stiff_value=100) for _ in range(4)]
+    soft.apply_physics_control(physics)
+    for truck in (usual, soft):
+        truck.apply_control(carla.VehicleControl(throttle=1))
+    session.tick(5)
+    pulls = [truck.get_acceleration().x + 0.12 for truck in (usual, soft)]
+    assert pulls[1] / pulls[0] == pytest.approx((1 + 0.1) / (1 + 1.0), rel=0.01)

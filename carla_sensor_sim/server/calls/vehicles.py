@@ -26,7 +26,7 @@ def get_physics_control(caller: Caller, vehicle_id: int) -> VehiclePhysicsContro
     whole,
     PHYSICS,
     reply=Reply.VOID,
-    note="[six fields act](python-api.md#vehiclephysicscontrol), and the rest are kept",
+    note="[seven fields act](python-api.md#vehiclephysicscontrol), and the rest are kept",
 )
 def apply_physics_control(caller: Caller, vehicle_id: int, control: VehiclePhysicsControl) -> None:
     _fittings(caller, vehicle_id).apply_physics_control(control)

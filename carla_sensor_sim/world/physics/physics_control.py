@@ -12,6 +12,7 @@ from carla_sensor_sim.inputs.errors import InputError
 
 _TORQUE, _BRAKE_TORQUE, _DRAG, _FRICTION = 500.0, 1500.0, 0.3, 3.5
 LEAST_SCALE, _MOST_SCALE = 1e-6, 100.0
+_STIFFNESS, _SLIP = 1000.0, 0.1  # A tyre this stiff slips by that share under full throttle. Estimated.
 _MAX_MASS, _MAX_STEER_DEG = 1e6, 89.0
 
 
@@ -28,19 +29,20 @@ class WheelPhysicsControl:
     max_handbrake_torque: float = 3000.0
     lat_stiff_max_load: float = 2.0
     lat_stiff_value: float = 17.0
-    long_stiff_value: float = 1000.0
+    long_stiff_value: float = _STIFFNESS
     position: Vector3D = field(default_factory=Vector3D)
     """Centimetres in the world's frame, as in CARLA. It is only reported."""
 
 
 @dataclass(slots=True)
 class VehiclePhysicsControl:
-    """CARLA's physics control. The model has no engine or gearbox, so six fields act and the rest are kept.
+    """CARLA's physics control. The model has no engine or gearbox, so seven fields act. The rest are kept.
 
     ``mass`` counts in contacts, and its change divides the pull, the brakes and the drag. The pull scales
     with the peak of ``torque_curve``, and the drag with ``drag_coefficient``. The grip scales with the
     wheels' mean ``tire_friction``, and the brakes with their mean ``max_brake_torque``. The larger
-    ``max_steer_angle`` of the front wheels is the angle at a ``steer`` of 1.
+    ``max_steer_angle`` of the front wheels is the angle at a ``steer`` of 1. Tyres with a lower mean
+    ``long_stiff_value`` lose more of the pull in slip.
     """
 
     torque_curve: list[tuple[float, float]] = field(default_factory=lambda: [(0.0, _TORQUE), (5e3, _TORQUE)])
@@ -82,11 +84,14 @@ def scales_of(control: VehiclePhysicsControl, own_mass: float) -> Scales:
         _check("a torque of torque_curve", torque)
     for wheel in control.wheels:
         _check("tire_friction", wheel.tire_friction)
+        _check("long_stiff_value", wheel.long_stiff_value)
         _check("max_brake_torque", wheel.max_brake_torque)
         _check("max_steer_angle", wheel.max_steer_angle, high=_MAX_STEER_DEG)
     lightness = own_mass / control.mass
+    stiffness = statistics.fmean(wheel.long_stiff_value for wheel in control.wheels) / _STIFFNESS
+    traction = stiffness * (1.0 + _SLIP) / (stiffness + _SLIP)
     scales = (
-        lightness * max(torque for _, torque in control.torque_curve) / _TORQUE,
+        lightness * traction * max(torque for _, torque in control.torque_curve) / _TORQUE,
         lightness * statistics.fmean(wheel.max_brake_torque for wheel in control.wheels) / _BRAKE_TORQUE,
         lightness * control.drag_coefficient / _DRAG,
         statistics.fmean(wheel.tire_friction for wheel in control.wheels) / _FRICTION,

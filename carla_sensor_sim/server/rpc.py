@@ -55,6 +55,7 @@ class RpcConnection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        self._caller.address = (transport.get_extra_info("peername") or [""])[0]
 
     def data_received(self, data: bytes) -> None:
         self._reader.feed(data)

@@ -126,8 +126,9 @@ def test_a_client_that_dies_in_synchronous_mode_leaves_a_world_that_others_can_u
     sensor = victim.spawn("sensor.camera.depth")
     victim.ask_for(sensor[5])
     stream = victim.connect(sensor[5])
-    assert victim.value("add_traffic_manager_running", ["", 8000])
-    assert other.value("get_traffic_manager_running", 8000) == ["", 8000]
+    assert not victim.value("is_traffic_manager_running", 8000)
+    assert victim.value("add_traffic_manager_running", ["", 0])  # As from a machine with no network.
+    assert other.value("get_traffic_manager_running", 8000) == ["127.0.0.1", 8000]
     frame = victim.value("tick_cue")
     for each in (stream, victim.socket):  # A reset, as when a process dies with data unread.
         each.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))

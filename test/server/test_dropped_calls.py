@@ -49,6 +49,8 @@ def test_a_strict_server_ends_at_the_first_dropped_call(session):
         session.start()
         twice, car = [carla.command.DestroyActor(session.car(20))] * 2, session.car()
         session.client.apply_batch(twice)
+        cone = carla.command.SpawnActor(session.blueprint("static.prop.trafficcone01"), session.pose(40))
+        session.client.apply_batch([cone.then(carla.command.SetAutopilot(carla.command.FutureActor, False))])
         assert session.world.try_spawn_actor(session.blueprint("vehicle.audi.tt"), session.pose()) is None
         car.set_target_velocity(carla.Vector3D(x=1e6))
         assert strict.process.wait(30) == 2

@@ -100,7 +100,9 @@ def _answer(caller: Caller, command: Any, future_id: int, depth: int) -> Any:
         return Reply.VALUE.success(actor_id)
     except REFUSALS as error:
         # Scripts destroy an actor twice as they clean up, and have lost nothing by it.
-        is_lost = index != _DESTROY and (depth > 0 or not caller.is_waiting)
+        # They also turn the autopilot off for all that they spawn, be it a vehicle or not.
+        is_idle = index == _DESTROY or (index == _AUTOPILOT and fields[1:] == [False])
+        is_lost = not is_idle and (depth > 0 or not caller.is_waiting)
         report = caller.dropped if is_lost or isinstance(error, UnsupportedError) else caller.notice
         report(f"apply_batch: {error}")
         return Reply.VALUE.failure(str(error))

@@ -133,6 +133,7 @@ def project_point(caller: Caller, start: Location, direction: Vector3D, reach: f
 
 @call(whole)
 def is_traffic_manager_running(caller: Caller, port: int) -> bool:
+    caller.sought_port = port
     return port in caller.simulation.traffic_managers
 
 
@@ -145,7 +146,8 @@ def get_traffic_manager_running(caller: Caller, port: int) -> list[Any]:
 
 @call(fields_of(text, whole))
 def add_traffic_manager_running(caller: Caller, endpoint: tuple[str, int]) -> bool:
-    address, port = endpoint
+    # On a machine with no network it names neither, and a second client could not join it.
+    address, port = endpoint[0] or caller.address, endpoint[1] or caller.sought_port
     if len(address) > _MAX_ADDRESS or not 0 <= port <= _MAX_PORT:
         raise InputError("not an address and a port")
     if port in caller.simulation.traffic_managers:

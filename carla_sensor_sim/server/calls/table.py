@@ -35,6 +35,10 @@ class Caller:
 
     def __init__(self, simulation: Simulation, on_dropped: Callable[[str], None]) -> None:
         self.simulation = simulation
+        self.address = ""
+        """Where it has connected from."""
+        self.sought_port = 0
+        """Where it last looked for a Traffic Manager. Finding none, it starts its own there."""
         self.is_waiting = True
         """Whether it waits for the answer to the present call. If not, it shows no error of that call."""
         self.reply_after = 0.0

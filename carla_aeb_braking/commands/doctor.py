@@ -35,6 +35,8 @@ LIBRARIES = {
 # Only record and replay need these, and rosdep brings them only when asked.
 # rosbags is a namespace package, which looks like a bare folder, so a module inside each is named.
 BAG_LIBRARIES = {"rosbags": "rosbags.rosbag2", "mcap": "mcap.reader"}
+# Only search needs this, and rosdep has no key for it.
+SEARCH_LIBRARY = "optuna"
 INTERFACES = (
     "std_msgs.msg",
     "std_srvs.srv",
@@ -82,7 +84,7 @@ def execute(_: argparse.Namespace) -> int:
     nodes = _report("ROS 2 nodes and carla-aeb live", packages)
     bags = dict.fromkeys(BAG_LIBRARIES.values(), f'{pip} "rosbags~=0.11.9" mcap')
     _report("Record and replay (optional)", bags)
-    _report("carla-aeb search (optional)", {"optuna": f"{pip} optuna"})
+    _report("carla-aeb search (optional)", {SEARCH_LIBRARY: f"{pip} {SEARCH_LIBRARY}"})
     _report("ros2 launch (optional)", {"launch_ros": _launch_remedy()})
     _report("Official CARLA client (optional)", {"carla": f"{pip} carla==0.9.16"})
     _report("Campaigns on a Dask cluster (optional)", {"distributed": f"{pip} distributed"})

@@ -22,6 +22,7 @@ for path in sys.argv[2:]:
 """
 OPTIONAL = {
     *doctor.BAG_LIBRARIES,
+    doctor.SEARCH_LIBRARY,
     "carla",
     "dask",
     "distributed",

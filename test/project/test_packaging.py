@@ -12,7 +12,8 @@ from carla_aeb_braking.commands import doctor
 
 PACKAGES = ("carla_sensor_sim", "carla_aeb_braking")
 # Imported only by the features that need them, and so not always installed by rosdep.
-OPTIONAL = {*doctor.BAG_LIBRARIES, "carla", "distributed", "gymnasium"}
+ONLY_FROM_PIP = {*doctor.BAG_LIBRARIES, doctor.SEARCH_LIBRARY}
+OPTIONAL = {*ONLY_FROM_PIP, "carla", "distributed", "gymnasium"}
 NO_WHEEL = {"launch", "launch_ros", "ros2launch", "tf2_msgs"}
 COME_WITH_OTHER_WHEELS = {"ament_index_python", "builtin_interfaces", "geometry_msgs", "rcl_interfaces"}
 
@@ -38,7 +39,7 @@ def dependencies(manifest, tag):
 def test_rosdep_pip_and_doctor_name_the_same_libraries(manifest, setup_arguments):
     libraries, _ = dependencies(manifest, "exec_depend")
     assert libraries == {module.lower() for module in doctor.LIBRARIES}
-    assert names(setup_arguments["install_requires"]) == {*doctor.LIBRARIES.values(), *doctor.BAG_LIBRARIES}
+    assert names(setup_arguments["install_requires"]) == {*doctor.LIBRARIES.values(), *ONLY_FROM_PIP}
 
 
 def test_each_library_for_bags_has_a_rosdep_key(manifest):

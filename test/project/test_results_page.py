@@ -98,8 +98,10 @@ def test_a_runs_keys_and_columns(out, sections):
 def test_a_campaigns_keys_and_columns(out, sections):
     results, measures = document(out / "campaign/results.json"), set(table(sections["Measures"]))
     assert names(sections["results.json"].split("|")[0]) == list(results)
+    always = {*table(sections["summary.json"]), *table(sections["results.json"])}
     for run in results["runs"]:
-        assert {*table(sections["summary.json"]), *table(sections["results.json"])} == set(run)
+        assert set(run) == always | ({"missed"} if run["verdict"] == "fail" else set())
+    assert "missed" in table(sections["Keys that only some runs have"])
     assert measures == {name for run in results["runs"] for name in run["measures"]}
     *fixed, swept, last = names(sections["results.csv"].strip().split("\n\n")[0])
     expected = [*fixed, *sorted(measures - set(fixed)), swept.replace("NAME", "gap"), last]

@@ -1,19 +1,22 @@
 """A policy's own parameters on our nodes, and a user's parameters on theirs."""
 
+import contextlib
 import json
 
 import pytest
 
-pytest.importorskip("rclpy")
-
-import rclpy
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
-from rcl_interfaces.srv import GetParameters, SetParameters
-from rclpy.parameter import Parameter
-from std_msgs.msg import String
-
-from carla_aeb_braking.ros.campaign.user_parameters import set_user_parameters
 from carla_sensor_sim import InputError
+
+with contextlib.suppress(ModuleNotFoundError):
+    import rclpy
+    from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+    from rcl_interfaces.srv import GetParameters, SetParameters
+    from rclpy.parameter import Parameter
+    from std_msgs.msg import String
+
+    from carla_aeb_braking.ros.campaign.user_parameters import set_user_parameters
+
+pytestmark = pytest.mark.needs("rclpy")
 
 POLICY = """
 from dataclasses import dataclass

@@ -10,6 +10,8 @@ from scipy.stats import norm
 
 from carla_aeb_braking.cli import main
 
+pytestmark = pytest.mark.needs("optuna")
+
 NEVER = ("--set", "at_s=100")
 VARIATION = """\
 <OpenSCENARIO><FileHeader revMajor="1" revMinor="1" date="2026-01-01T00:00:00" author="" description=""/>

@@ -1,5 +1,6 @@
 """The parts of a search that need no run: its space, its steering and its interval."""
 
+import contextlib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,7 +13,6 @@ from carla_aeb_braking.evaluation.campaign.python_policy import PythonPolicy
 from carla_aeb_braking.evaluation.campaign.twins import CaseResult
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.search.dimensions import read_vary, values_at, vary_word
-from carla_aeb_braking.evaluation.search.falsify import Descent
 from carla_aeb_braking.evaluation.search.findings import FAR, failure_of
 from carla_aeb_braking.evaluation.search.importance import Estimate, Proposal
 from carla_aeb_braking.evaluation.search.options import SearchOptions
@@ -20,6 +20,9 @@ from carla_aeb_braking.evaluation.search.rate import learned
 from carla_aeb_braking.evaluation.search.space import spaces_of
 from carla_aeb_braking.evaluation.suites.judge import miss
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
+
+with contextlib.suppress(ModuleNotFoundError):
+    from carla_aeb_braking.evaluation.search.falsify import Descent
 
 MIXED = """\
 format: 1
@@ -62,6 +65,7 @@ def test_a_repeat_command_gives_the_very_value(value):
     assert dimension.choices == (value,)
 
 
+@pytest.mark.needs("optuna")
 def test_a_descent_closes_in_on_low_margins_unless_they_are_unavoidable(folder):
     space = space_of("parked.yaml", "right_m=0..1")
 

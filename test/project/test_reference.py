@@ -58,7 +58,7 @@ def test_the_committed_pages_and_schemas_are_what_the_code_gives(tmp_path):
     command = [sys.executable, "-c", WITHOUT_OPTIONAL_MODULES]
     subprocess.run([*command, tmp_path], cwd=ROOT, check=True)
     written = {path.relative_to(tmp_path): path.read_bytes() for path in tmp_path.glob("*/*")}
-    assert len(written) == 16
+    assert len(written) == 17
     stale = [str(name) for name, text in written.items() if (ROOT / "docs" / name).read_bytes() != text]
     assert not stale, f"run `python scripts/make_reference.py` to update {stale}"
 

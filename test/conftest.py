@@ -3,6 +3,7 @@
 import gc
 import importlib.util
 import os
+import pickle
 import runpy
 import subprocess
 import sys
@@ -30,6 +31,8 @@ _CARLA_CACHE = tempfile.TemporaryDirectory()
 os.environ["CARLA_CACHE_DIR"] = _CARLA_CACHE.name
 # These two hold for another middleware. For Fast DDS, a profile that binds only loopback takes their place.
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
+# By default, OpenBLAS's threads spin for a tenth of a second after each use, on a core that a test needs.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
 if importlib.util.find_spec("rclpy"):
     configure_dds()
 
@@ -70,12 +73,6 @@ def pytest_collection_modifyitems(items):
     items.sort(key=turn)
 
 
-def pytest_collection_finish():
-    # The libraries and the tests stay to the end, so no later collection of garbage need walk through them.
-    gc.collect()
-    gc.freeze()
-
-
 def pytest_runtest_setup(item):
     # Test by test: ROS's launch_testing plug-in would turn a skip at import into a skip of the whole run.
     for mark in item.iter_markers("needs"):
@@ -87,6 +84,35 @@ def pytest_sessionfinish(session, exitstatus):
     # colcon takes pytest's own status for this as a success.
     if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
         session.exitstatus = pytest.ExitCode.USAGE_ERROR
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_heap():
+    """What earlier files leave, such as libraries and cached maps, no later collection need walk through."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture
+def played_here(monkeypatch):
+    """Lists the number and the task of each run. They play in this process, which saves starting a worker."""
+    from carla_aeb_braking.evaluation.campaign.runner import LocalWorkers
+    from carla_aeb_braking.evaluation.campaign.worker import Deadline
+    from carla_aeb_braking.evaluation.campaign.worker_main import play_task
+
+    played = []
+
+    def sent(message):
+        return pickle.loads(pickle.dumps(message))
+
+    def play(_, tasks):
+        with tempfile.TemporaryFile() as shared:
+            for number, task in tasks:
+                played.append((number, task))
+                yield number, sent(play_task(sent(task), Deadline(shared.fileno())))
+
+    monkeypatch.setattr(LocalWorkers, "play", play)
+    return played
 
 
 @pytest.fixture(scope="session")

@@ -106,16 +106,19 @@ class Project:
         shutil.copy(find_map("straight"), folder / "own_map.xodr")
 
     def main(self, *arguments):
+        return self.main_in(self.folder, *arguments)
+
+    @staticmethod
+    def main_in(folder, *arguments):
+        """Runs a command in this process, which then forgets the folder's modules."""
         with pytest.MonkeyPatch.context() as patch:
-            patch.chdir(self.folder)
+            patch.chdir(folder)
             patch.setattr(sys, "path", sys.path[:])
             try:
                 return main(list(map(str, arguments)))
             finally:
                 for name, module in list(sys.modules.items()):
-                    if name == "stack" or str(self.folder) in str(
-                        getattr(module, "__dict__", {}).get("__file__")
-                    ):
+                    if name == "stack" or str(folder) in str(getattr(module, "__dict__", {}).get("__file__")):
                         del sys.modules[name]
 
     def start(self, *arguments, **options):

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 SCENE = "{format: 1, duration_s: 0.1, scenery: false, rig: none}"
+CAMPAIGN = ("campaign", "scene.yaml", "--resume", "--out=out")
 POLICY = """\
 import importlib
 from pathlib import Path
@@ -27,10 +28,9 @@ class Mine(NeverBrakes):
 
 
 def campaign(folder, policy, *search_path):
-    command = [sys.executable, "-m", "carla_aeb_braking", "campaign", "scene.yaml", "--resume", "--out=out"]
     path = os.pathsep.join([*map(str, search_path), os.environ["PYTHONPATH"]])
     return subprocess.run(
-        [*command, f"--policy={policy}"],
+        [sys.executable, "-m", "carla_aeb_braking", *CAMPAIGN, f"--policy={policy}"],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": path},
         capture_output=True,
@@ -59,33 +59,40 @@ def finished(request, tmp_path_factory):
     return folder, request.param, policy
 
 
-def resumed_after(finished, tmp_path, *edited):
-    """In a copy, as in a fresh checkout."""
-    folder = shutil.copytree(finished[0], tmp_path / "copy")
-    for name in edited:
-        with (folder / name).open("a") as stream:
-            stream.write("\nCHANGED = True\n")
-    return campaign(folder, finished[2], folder / "lib/site-packages")
+@pytest.fixture
+def resumed_after(finished, project, tmp_path, monkeypatch, capsys):
+    """Edits a copy, as of a fresh checkout, and gives the exit status and the errors of resuming there."""
+
+    def resume(*edited):
+        folder = shutil.copytree(finished[0], tmp_path / "copy")
+        for name in edited:
+            with (folder / name).open("a") as stream:
+                stream.write("\nCHANGED = True\n")
+        for entry in (folder / "lib/site-packages", folder):
+            monkeypatch.syspath_prepend(entry)
+        return project.main_in(folder, *CAMPAIGN, f"--policy={finished[2]}"), capsys.readouterr().err
+
+    return resume
 
 
 @pytest.mark.parametrize(
     "name", ["eager.py", "lazy.py", "weights.txt", "lib/site-packages/other_library/inner.py"]
 )
-def test_a_change_in_anything_that_the_policy_read_is_refused(finished, tmp_path, name):
-    child = resumed_after(finished, tmp_path, name)
-    assert (child.returncode, "cannot resume" in child.stderr) == (2, True)
+def test_a_change_in_anything_that_the_policy_read_is_refused(resumed_after, tmp_path, name):
+    status, errors = resumed_after(name)
+    assert (status, "cannot resume" in errors) == (2, True)
     assert not (tmp_path / "copy/out/junit.xml").exists()
 
 
-def test_every_module_of_the_policys_package_counts(finished, tmp_path):
-    child = resumed_after(finished, tmp_path, f"{finished[1]}/unused.py")
+def test_every_module_of_the_policys_package_counts(finished, resumed_after):
+    status, errors = resumed_after(f"{finished[1]}/unused.py")
     in_a_package = finished[1] != "."
-    assert (child.returncode, "the policies changed" in child.stderr) == (2 * in_a_package, in_a_package)
+    assert (status, "the policies changed" in errors) == (2 * in_a_package, in_a_package)
 
 
-def test_what_decides_nothing_may_change(finished, tmp_path):
-    child = resumed_after(finished, tmp_path, "notes.txt", "log.txt", "lib/site-packages/unrelated.py")
-    assert child.returncode == 0, child.stderr
+def test_what_decides_nothing_may_change(resumed_after, tmp_path):
+    status, errors = resumed_after("notes.txt", "log.txt", "lib/site-packages/unrelated.py")
+    assert status == 0, errors
     assert "CHANGED" in (tmp_path / "copy/log.txt").read_text()  # Nothing was played again.
 
 

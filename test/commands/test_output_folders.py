@@ -15,7 +15,7 @@ from carla_aeb_braking.cli import main
 from carla_sensor_sim.cli import main as carla_sim
 from carla_sensor_sim.command_line.output import locked
 
-pytestmark = pytest.mark.needs("mcap", "rosbags")
+pytestmark = [pytest.mark.needs("mcap", "rosbags"), pytest.mark.usefixtures("played_here")]
 
 RELEASE = Path(__file__).parents[1] / "project/released/0.1.0"
 SCENE = "{format: 1, duration_s: 0.3, scenery: false}"
@@ -194,15 +194,15 @@ def record(request):
     return lambda: main([*COMMANDS["run"], "--record=bag", "--overwrite"])
 
 
-@pytest.mark.parametrize("other", ["other.mcap", "other.db3", "bag_0.mcap", "bag.db3", "notes.txt"])
-def test_overwriting_a_bag_deletes_no_other_recording(record, capsys, other):
+def test_overwriting_a_bag_deletes_no_other_recording(record, capsys):
     shutil.copytree(RELEASE / "bag", "bag")
-    shutil.copy("bag/bag.mcap", f"bag/{other}")
-    before = contents("bag")
-    assert record() == 2
-    assert f"bag/{other}: is not part of" in capsys.readouterr().err
-    assert contents("bag") == before
-    Path("bag", other).unlink()
+    for other in ("other.mcap", "other.db3", "bag_0.mcap", "bag.db3", "notes.txt"):
+        shutil.copy("bag/bag.mcap", f"bag/{other}")
+        before = contents("bag")
+        assert record() == 2
+        assert f"bag/{other}: is not part of" in capsys.readouterr().err
+        assert contents("bag") == before
+        Path("bag", other).unlink()
     assert record() == 0
     assert contents("bag")["bag.mcap"] != before["bag.mcap"]
 

@@ -7,9 +7,6 @@ import shlex
 import pytest
 
 from carla_aeb_braking.cli import main
-from carla_aeb_braking.evaluation.campaign.runner import LocalWorkers
-from carla_aeb_braking.evaluation.campaign.worker import Deadline
-from carla_aeb_braking.evaluation.campaign.worker_main import play_task
 
 POLICIES = """
 from carla_aeb_braking.policies import Decision
@@ -55,21 +52,6 @@ def twice(folder):
     return folder / "twice"
 
 
-@pytest.fixture
-def played(folder, monkeypatch):
-    """The numbers of the legs that were driven. They run in this process, which saves starting a worker."""
-    numbers = []
-
-    def play(_, tasks):
-        with (folder / "deadline").open("w+b") as shared:
-            for number, task in tasks:
-                numbers.append(number)
-                yield number, play_task(task, Deadline(shared.fileno()))
-
-    monkeypatch.setattr(LocalWorkers, "play", play)
-    return numbers
-
-
 def results(path):
     return json.loads((path / "results.json").read_text())
 
@@ -91,30 +73,32 @@ def test_the_manual_names_every_key(twice, repository):
     }
 
 
-def test_resuming_drives_only_the_lost_leg_and_gives_the_same_files(twice, played, capsys):
+def test_resuming_drives_only_the_lost_leg_and_gives_the_same_files(twice, played_here, capsys):
     before = [(twice / name).read_bytes() for name in ("results.json", "report.html")]
     next(twice.glob("runs/00002-*.json")).unlink()
     assert main([*TWICE, "--out=twice"]) == 2
     assert main([*TWICE, "--out=twice", "--resume", "--reaction=2"]) == 2
     assert "since the traffic changed" in capsys.readouterr().err
-    assert main([*TWICE, "--out=twice", "--resume"]) == 1 and played == [2]
+    assert main([*TWICE, "--out=twice", "--resume"]) == 1
+    assert [leg for leg, _ in played_here] == [2]
     assert before == [(twice / name).read_bytes() for name in ("results.json", "report.html")]
 
 
-def test_an_events_command_repeats_it_alone(twice, folder, played):
+def test_an_events_command_repeats_it_alone(twice, folder, played_here):
     event = results(twice)["events"][2]
     assert main(shlex.split(event["repeat"])[1:]) == 1
-    assert results(folder / "artifacts" / "repeat-drive")["events"] == [event] and played == [2]
+    assert results(folder / "artifacts" / "repeat-drive")["events"] == [event]
+    assert [leg for leg, _ in played_here] == [2]
 
 
-def test_no_aeb_passes_but_is_told_that_this_shows_nothing(played, capsys):
+def test_no_aeb_passes_but_is_told_that_this_shows_nothing(folder, played_here, capsys):
     assert main(["drive", "--km=0.02", "--town=bends", "--policy=none", *QUIET, "--out=none"]) == 0
     printed = capsys.readouterr().out
     assert "too short to show at most 2 false brakings" in printed and "1,845 km" in printed
     assert "does not show that the AEB ever brakes" in printed
 
 
-def test_holding_the_car_drives_no_km_and_fails_under_any_limit(folder, played):
+def test_holding_the_car_drives_no_km_and_fails_under_any_limit(folder, played_here):
     flags = ["--policy=drive_plants:Always", "--max-false-brakings=1e9", "--out=held"]
     assert main(["drive", "--km=1", "--town=straight", *QUIET, *flags]) == 1
     found = results(folder / "held")
@@ -123,7 +107,7 @@ def test_holding_the_car_drives_no_km_and_fails_under_any_limit(folder, played):
     )
 
 
-def test_a_broken_policy_is_an_error_and_its_km_are_kept(folder, played):
+def test_a_broken_policy_is_an_error_and_its_km_are_kept(folder, played_here):
     assert (
         main(["drive", "--km=1", "--town=bends", "--policy=drive_plants:Breaks", *QUIET, "--out=broke"]) == 2
     )
@@ -131,7 +115,7 @@ def test_a_broken_policy_is_an_error_and_its_km_are_kept(folder, played):
     assert "ZeroDivisionError" in found["reasons"][0] and 0.005 < found["km"] < 0.02
 
 
-def test_at_the_end_of_the_road_the_ego_starts_again(folder, played):
+def test_at_the_end_of_the_road_the_ego_starts_again(folder, played_here):
     assert main(["drive", "--km=0.5", "--town=curves", "--policy=none", *QUIET, "--out=ends"]) == 0
     [leg] = results(folder / "ends")["legs"]
     assert leg["endings"][0] == "end of road" and leg["endings"][-1] == "distance" and leg["km"] >= 0.5
@@ -149,7 +133,7 @@ def test_at_the_end_of_the_road_the_ego_starts_again(folder, played):
         ("--policy=hysteresis", "one policy"),
     ],
 )
-def test_bad_input_starts_nothing(played, capsys, flag, cause):
+def test_bad_input_starts_nothing(folder, played_here, capsys, flag, cause):
     town = [] if "town" in flag else ["--town=straight"]
     assert main(["drive", "--policy=none", "--rig=none", *town, flag, "--out=bad"]) == 2
-    assert cause in capsys.readouterr().err and not played
+    assert cause in capsys.readouterr().err and not played_here

@@ -68,6 +68,7 @@ def test_an_ego_that_is_told_to_stand_may(x, write, scenario):
     assert main(["run", "mine.xosc", "--ego-speed", "0", *QUICK]) == 0
 
 
+@pytest.mark.usefixtures("played_here")
 def test_the_speed_replaces_that_of_any_scene_in_a_campaign(x, write, scenario):
     write(scenario(x.speed(5)), "mine.xml")
     write(SCENE + "actors: [{name: car, gap_m: 5}]\n", "scene.yaml")

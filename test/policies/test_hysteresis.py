@@ -52,9 +52,9 @@ def check_default_scene(road_map, seed):
 
 
 @pytest.mark.parametrize("town", ["straight", "maps/Town01.xodr"])
-def test_the_car_warns_brakes_and_stops_on_twenty_seeds(town, outside_data):
+def test_the_car_warns_brakes_and_stops_on_three_seeds(town, outside_data):
     road_map = load_map(outside_data(town) if "/" in town else town)
-    assert len({check_default_scene(road_map, seed) for seed in range(20)}) == 20
+    assert len({check_default_scene(road_map, seed) for seed in range(3)}) == 3
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def test_a_scene_with_its_rig_and_parameters_plays(tmp_path):
     assert (tmp_path / "trace.csv").read_text("utf-8").startswith(columns)
 
 
+@pytest.mark.usefixtures("played_here")
 def test_a_suite_expands_and_its_results_keep_their_keys(tmp_path):
     cases = load_suite(RELEASE / "suite.yaml").cases
     assert [case.scene.actors[0].gap_m for case in cases] == pytest.approx([10, 20, 15, 30])

@@ -27,7 +27,7 @@ def test_the_lanes_come_again_after_the_clock_has_gone_back(probe, nodes):
     (nodes.folder / "scene.yaml").write_text(
         "{format: 1, scenery: false, duration_s: 3600, ego: {driver: true}}"
     )
-    nodes.configure(scenario=str(nodes.folder / "scene.yaml")).start()
+    nodes.configure(scenario=str(nodes.folder / "scene.yaml"), policy="none", rig="none").start()
     probe.until(lambda: len(lanes) == 2 and clock and clock[-1].clock.sec >= 3)
     probe.call("carla/restart")
     probe.until(lambda: len(lanes) == 4)

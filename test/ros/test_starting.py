@@ -100,13 +100,13 @@ def kill_controller(namespace):
 
 
 def test_live_ends_with_a_verdict_and_the_files_of_the_in_process_run(probe, start, tmp_path):
-    live = start("live", "real_time_factor=0", "out=live")
+    live = start("live", "gap=25", "duration=8", "real_time_factor=0", "out=live")
     probe.until(live.has_ended)
     assert live.process.returncode == 0, live.output()
     assert live.output().splitlines()[-1].startswith("PASS: no contact")
     assert live.output().splitlines()[-1].endswith("live/plot.png")
     assert all(f" {state} " in live.output() for state in ("cruise", "warning", "braking", "recover"))
-    assert main(["run", "--out", str(tmp_path / "run")]) == 0
+    assert main(["run", "--gap=25", "--duration=8", "--out", str(tmp_path / "run")]) == 0
     for name in ("summary.json", "trace.csv", "actors.csv"):
         assert (tmp_path / "live" / name).read_text() == (tmp_path / "run" / name).read_text()
 
@@ -275,7 +275,7 @@ def test_every_socket_of_every_node_is_on_loopback(probe, start, monkeypatch, dd
         monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         monkeypatch.setenv("ROS_LOCALHOST_ONLY", "1")
     commands = probe.listen(String, "carla/command", latched=True)
-    started = start(how, "scenario=red_light", "repeat")
+    started = start(how, "scenario=red_light", "policy=none", "repeat")
     probe.until(lambda: len(commands) > 2)
     assert [bound_addresses(pid) for pid in node_processes(probe.namespace).values()] == [{"0100007F"}] * 4
     assert ("TF is off" in started.output()) == (importlib.util.find_spec("tf2_msgs") is None)

@@ -1,15 +1,11 @@
 """A user's folder with short scenes and a one-ray-a-degree laser, and searches that play in this process."""
 
 import json
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from carla_aeb_braking.cli import main
-from carla_aeb_braking.evaluation.campaign.runner import LocalWorkers
-from carla_aeb_braking.evaluation.campaign.worker import Deadline
-from carla_aeb_braking.evaluation.campaign.worker_main import play_task
 
 FILES = {
     "parked.yaml": """\
@@ -73,22 +69,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def played(monkeypatch):
-    """The tasks that were played. They play in this process, since starting a worker takes longer."""
-    tasks = []
-
-    def play(_, numbered):
-        with tempfile.TemporaryFile() as shared:
-            for number, task in numbered:
-                tasks.append(task)
-                yield number, play_task(task, Deadline(shared.fileno()))
-
-    monkeypatch.setattr(LocalWorkers, "play", play)
-    return tasks
-
-
-@pytest.fixture
-def search(folder, played):
+def search(folder, played_here):
     """Gives the exit status, search.json and the runs of results.json."""
 
     def run(*words, suite="parked.yaml", out="out", policy="timed:Timed"):

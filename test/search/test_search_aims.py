@@ -31,16 +31,16 @@ def outcome(run):
     return run["reasons"], run["margin_m"], run["settings"]["conditions"]
 
 
-def test_a_failure_is_shrunk_and_repeats_under_campaign(search, played):
+def test_a_failure_is_shrunk_and_repeats_under_campaign(search, played_here):
     status, found, runs = search("--budget=12", "--seed=7", "--vary=environment.cloud_cover=0..1")
     assert status == 1
-    assert len(runs) == len(played) <= 12
+    assert len(runs) == len(played_here) <= 12
     [finding] = found["findings"]
     assert finding["kind"] == "avoidable contact after late braking"
     assert (finding["values"], finding["without"]) == ({"speed_kph": 36}, ["bystander"])
     [example] = [run for run in runs if run["name"] == finding["example"]]
     assert list(map(outcome, campaign_of_failures())) == [outcome(example)]
-    assert played[-1].seed == example["seed"] != 0
+    assert played_here[-1][1].seed == example["seed"] != 0
     assert runs[1]["name"] in Path("out/report.html").read_text()
 
     main(shlex.split(runs[1]["repeat"])[1:])
@@ -77,17 +77,17 @@ def test_needless_braking_is_found_and_keeps_its_criteria(search, folder):
     assert "no braking is called for" in campaign_of_failures()[0]["reasons"][0]
 
 
-def test_resuming_and_a_cluster_give_the_results_of_one_job(search, played):
+def test_resuming_and_a_cluster_give_the_results_of_one_job(search, played_here):
     words = ("--budget=10", "--vary=right_m=3..4", "--set=at_s=0")
     first = search(*words)
     sorted(Path("out/runs").glob("0*.json"))[3].unlink()
     assert search(*words, "--resume") == first
-    assert len(played) == 11
+    assert len(played_here) == 11
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
     with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
         assert search(*words, "--overwrite", "--scheduler", cluster.scheduler_address) == first
-    assert len(played) == 11
+    assert len(played_here) == 11
 
 
 def test_a_stochastic_file_is_searched_within_its_constraints(search, folder, repository):
@@ -173,7 +173,7 @@ def test_tuning_finds_values_that_pass_and_writes_them(search):
         ("--budget 0", "must be at least 1"),
     ],
 )
-def test_bad_input_is_named_and_plays_nothing(folder, played, capsys, words, message):
+def test_bad_input_is_named_and_plays_nothing(folder, played_here, capsys, words, message):
     assert main(["search", "parked.yaml", "--policy", "timed:Timed", *words.split()]) == 2
     assert message in capsys.readouterr().err
-    assert not played
+    assert not played_here

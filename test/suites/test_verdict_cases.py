@@ -167,6 +167,7 @@ sensors:
 """
 
 
+@pytest.mark.usefixtures("played_here")
 def test_a_degraded_run_is_scored_and_every_result_says_how_it_was_played(tmp_path, capsys):
     (tmp_path / "rig.yaml").write_text(RIG)
     for name, gap in (("far", "90"), ("near", "3")):

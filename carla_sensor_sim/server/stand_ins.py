@@ -48,7 +48,7 @@ def is_fixed(blueprint: ActorBlueprint) -> bool:
 
 
 def sensor_for(blueprint: ActorBlueprint) -> ActorBlueprint:
-    """The Cosmos camera paints each kind of thing in a flat colour, as the RGB camera can."""
+    """The Cosmos camera colours things by their semantic tag, as the RGB camera can."""
     if blueprint.id != COSMOS_CAMERA:
         return blueprint
     camera = blueprint_library().find("sensor.camera.rgb")

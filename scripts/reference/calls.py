@@ -1,7 +1,6 @@
 """Every call that the official 0.9.16 client can send, and what the server does with it."""
 
 from carla_sensor_sim.server.calls import CALLS
-from carla_sensor_sim.server.calls.table import Support
 from reference.markdown import sentence, table
 
 _AREAS = {
@@ -76,8 +75,6 @@ CLIENT_CALLS = {area: names.split() for area, names in _AREAS.items()}
 
 def call_sections() -> str:
     def row(name: str) -> tuple[str, str, str]:
-        if name not in CALLS:
-            return f"`{name}`", Support.REFUSED.value, ""
         return f"`{name}`", CALLS[name].support.value, sentence(CALLS[name].note)
 
     return "\n\n".join(

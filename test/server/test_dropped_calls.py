@@ -21,7 +21,7 @@ def test_the_manual_lists_every_call_and_only_those_of_the_client(repository, mo
     listed = [name for names in CLIENT_CALLS.values() for name in names]
     library = Path(carla.libcarla.__file__).read_bytes()
     assert [name for name in listed if name.encode() + b"\0" not in library] == []
-    assert set(CALLS) <= set(listed)
+    assert set(CALLS) == set(listed)
 
 
 def test_a_dropped_call_is_logged_once_for_each_client(session, server_log):
@@ -31,6 +31,12 @@ def test_a_dropped_call_is_logged_once_for_each_client(session, server_log):
             client.get_world().get_actor(car.id).enable_carsim()
         client.get_server_version()
     assert server_log().count("enable_carsim") == 2
+
+
+def test_a_refused_call_raises_with_its_cause_and_is_logged(session, server_log):
+    with pytest.raises(RuntimeError, match="an actor is one rigid mesh"):
+        session.car().get_component_world_transform("door")
+    assert "get_actor_component_world_transform" in server_log()
 
 
 def test_a_destroyed_actor_has_an_empty_box_and_takes_the_physics_switch(session, server_log):

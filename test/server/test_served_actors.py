@@ -85,7 +85,7 @@ def test_riders_and_wheelchairs_have_their_attributes(session):
     assert size_of(session.world.spawn_actor(blueprint, session.pose()))[2] < 1.5
 
 
-def test_the_cosmos_camera_paints_flat_colours(session):
+def test_the_cosmos_camera_gives_pictures_under_its_own_name(session):
     camera = session.sensor("camera.cosmos_visualization", session.car(), image_size_x=32, image_size_y=24)
     picture = session.listen(camera)
     session.tick()

@@ -42,3 +42,10 @@ def is_sensor_enabled_for_ros(caller: Caller, stream_id: int) -> bool:
 
 
 idle_calls("enable_sensor_for_ros", "disable_sensor_for_ros", cause="the server publishes nothing on ROS")
+refused_calls(
+    "apply_color_texture_to_objects",
+    "apply_float_color_texture_to_objects",
+    cause="surfaces have plain colours, and no textures",
+    reply=Reply.VOID,
+)
+idle_calls("set_annotations_traverse_translucency", cause="no surface is translucent")

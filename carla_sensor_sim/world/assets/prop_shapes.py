@@ -107,6 +107,7 @@ _PARTS = {
     "frame": (
         *_posts(1.0, 0.04),
         _slab(0.96, 1.0, Material.STEEL, width=0.05),
+        *(Part(block(end, end + 0.04, 0.96, 1.0), 1.0, material=Material.STEEL) for end in (-0.5, 0.46)),
         _slab(0.25, 0.4, Material.CLOTH, 0.4, 0.4),
     ),
     "seat": (*_legs(0.45, 0.06, 0.8, 0.9), _slab(0.8, 1.0, Material.WOOD)),

@@ -12,7 +12,7 @@ import msgpack
 
 from carla_sensor_sim.inputs.errors import quoted
 from carla_sensor_sim.server.calls import CALLS, Caller
-from carla_sensor_sim.server.calls.table import REFUSALS, UnsupportedError
+from carla_sensor_sim.server.calls.table import REFUSALS, UnservedError
 from carla_sensor_sim.server.framing import FramingError, Request, RequestReader
 from carla_sensor_sim.server.shapes import as_fields
 from carla_sensor_sim.server.simulation import Simulation
@@ -35,7 +35,7 @@ def answer(caller: Caller, request: Request) -> tuple[str | None, Any]:
         return None, call.reply.success(call(caller, request.arguments))
     except REFUSALS as error:
         message = f"{name}: {error}"
-        if not request.is_awaited or isinstance(error, UnsupportedError):
+        if not request.is_awaited or isinstance(error, UnservedError):
             caller.dropped(message)
     except Exception as error:  # A fault of ours costs one call, and not every client its world.
         _log.exception("%s failed", name)

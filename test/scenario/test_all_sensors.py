@@ -14,6 +14,7 @@ from carla_sensor_sim.rig.rig_file import load_rig
 from carla_sensor_sim.scenario.config import load_scene
 from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.wire.pictures import depth_in_metres
+from carla_sensor_sim.world.assets.models import LATE_PROPS
 
 HASH_OF_A_RUN = """
 import hashlib
@@ -106,7 +107,8 @@ def test_every_blueprint_at_ten_metres_shows_in_lidar_radar_and_depth_at_one_ran
         blueprint for family in ("vehicle", "walker", "static") for blueprint in library.filter(f"{family}.*")
     ]
     assert len(bodies) > 100
-    for blueprint in bodies:
+    # Litter and trees have no face at a metre's height. test_visibility.py covers the shapes of these props.
+    for blueprint in (each for each in bodies if each.id not in LATE_PROPS):
         actor = watcher.world.spawn_actor(blueprint, Transform(Location(530, 1.75, 1), Rotation()))
         half_length = actor.bounding_box.extent.x
         actor.set_location(Location(510 + half_length, 1.75, 1))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.server.calls.table import CALLS, REFUSALS, Caller, Reply, UnsupportedError, call
+from carla_sensor_sim.server.calls.table import CALLS, REFUSALS, Caller, Reply, UnservedError, call
 from carla_sensor_sim.server.episode import MAX_ANCESTORS
 from carla_sensor_sim.server.shapes import (
     BLUEPRINT,
@@ -103,7 +103,7 @@ def _answer(caller: Caller, command: Any, future_id: int, depth: int) -> Any:
         # They also turn the autopilot off for all that they spawn, be it a vehicle or not.
         is_idle = index == _DESTROY or (index == _AUTOPILOT and fields[1:] == [False])
         is_lost = not is_idle and (depth > 0 or not caller.is_waiting)
-        report = caller.dropped if is_lost or isinstance(error, UnsupportedError) else caller.notice
+        report = caller.dropped if is_lost or isinstance(error, UnservedError) else caller.notice
         report(f"apply_batch: {error}")
         return Reply.VALUE.failure(str(error))
 
@@ -131,4 +131,4 @@ def _run(caller: Caller, index: int, fields: list[Any]) -> None:
     elif (name := _CALLS.get(index, f"command {index}")) in CALLS:
         CALLS[name](caller, [fields[0], fields[1:]] if index == _LIGHT_STATE else fields)
     else:
-        raise UnsupportedError(f"{name} is not supported by carla-sim")
+        raise UnservedError(f"{name} is not supported by carla-sim")

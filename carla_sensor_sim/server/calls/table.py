@@ -24,7 +24,7 @@ _NOTICES_REMEMBERED = 256
 _log = logging.getLogger(__name__)
 
 
-class UnsupportedError(InputError):
+class UnservedError(InputError):
     """CARLA would have done what was asked, and this server cannot."""
 
 
@@ -136,7 +136,7 @@ def refused_calls(*names: str, cause: str, reply: Reply = Reply.VALUE) -> None:
     """Declares calls that raise in the client, with the cause."""
 
     def handler(caller: Caller) -> None:
-        raise UnsupportedError(cause)
+        raise UnservedError(cause)
 
     for name in names:
         _declare(name, Call(handler, fields_of(), reply, cause, Support.REFUSED))

@@ -62,7 +62,9 @@ def find_conflicts(
         conflicts[count] = _median(met[mode], released if mode else driving_on)
         conflict, existence = conflicts[count], objects[row].existence if row < len(objects) else 1.0
         count += 1
-        if in_path[row] < np.inf and (conflict.gap == np.inf or conflict.kind <= AHEAD):
+        # Of a vehicle that cuts in, the nose is in the path first, and the tail is met first.
+        is_cutting_in = moves and _is_astride(outlook, objects[row]) and conflict.gap < in_path[row]
+        if in_path[row] < np.inf and (conflict.gap == np.inf or conflict.kind <= AHEAD) and not is_cutting_in:
             _stand(conflict, STANDS, in_path[row])
             if moves:
                 _describe(objects[row], pose_at(outlook.paths, LIKELIEST, in_path[row])[1], conflict)
@@ -70,6 +72,12 @@ def find_conflicts(
         conflict.probability = existence * driving_on / FUTURES
         conflict.release_probability = existence * released / FUTURES
     return conflicts[:count]
+
+
+@kernel(inner=True)
+def _is_astride(outlook: Outlook, found: np.void) -> bool:
+    aside_m = abs(along_path(outlook.paths, 0.0, found["centre"]).imag)
+    return found["kind"] != PEDESTRIAN and aside_m > outlook.driving.half_width_m
 
 
 @kernel(inner=True)
@@ -127,6 +135,7 @@ def _play(
         and found.heading.real > _SAME_WAY
         and at.real - found.half.real < driving.front_m
     )
+    flank_m = _flank(outlook, found, at, half, step_s)
     for future in range(FUTURES):
         other_future(found, future, outlook.roads[future], at, driving, step_s, assumed, poses)
         for mode in range(2):
@@ -139,14 +148,24 @@ def _play(
                 passed_m = max((distance - travel[mode, future, step - 1]) / 2 - half.real, 0.0)
                 apart = pose.place - place - heading * (ahead_m - passed_m)
                 if overlap(apart, heading, half + passed_m, pose.heading, found.half):
-                    # Braking is no answer to what runs into the ego from behind.
-                    is_behind = at.real <= driving.front_m and dot(apart, heading) <= 0
+                    # Braking is no answer to what runs into the rear, or the flank as the ego goes past.
+                    is_behind = dot(apart, heading) <= flank_m
                     if not is_behind or dot(pose.course, heading) < _SAME_WAY:
                         swept = half + passed_m
                         _locate(found, pose, paths, future, distance, swept, ahead_m - passed_m, one)
                     break
-                closing = travel[mode, future, STEPS] + poses[STEPS].travelled
-                step += max(int((norm(apart) - near_m) / (2 * closing / STEPS + 1.0)), 1)
+                both_m = travel[mode, future, STEPS] + poses[STEPS].travelled
+                step += max(int((norm(apart) - near_m) / (2 * both_m / STEPS + 1.0)), 1)
+
+
+@kernel(inner=True)
+def _flank(outlook: Outlook, found: np.void, at: complex, half: complex, step_s: float) -> float:
+    """From the ego's centre: how far forward a meeting with what goes its way is not the ego's doing."""
+    closing, gap = max(outlook.driving.speed - found["velocity"].real, 0.0), at.real - outlook.driving.front_m
+    is_beside = abs(at.imag) > half.imag + found["half"].imag
+    if is_beside and closing**2 > 2 * outlook.grip_mps2 * gap:  # No braking keeps the ego behind it.
+        return max(half.real - closing * step_s, 0.0)
+    return 0.0 if gap <= 0 else -np.inf
 
 
 @kernel(inner=True)

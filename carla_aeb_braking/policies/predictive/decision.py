@@ -14,12 +14,13 @@ from carla_aeb_braking.policies.predictive.tuning import Tuning, brake_limits
 from carla_sensor_sim.messages.lockstep import DataSheet
 
 _STANDSTILL_MPS, _RUNNING_MPS = 0.1, 3.0
-# Oncoming traffic passes closely all day, so a head-on collision must be more than likely.
-_HEAD_ON_CERTAINTY = 0.4
+# Oncoming traffic passes closely all day, so a head-on collision must be more than likely, and stay so.
+_HEAD_ON_CERTAINTY, _HEAD_ON_CONFIRMATION_S = 0.4, 0.34
 # From this share of the probability that puts a conflict on course, it is watched, or stays on course.
 _NEARLY_LIKELY = 0.8
 # Until the driver has had time to react, only a little is kept in reserve.
 _UNWARNED_CERTAINTY = 0.25
+_SUDDEN_S, _FAR_TOO_LATE = 0.19, 1.3
 # A state outlasts its cause by this long, so that noise does not make it flicker.
 _BRAKING_KEPT_S, _WARNING_KEPT_S = 0.2, 0.5
 # UN R152 asks for a warning 0.8 s before braking where there is time, and then for a demand of 5 m/s2.
@@ -99,7 +100,10 @@ class Decider:
             return False
         if _is_head_on(conflict):
             is_near = self._is_within(conflict, tuning.mitigation_ttc_s)
-            return is_near and self._certainty(conflict) > _HEAD_ON_CERTAINTY
+            return is_near and self._is_surely_head_on(conflict)
+        # What crosses and is no longer on course may have begun to stop.
+        if conflict.kind == "crossing" and (not conflict.on_course or self._is_sudden(conflict)):
+            return False
         # The driver gets time to react, and someone who crosses gets time to stop, while there is any.
         was_warned = self._last.state == RECOVER or self._now_s - self._entered_s >= _LEAST_WARNING_S
         most = 0.0 if conflict.kind == "crossing" else 1.0 if was_warned else _UNWARNED_CERTAINTY
@@ -107,17 +111,34 @@ class Decider:
 
     def _must_warn(self, conflict: Conflict) -> bool:
         """The same test, a reaction time earlier. What has only just come on course must be more urgent."""
-        is_new = (
-            self._lasted_s(conflict) < _WARNING_CONFIRMATION_S or conflict.track_id not in self._on_course
+        is_on_course = (
+            conflict.on_course if self._last.state == CRUISE else conflict.track_id in self._on_course
         )
+        is_new = self._lasted_s(conflict) < _WARNING_CONFIRMATION_S or not is_on_course
         lead_s = _WARNING_CONFIRMATION_S if is_new else self._tuning.warning_lead_s
         if _is_head_on(conflict):
             is_near = self._is_within(conflict, self._tuning.mitigation_ttc_s + lead_s)
-            return is_near and not is_new and self._certainty(conflict) > _HEAD_ON_CERTAINTY
+            return is_near and self._is_surely_head_on(conflict)
+        if self._is_sudden(conflict) or (
+            self._lasted_s(conflict) < _WARNING_CONFIRMATION_S and not is_on_course
+        ):
+            return False
         if self._is_due(conflict, _WARNING_CONFIRMATION_S, 0.0):
             return self._speed >= _STANDSTILL_MPS
         certainty = 0.0 if is_new or conflict.kind == "crossing" else 1.0
         return self._is_within(conflict, _EARLIEST_WARNING_S) and self._is_due(conflict, lead_s, certainty)
+
+    def _is_surely_head_on(self, conflict: Conflict) -> bool:
+        return (
+            self._lasted_s(conflict) > _HEAD_ON_CONFIRMATION_S
+            and self._certainty(conflict) > _HEAD_ON_CERTAINTY
+        )
+
+    def _is_sudden(self, conflict: Conflict) -> bool:
+        """It crosses from nowhere, far too late for a stop. Most such tracks are false, and soon gone."""
+        if conflict.kind != "crossing" or self._lasted_s(conflict) > _SUDDEN_S:
+            return False
+        return self._speed**2 > 2 * _FAR_TOO_LATE * self._brakes.available_mps2 * conflict.gap_m
 
     def _lasted_s(self, conflict: Conflict) -> float:
         return self._now_s - self._near_since[conflict.track_id]

@@ -29,7 +29,7 @@ _ENOUGH_PROOF, _FADING_PER_S, _PLACE_KEPT_S = 1.5, 3.0, 1.0
 _FILLED_M = 0.3
 # What begins higher may be the ragged lower edge of a tree's crown, and proves nothing.
 _CROWN_M = 1.4
-_SAME_WAY = 0.95
+_SAME_WAY, _UNKNOWN_COURSE_MPS = 0.95, 3.0
 
 
 @kernel
@@ -83,11 +83,12 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
         row, velocity = table.rows[track], vector_of(table, track, VELOCITY)
         if not row.id or (row.is_cut_below and row.motion == STANDING and not norm(velocity)):
             continue
-        fastness, is_known = 0.0, False
+        fastness, is_known, has_course = 0.0, False, True
         for axis in (row.heading, row.heading * 1j):
             error = assumed.odometry_error * (norm(ego_velocity) + 2 * abs(dot(ego_velocity, axis)))
             deviation = deviation_of(table, track, VELOCITY, axis)
             fastness += (dot(velocity, axis) / (assumed.slowest_mps + error + 2 * deviation)) ** 2
+            has_course &= deviation < _UNKNOWN_COURSE_MPS
             is_known |= abs(dot(axis, ahead)) > 0.7 and deviation < 2 * (assumed.slowest_mps + error)
         way = local(velocity, row.heading)
         width = table.sizes[track, 1 if abs(way.real) > abs(way.imag) else 0]
@@ -100,7 +101,7 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
         # A rail that seems to go the ego's way does no harm, so less is asked of what does.
         leads = dot(unit(velocity), ahead) > _SAME_WAY
         is_lead = leads and width > NARROWEST_CAR_M and row.scans > MOST_PROOF
-        is_believed = is_lead or (is_proven and (is_tall or leads or row.motion == MOVING))
+        is_believed = is_lead or (is_proven and ((is_tall and has_course) or leads or row.motion == MOVING))
         row.motion = MOVING if is_believed and (leads or width < assumed.widest_vehicle_m) else UNSURE
 
 

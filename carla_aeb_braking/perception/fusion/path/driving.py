@@ -14,7 +14,7 @@ from carla_sensor_sim.messages.odometry import Odometry
 _UNDERSTEER_S2_PER_M, _YAW_LAG_S = 0.005, 0.1
 # Below this speed a yaw rate says little of the curvature.
 _GYRO_FROM_MPS = 2.0
-_REMEMBERED_S = 5.0
+_REMEMBERED_S, _NEARLY_STRAIGHT = 5.0, 1 / 60
 
 
 class Driving(NamedTuple):
@@ -28,6 +28,8 @@ class Driving(NamedTuple):
     """Positive to the left, in 1/m."""
     curvature_rate: float
     """In 1/(m s)."""
+    turned: float
+    """The angle through which it has turned since it last went nearly straight, either way."""
     slip: float
     """The angle from the body's axis to the way that its origin moves."""
     axle_m: float
@@ -66,12 +68,14 @@ class DrivingFilter:
         # What the tyres slip is measured. What the turning adds follows the newest curvature.
         sliding = odometry.linear_velocity[1] * direction - odometry.angular_velocity[2] * axle
         slip = math.atan(sliding * speed / (speed**2 + _GYRO_FROM_MPS**2) + axle * curvature)
-        acceleration = rate = 0.0
+        acceleration = rate = turned = 0.0
         if last:
             acceleration = last.acceleration + gain * ((speed - last.speed) / seconds - last.acceleration)
             rate = last.curvature_rate + gain * ((curvature - last.curvature) / seconds - last.curvature_rate)
+            if abs(curvature) > _NEARLY_STRAIGHT and curvature * last.curvature > 0:
+                turned = last.turned + abs(curvature) * speed * seconds
         ends = (ego.front_m, ego.rear_m) if direction > 0 else (ego.rear_m, ego.front_m)
         recent = max(each for _, each in speeds)
-        values = speed, acceleration, recent, curvature, rate, slip, axle, *ends, ego.width_m / 2
+        values = speed, acceleration, recent, curvature, rate, turned, slip, axle, *ends, ego.width_m / 2
         self._last = Driving(*map(float, values))
         return self._last

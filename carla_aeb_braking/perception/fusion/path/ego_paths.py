@@ -23,6 +23,8 @@ SETTLING_S = 0.7
 """The time in which a driver takes out a wrong heading."""
 LONGEST_SWERVE_S = 1.5
 _MOST_TURN_RAD = math.radians(100.0)
+# A turn this tight is round a corner, which is a right angle to within the spread.
+_CORNER, _CORNER_SPREAD_RAD, _STRAIGHTENING_M = 1 / 14, math.radians(12.0), 3.0
 _TIGHTEST, _UNWINDING_S, _TURN_NOISE = 0.25, 1.5, 0.1
 
 
@@ -75,6 +77,8 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
             follows = held < assumed.road_share
         # A turn at a junction ends, and nothing says when.
         unwinds = abs(driving.curvature) > TIGHTEST_BEND and noise * driving.curvature < 0
+        left_rad = math.pi / 2 + _CORNER_SPREAD_RAD * noise * np.sign(driving.curvature) - driving.turned
+        rounds_corner = follows and abs(driving.curvature) > _CORNER and driving.turned < _MOST_TURN_RAD
         held_m = held * assumed.steering_held_s * speed
         # Steering that is changing goes on changing for a part of that time, and longer at a junction.
         changing_m, change = held_m * (1.0 if speed < SLOWEST_MPS else 0.5), driving.curvature_rate / speed
@@ -97,6 +101,9 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
                 wrong = road_angle - driving.slip - angle - road_curvature / 2
                 curvature = road_curvature + correction(wrong, max(speed, SLOWEST_MPS), per_mps2, assumed)
             curvature = clip(curvature + swerve * is_swerving + wander, -_TIGHTEST, _TIGHTEST)
+            if rounds_corner:
+                most = max(left_rad - abs(angle), 0.0) / _STRAIGHTENING_M
+                curvature = clip(curvature, -most, most)
             curvature *= abs(angle) < _MOST_TURN_RAD
             slip = driving.slip + driving.axle_m * (curvature - driving.curvature)
             half = turn(curvature / 2)

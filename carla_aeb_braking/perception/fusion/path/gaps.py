@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from carla_aeb_braking.perception.fusion.objects.track_table import MOVING, STANDING, UNSURE
+from carla_aeb_braking.perception.fusion.objects.snapshot import VEHICLE
+from carla_aeb_braking.perception.fusion.objects.track_table import MOVING, STANDING, UNSURE, distance_to_box
 from carla_aeb_braking.perception.fusion.objects.tracker import NO_ID, STRUCTURE_ID
 from carla_aeb_braking.perception.fusion.path.driving import Driving
 from carla_aeb_braking.perception.fusion.path.ego_paths import STATIONS, Paths, along_path
-from carla_aeb_braking.perception.fusion.plane import clip, local, norm
+from carla_aeb_braking.perception.fusion.plane import clip, local, norm, unit
 from carla_sensor_sim.rays.compiling import kernel
 
 FUSED_SCANS = 8
@@ -16,7 +17,7 @@ FUSED_POINT = np.dtype([("place", "c16"), ("id", "i8")])
 """In the odometry's frame, so that no later motion of the ego moves it."""
 _SAME_PLACE_M = 0.3
 _OUTLINE_STEP_M, _LONGEST_CAR_M = 0.5, 6.0
-_BEHIND_BUMPER_M = 0.3
+_BEHIND_BUMPER_M, _WAKE_S = 0.3, 0.25
 
 
 @kernel
@@ -53,8 +54,9 @@ def find_gaps(
                     _touch(paths, half_width, at, by_scan[row, scan])
     for row in range(len(gaps)):
         motion = objects[row].motion if row < len(ids) else UNSURE
+        is_wake = row < len(ids) and motion == UNSURE and _is_in_a_wake(objects, objects[row].centre)
         for future in range(futures):
-            gaps[row, future] = _established(by_scan[row], future, motion == STANDING)
+            gaps[row, future] = np.inf if is_wake else _established(by_scan[row], future, motion == STANDING)
         is_boxed = motion == MOVING
         if motion == STANDING and objects[row].is_remembered and objects[row].half.real < _LONGEST_CAR_M / 2:
             at = along_path(paths, driving.front_m, objects[row].centre)
@@ -65,6 +67,19 @@ def find_gaps(
                 paths, driving.front_m, half_width, found.centre, found.heading, found.half, gaps[row]
             )
     return gaps
+
+
+@kernel(inner=True)
+def _is_in_a_wake(objects: np.ndarray, place: complex) -> bool:
+    """Nothing stands where a vehicle has just driven. What shows there is its spray, or a part of it."""
+    for index in range(len(objects)):
+        other = objects[index]
+        if other.motion == MOVING and other.kind == VEHICLE:
+            behind = other.velocity * (_WAKE_S / 2)
+            half = other.half + norm(behind)
+            if distance_to_box(place, other.centre - behind, unit(behind), half) < _OUTLINE_STEP_M:
+                return True
+    return False
 
 
 @kernel(inner=True)

@@ -35,7 +35,9 @@ def road_marks(returns: np.ndarray, image: np.ndarray, reads_paint: bool, assume
                 continue
             other = returns[image[found.row, column]]
             across, step = (other.bearing - found.bearing) * found.range, abs(other.z - found.z)
-            is_kerb = _KERB_NOISE_M + _KERB_SLOPE * across < step < assumed.lowest_obstacle_m
+            # A steep ray turns its range's noise into noise in height.
+            noise_m = max(_KERB_NOISE_M, 5 * assumed.range_noise_m * abs(found.z) / found.range)
+            is_kerb = noise_m + _KERB_SLOPE * across < step < assumed.lowest_obstacle_m
             brighter = found if found.intensity > other.intensity else other
             is_paint = brighter.intensity > _PAINT_RATIO * min(found.intensity, other.intensity) > 0
             if abs(other.height) < assumed.lowest_obstacle_m and (is_kerb or (reads_paint and is_paint)):

@@ -17,6 +17,8 @@ _HEIGHT = 0.5
 _END_MARGIN = 5.0
 _SPACING = 50.0
 _TOWN_SPACING = 20.0  # CARLA's towns have a point for every 25 to 45 m of lane.
+# Metres. On a lane's very start, CARLA's agents may plan from the junction behind it, and turn round.
+_INSIDE = 0.05
 _LEAST_WIDTH = 2.2
 _ROOM = 8.7 + 3.0j  # Length and width. It holds CARLA's fire engine.
 _LEVEL = 4.0  # Metres. What is further above or below is on another road.
@@ -37,7 +39,11 @@ def town_points(network: Network) -> list[Transform]:
 
     So more follow along the roads, and one that leaves no room beside an earlier one is dropped.
     """
-    starts = [place for place in _lane_starts(network) if _is_wide(*place)]
+    starts = [
+        (lane, s + min(_INSIDE, lane.length / 2) * (1 if lane.forward else -1))
+        for lane, s in _lane_starts(network)
+        if _is_wide(lane, s)
+    ]
     poses = _poses([*starts, *_along_roads(network, _TOWN_SPACING)])
     is_kept = np.ones(len(poses), bool)
     for earlier, later in sorted(_overlapping(poses).tolist()):

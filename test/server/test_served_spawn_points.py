@@ -47,7 +47,10 @@ def test_a_map_file_has_them_too_and_room_for_a_fire_engine_on_every_point(sessi
     session.world = session.client.load_world("Mine", False)
     road_map, engine = session.world.get_map(), session.blueprint("vehicle.carlamotors.firetruck")
     points = road_map.get_spawn_points()
-    assert set(map(rounded, points[:24])) <= lane_starts(road_map)  # Twelve roads, with a lane each way.
+    starts = [start.transform.location for start, _ in road_map.get_topology()]
+    for point in points[:24]:  # Twelve roads, with a lane each way.
+        assert min(map(point.location.distance_2d, starts)) < 0.06
+        assert not road_map.get_waypoint(point.location).is_junction
     assert len(points) > 3400 / 25  # As dense as in Town01.
     answers = session.client.apply_batch_sync([carla.command.SpawnActor(engine, point) for point in points])
     assert [answer.error for answer in answers if answer.error] == []

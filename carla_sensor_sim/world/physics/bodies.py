@@ -71,6 +71,7 @@ BODY = np.dtype(
     ],
     align=True,
 )
+_BYTES = np.dtype((np.void, BODY.itemsize))  # numpy copies these at a stroke, and records field by field.
 
 
 def field_reader(*names: str) -> struct.Struct:
@@ -136,10 +137,10 @@ class BodyTable:
         return np.where(self._ids[found] == actor_ids, found, -1)
 
     def add(self, body: np.ndarray) -> None:
-        self._replace(np.append(self.rows, body))
+        self._replace(np.append(self.rows.view(_BYTES), body.view(_BYTES)).view(BODY))
 
     def remove(self, actor_id: int) -> None:
-        self._replace(np.delete(self.rows, self._index[actor_id]))
+        self._replace(np.delete(self.rows.view(_BYTES), self._index[actor_id]).view(BODY))
 
     def copy_with(self, actor_ids: Sequence[int]) -> BodyTable:
         """Of those bodies alone, in that order."""

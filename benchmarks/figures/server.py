@@ -107,7 +107,7 @@ def _traffic_trials(road_map: Map) -> Iterator[Trial]:
         world.set_pedestrians_seed(1)
         somewhere, library = world.get_random_location_from_navigation, world.get_blueprint_library()
         cars, twins = [_car(carla, world, at) for at in points], [_car(api, here, at) for at in points]
-        controllers = []
+        controllers: list[Any] = []
         while len(controllers) < _WALKERS:
             place = somewhere()
             if walker := world.try_spawn_actor(
@@ -117,7 +117,7 @@ def _traffic_trials(road_map: Map) -> Iterator[Trial]:
                     world.spawn_actor(library.find("controller.ai.walker"), carla.Transform(), walker)
                 )
                 pose = api.Transform(api.Location(place.x, place.y, place.z))
-                twin = here.spawn_actor(
+                twin: Any = here.spawn_actor(
                     here.get_blueprint_library().find(walker.type_id), pose, may_overlap=True
                 )
                 twin.apply_control(api.WalkerControl(api.Vector3D(x=1.0), 1.4))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import struct
 from typing import Any, NamedTuple
 
@@ -16,12 +17,19 @@ from carla_sensor_sim.world.vehicle import Vehicle
 from carla_sensor_sim.world.world import World
 
 _HEADER = struct.Struct("<QQd24xQdf12xI")
-# The kinds of actor share the bytes from 65 on. The client does not survive a record of another size.
+# Some fields span others, and the kinds of actor share the bytes from 65 on.
+# The client does not survive a record of another size.
 _FIELDS: Any = {
     "id": ("<u4", 0),
     "activity": ("u1", 4),
     "motion": ("(15,)<f4", 5),
-    "pedals": ("(3,)<f4", 65),
+    "location": ("(3,)<f4", 5),
+    "rotation": ("(3,)<f4", 17),
+    "velocity": ("(3,)<f4", 29),
+    "spin": ("(3,)<f4", 41),
+    "throttle": ("<f4", 65),
+    "steer": ("<f4", 69),
+    "brake": ("<f4", 73),
     "hand_brake": ("u1", 77),
     "reverse": ("u1", 78),
     "gear": ("<i4", 80),
@@ -30,13 +38,18 @@ _FIELDS: Any = {
     "is_at_light": ("u1", 89),
     "light_id": ("<u4", 90),
     "walking": ("(4,)<f4", 65),
+    "walking_speed": ("<f4", 77),
     "signal_id": ("S32", 65),
-    "light_times": ("(4,)<f4", 97),
+    "light_times": ("(3,)<f4", 97),
+    "elapsed": ("<f4", 109),
     "pole": ("<u4", 113),
-    "light_state": ("(2,)u1", 117),
+    "frozen": ("u1", 117),
+    "state": ("u1", 118),
 }
-_RECORD = np.dtype(_FIELDS)
+STATE_RECORD = np.dtype(_FIELDS)
 _ACTIVE = 1
+_PEDALS = ("throttle", "steer", "brake", "hand_brake", "reverse")
+_pedals_of = operator.attrgetter(*_PEDALS)
 _CONTROLLER = "controller.ai.walker"
 NEW_MAP, NEW_LIGHTS = 1, 2
 """Flags that make a client ask again."""
@@ -58,14 +71,14 @@ class StateRecords:
 
     def __init__(self, world: World, signs: SignsPassed) -> None:
         self._world, self._signs, self._actors = world, signs, world.get_actors()
-        self._records = records = np.zeros(len(self._actors), _RECORD)
+        self._records = records = np.zeros(len(self._actors), STATE_RECORD)
         records["id"], records["activity"] = [actor.id for actor in self._actors], _ACTIVE
         free = [actor for actor in self._of_kind(BodyActor).actors if not actor.parent]
         signals = self._of_kind(TrafficSign)
         self._vehicles, self._walkers, self._lights = map(self._of_kind, (Vehicle, Walker, TrafficLight))
         self._body_places = records["id"].searchsorted(world._physics.bodies.rows["id"])
         self._controllers = self._group(
-            [each for each in self._actors if each.type_id == _CONTROLLER and each.parent]
+            [each for each in self._actors if each.type_id == _CONTROLLER and isinstance(each.parent, Walker)]
         )
         self._controlled = self._group([each.parent for each in self._controllers.actors])
         apart = {*free, *signals.actors, *self._controllers.actors}
@@ -92,41 +105,29 @@ class StateRecords:
 
     def _write_lights(self) -> None:
         lights = self._lights.actors
-        times = [
-            (light.get_green_time(), light.get_yellow_time(), light.get_red_time(), light.get_elapsed_time())
-            for light in lights
-        ]
+        times = [(each.get_green_time(), each.get_yellow_time(), each.get_red_time()) for each in lights]
         self._write("light_times", self._lights, times)
-        self._write("light_state", self._lights, [(light.is_frozen(), int(light.state)) for light in lights])
+        self._write("elapsed", self._lights, [light.get_elapsed_time() for light in lights])
+        self._write("frozen", self._lights, [light.is_frozen() for light in lights])
+        self._write("state", self._lights, [int(light.state) for light in lights])
 
     def _write_vehicles(self, bodies: np.ndarray) -> None:
         records, (vehicles, places), signs = self._records, self._vehicles, self._signs
-        controls = [(vehicle.id, vehicle._control) for vehicle in vehicles]
         table = np.array(
             [
-                (
-                    each.throttle,
-                    each.steer,
-                    each.brake,
-                    each.hand_brake,
-                    each.reverse,
-                    signs.limit_kph(id),
-                    signs.must_stop(id),
-                )
-                for id, each in controls
+                (*_pedals_of(car._control), signs.limit_kph(car.id), signs.must_stop(car.id))
+                for car in vehicles
             ]
         )
-        hand_brake, reverse, limits, must_stop = table[:, 3:].T
-        records["pedals"][places], records["speed_limit"][places] = table[:, :3], limits
-        records["hand_brake"][places], records["reverse"][places] = hand_brake, reverse
+        for field, column in zip((*_PEDALS, "speed_limit"), table.T, strict=False):
+            records[field][places] = column
+        reverse, must_stop = records["reverse"][places].astype(int), table[:, -1]
         records["gear"][places] = 1 - 2 * reverse
-        states, ids = (
-            np.where(must_stop, TrafficLightState.Red, TrafficLightState.Green),
-            np.zeros(len(places)),
-        )
+        states = np.where(must_stop, TrafficLightState.Red, TrafficLightState.Green)
+        ids = np.zeros(len(places))
         at_lights, lights = self._world._static.zones.lights_at(bodies)
         lights = self._lights.places[lights]
-        states[at_lights], ids[at_lights] = records["light_state"][lights, 1], records["id"][lights]
+        states[at_lights], ids[at_lights] = records["state"][lights], records["id"][lights]
         records["light_ahead"][places], records["light_id"][places] = states, ids
         records["is_at_light"][places] = ids > 0
 

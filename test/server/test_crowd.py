@@ -140,6 +140,13 @@ def test_on_a_map_with_no_sidewalk_people_walk_on_the_verge(session, road):
     assert track_to(session, (10, 6, 1), (16, 6, 0), 3)
 
 
+def test_beside_a_road_with_no_sidewalk_a_walker_keeps_to_the_grass_where_none_starts(session):
+    enter(session, street(), street(2, y=-100).replace("sidewalk", "shoulder"))
+    assert max(session.world.get_random_location_from_navigation().y for _ in range(50)) < 6
+    track = track_to(session, (10, 103, 1), (20, 108, 0), 5)
+    assert all(106.99 < place.y < 108.51 for place in track)
+
+
 def test_a_walker_that_a_vehicle_hits_dies_and_is_gone_ten_seconds_later(session):
     enter(session, street())
     walker, controller = set_off(session, carla.Location(20, 5, 1), carla.Location(50, 5, KERB), 0.1)

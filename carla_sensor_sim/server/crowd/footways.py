@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.road.mesh.clipping import nearest
 from carla_sensor_sim.road.mesh.overlaps import box_pairs, boxes, doubled_area, runs
 from carla_sensor_sim.road.mesh.sampling import SampledSection
@@ -41,6 +40,8 @@ class CrossSection(NamedTuple):
 
     extent: Band
     footways: list[Band]
+    verges: list[Band]
+    """Beside a road that has no sidewalk."""
     lines: list[np.ndarray]
     """Those that no polygon may straddle."""
 
@@ -74,18 +75,10 @@ class Region:
         return found
 
 
-def cross_sections(road_map: Map) -> list[CrossSection]:
-    """On a map with no sidewalk at all, people walk on the verges."""
-    sections = [_cross_section(sampled, False) for sampled in road_map.sampled_sections]
-    if any(section.footways for section in sections):
-        return sections
-    return [_cross_section(sampled, True) for sampled in road_map.sampled_sections]
-
-
-def _cross_section(sampled: SampledSection, with_verges: bool) -> CrossSection:
+def cross_section(sampled: SampledSection) -> CrossSection:
     borders, lanes = _divided(_thinned(sampled.borders), _LONGEST_SIDE), sampled.section.lanes
     is_road = sampled.section.road.junction_id == NO_JUNCTION
-    outer, footways = [borders[:, 0], borders[:, -1]], []
+    outer, footways, verges = [borders[:, 0], borders[:, -1]], [], []
     for is_sidewalk, run in itertools.groupby(
         range(len(lanes)), lambda n: lanes[n].type is LaneType.Sidewalk
     ):
@@ -97,16 +90,16 @@ def _cross_section(sampled: SampledSection, with_verges: bool) -> CrossSection:
             footways.append(Band(right + inward, left - inward))
             outer[0] = footways[-1].right if columns[0] == 0 else outer[0]
             outer[1] = footways[-1].left if columns[-1] == len(lanes) - 1 else outer[1]
-    if with_verges and is_road:
+    if is_road and not footways:
         leftward = unit_in_plan((outer[1] - outer[0]) * (1.0, 1.0, 0.0))
-        footways = [
+        verges = [
             Band(outer[0] - _VERGE_TO * leftward, outer[0] - _VERGE_FROM * leftward),
             Band(outer[1] + _VERGE_FROM * leftward, outer[1] + _VERGE_TO * leftward),
         ]
-        outer = [footways[0].right, footways[1].left]
+        outer = [verges[0].right, verges[1].left]
     # The roads of a junction lie over one another, and their edges bound nothing.
-    lines = [*itertools.chain(*footways), *(outer if is_road else ())]
-    return CrossSection(Band(*outer), footways, list({id(line): line for line in lines}.values()))
+    lines = [*itertools.chain(*footways, *verges), *(outer if is_road else ())]
+    return CrossSection(Band(*outer), footways, verges, list({id(line): line for line in lines}.values()))
 
 
 def _thinned(borders: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from carla_sensor_sim.server.crowd.footways import (
     Band,
     Region,
     bands_along,
-    cross_sections,
+    cross_section,
     levels_of,
     posts_on,
 )
@@ -45,6 +45,7 @@ class WalkingArea(enum.IntEnum):
     SIDEWALK = 1
     CROSSWALK = 2
     ROAD = 3
+    GRASS = 4
 
 
 class NavigationMesh(NamedTuple):
@@ -83,20 +84,23 @@ class _SiteSurvey:
     """Tells what lies where on a map. Roads that pass over one another are triangulated level by level."""
 
     def __init__(self, road_map: Map) -> None:
-        sections = cross_sections(road_map)
+        sections = list(map(cross_section, road_map.sampled_sections))
         footways = [band for section in sections for band in section.footways]
+        verges = [band for section in sections for band in section.verges]
+        if not footways:  # Walkers start only on what counts as sidewalk.
+            footways, verges = verges, []
         if not footways:
             raise InputError("it has no sidewalk or verge to walk on")
         if sum(len(line) for section in sections for line in section.lines) > MAX_POINTS:
             raise InputError(f"the edges of its roads pass the limit of {MAX_POINTS:,} points")
         scene, walkways = static_world_of(road_map).static_scene(_SERVED_SCENERY), walkways_of(road_map)
-        self._solids, self._footways = RayScene(scene.mesh), Region(footways)
+        self._solids, self._footways, self._verges = RayScene(scene.mesh), Region(footways), Region(verges)
 
         # Many maps leave gaps between the sidewalks of a corner.
         is_gap = self._footways.band_at(walkways.points[walkways.edges].mean(axis=1), SAME_POINT) < 0
         links = bands_along(walkways, is_gap & ~walkways.is_crossing)
         crossings = bands_along(walkways, walkways.is_crossing)
-        posts = posts_on(Region(footways + links + crossings), scene.walls)
+        posts = posts_on(Region(footways + verges + links + crossings), scene.walls)
         self._links, self._crossings, self._posts = Region(links), Region(crossings), Region(posts)
 
         levels = levels_of([section.extent for section in sections])
@@ -125,12 +129,14 @@ class _SiteSurvey:
         road = self._roads.band_at(middles, SAME_POINT)
         # In a junction, a sidewalk may be cut back for a lane that lies over it.
         is_footway = (self._footways.band_at(middles, SAME_POINT) >= 0) & (tags != Label.Roads).all(axis=1)
+        is_verge = (self._verges.band_at(middles, SAME_POINT) >= 0) & (tags == Label.Terrain).all(axis=1)
         areas = np.select(
             [
                 ~is_ground | (self._level_of_road[road] != level) | (self._posts.band_at(middles, 1e-6) >= 0),
                 is_footway | (self._links.band_at(middles, 1e-6) >= 0),
                 self._crossings.band_at(middles, 1e-6) >= 0,
-                is_paved | (road >= 0),
+                (is_paved | (road >= 0)) & ~is_verge,
+                is_verge,
             ],
             list(WalkingArea),
         )

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import os
 import time
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -27,29 +27,11 @@ from carla_sensor_sim.server.recording.packets import (
     packet,
     table_packet,
 )
+from carla_sensor_sim.server.state import STATE_RECORD
 from carla_sensor_sim.world.actors import Actor, Walker
 from carla_sensor_sim.world.traffic_actors import TrafficLight, TrafficSign
 from carla_sensor_sim.world.vehicle import Vehicle
 
-# The fields of an actor's record in the world's state, which share its bytes by the kind of actor.
-_STATE_FIELDS: Any = {
-    "id": ("<u4", 0),
-    "location": ("(3,)<f4", 5),
-    "rotation": ("(3,)<f4", 17),
-    "velocity": ("(3,)<f4", 29),
-    "spin": ("(3,)<f4", 41),
-    "throttle": ("<f4", 65),
-    "steer": ("<f4", 69),
-    "brake": ("<f4", 73),
-    "hand_brake": ("u1", 77),
-    "gear": ("<i4", 80),
-    "walking_speed": ("<f4", 77),
-    "light_times": ("(3,)<f4", 97),
-    "elapsed": ("<f4", 109),
-    "frozen": ("u1", 117),
-    "state": ("u1", 118),
-}
-_STATE = np.dtype(_STATE_FIELDS)
 _CLASSES = (
     (Vehicle, ActorClass.VEHICLE),
     (Walker, ActorClass.WALKER),
@@ -80,7 +62,7 @@ class LogWriter:
             self._file.close()
 
     def write_frame(self) -> None:
-        file, records = self._file, np.frombuffer(self._episode.actor_records(), _STATE)
+        file, records = self._file, np.frombuffer(self._episode.actor_records(), STATE_RECORD)
         if not self._frames:
             self._first_ns = self._world.elapsed_ns
         seconds = (self._world.elapsed_ns - self._first_ns) / 1e9

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import ndimage
 
 from carla_aeb_braking.perception.checks import as_picture, check_not_negative, check_positive, check_share
 from carla_sensor_sim.inputs.errors import InputError
@@ -67,6 +66,8 @@ def _red_or_amber(picture: np.ndarray) -> np.ndarray:
 
 def _longest_blob(mask: np.ndarray, min_pixels: int) -> int:
     """The longer side of its box, or 0. Pixels join by a side, not by a corner."""
+    from scipy import ndimage  # It is slow to import, and many processes never get here.
+
     rows = np.flatnonzero(mask.any(axis=1))
     if len(rows) == 0:
         return 0

@@ -6,7 +6,6 @@ A track is rel_x, rel_y (left), vx, vy and a confidence from 0 to 1, all relativ
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from carla_aeb_braking.perception.checks import (
     as_rows,
@@ -73,6 +72,8 @@ def associate(detected: np.ndarray, predicted: np.ndarray, gate: float) -> tuple
 
     The nearest pair of all goes first. A tie goes to the lower indices.
     """
+    from scipy.spatial import cKDTree  # It is slow to import, and many processes never get here.
+
     partners: dict[int, int] = {}
     if len(detected) and len(predicted):
         pairs = cKDTree(detected).sparse_distance_matrix(cKDTree(predicted), gate, output_type="ndarray")

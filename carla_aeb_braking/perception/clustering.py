@@ -6,7 +6,6 @@ import functools
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from carla_aeb_braking.perception.checks import as_cloud
 from carla_sensor_sim.inputs.errors import InputError
@@ -33,6 +32,8 @@ class Clusters:
     """
 
     def __init__(self, rows: np.ndarray, columns: np.ndarray) -> None:
+        from scipy import ndimage  # It is slow to import, and many processes never get here.
+
         self.labels = np.empty(0, np.intp)
         """(N,): each point's cluster."""
         self.counts = np.empty(0, np.intp)

@@ -26,6 +26,8 @@ CONFLICT = np.dtype(
 )
 # The cosines of the angles to the ego's heading within which an object goes its way, or comes against it.
 _SAME_WAY, _HEAD_ON, _STRAIGHT_ON = 0.7, -0.96, 0.99
+# An ego that is too fast to be turning off meets oncoming traffic at a wider angle, in a bend.
+_TURNING_OFF_MPS, _HEAD_ON_AT_SPEED = 10.0, -0.85
 # So much of a crossing object's way, before and after the meeting, is kept clear.
 _STRIP_M, _STRIDE_M = 3.0, 0.5
 
@@ -67,7 +69,7 @@ def find_conflicts(
         if in_path[row] < np.inf and (conflict.gap == np.inf or conflict.kind <= AHEAD) and not is_cutting_in:
             _stand(conflict, STANDS, in_path[row])
             if moves:
-                _describe(objects[row], pose_at(outlook.paths, LIKELIEST, in_path[row])[1], conflict)
+                _describe(objects[row], pose_at(outlook.paths, LIKELIEST, in_path[row])[1], outlook, conflict)
         conflict.id = objects[row].id if row < len(objects) else STRUCTURE_ID
         conflict.probability = existence * driving_on / FUTURES
         conflict.release_probability = existence * released / FUTURES
@@ -98,11 +100,16 @@ def _stand(conflict: np.void, kind: int, gap: float) -> None:
 
 
 @kernel(inner=True)
-def _describe(found: np.void, heading: complex, conflict: np.void) -> None:
+def _head_on(outlook: Outlook) -> float:
+    return _HEAD_ON if outlook.driving.speed < _TURNING_OFF_MPS else _HEAD_ON_AT_SPEED
+
+
+@kernel(inner=True)
+def _describe(found: np.void, heading: complex, outlook: Outlook, conflict: np.void) -> None:
     """Its kind and its motion, along a path that has this heading where the object is."""
     course = unit(found["velocity"])
     cosine = dot(course, heading)
-    conflict["kind"] = AHEAD if cosine > _SAME_WAY else ONCOMING if cosine < _HEAD_ON else CROSSING
+    conflict["kind"] = AHEAD if cosine > _SAME_WAY else ONCOMING if cosine < _head_on(outlook) else CROSSING
     along = 0.0 if conflict["kind"] == CROSSING else cosine
     conflict["speed"] = norm(found["velocity"]) * along
     conflict["deceleration"] = max(-dot(found["acceleration"], course) * along, 0.0) if along > 0 else 0.0
@@ -152,7 +159,7 @@ def _play(
                     is_behind = dot(apart, heading) <= flank_m
                     if not is_behind or dot(pose.course, heading) < _SAME_WAY:
                         swept = half + passed_m
-                        _locate(found, pose, paths, future, distance, swept, ahead_m - passed_m, one)
+                        _locate(found, pose, outlook, future, distance, swept, ahead_m - passed_m, one)
                     break
                 both_m = travel[mode, future, STEPS] + poses[STEPS].travelled
                 step += max(int((norm(apart) - near_m) / (2 * both_m / STEPS + 1.0)), 1)
@@ -172,7 +179,7 @@ def _flank(outlook: Outlook, found: np.void, at: complex, half: complex, step_s:
 def _locate(
     found: np.void,
     pose: np.void,
-    paths: Paths,
+    outlook: Outlook,
     future: int,
     distance: float,
     half: complex,
@@ -180,8 +187,10 @@ def _locate(
     conflict: np.void,
 ) -> None:
     """A meeting as a gap. The ego must stay behind what goes its way, and out of the way of the rest."""
-    cosine = dot(pose["course"], pose_at(paths, future, distance)[1])
-    if _HEAD_ON <= cosine <= _SAME_WAY:
+    paths = outlook.paths
+    heading = pose_at(paths, future, distance)[1]
+    cosine = dot(pose["course"], heading)
+    if _head_on(outlook) <= cosine <= _SAME_WAY:
         askew = local(pose["heading"], pose["course"])
         # Where something that is turning would go after the meeting is too unsure to brake for.
         length = _STRIP_M if dot(pose["course"], unit(found["velocity"])) > _STRAIGHT_ON else 0.0
@@ -194,9 +203,7 @@ def _locate(
         return
     gap = _last_clear(paths, future, distance, half, ahead_m, pose["place"], pose["heading"], found["half"])
     # The object turns with the path, so its present course is compared with the path as it will then be.
-    _describe(
-        found, pose_at(paths, future, distance)[1] * local(unit(found["velocity"]), pose["course"]), conflict
-    )
+    _describe(found, heading * local(unit(found["velocity"]), pose["course"]), outlook, conflict)
     conflict["gap"] = max(gap - pose["travelled"] * cosine, 0.0)
 
 

@@ -50,7 +50,7 @@ def ego_travel(driving: Driving, step_s: float) -> np.ndarray:
     return travel
 
 
-class _Motion(NamedTuple):
+class _DrawnMotion(NamedTuple):
     """An object's, in one future."""
 
     speed: float
@@ -120,7 +120,7 @@ def other_future(
 
 
 @kernel(inner=True)
-def _drawn_motion(found: np.void, future: int) -> _Motion:
+def _drawn_motion(found: np.void, future: int) -> _DrawnMotion:
     normal = NORMAL[future]
     spread, unsure = found["velocity_deviation"], found["acceleration_deviation"]
     error = complex(spread.real * normal[draws.OTHER_ALONG], spread.imag * normal[draws.OTHER_ACROSS])
@@ -128,14 +128,14 @@ def _drawn_motion(found: np.void, future: int) -> _Motion:
     error = complex(unsure.real * normal[draws.OTHER_PEDAL], unsure.imag * normal[draws.OTHER_STEERING])
     speed, course = norm(velocity), unit(velocity)
     acceleration = local(found["acceleration"], course) + error * _LASTING_SHARE
-    return _Motion(speed, course, acceleration, 1 / max(speed, _TURNING_FROM_MPS) ** 2)
+    return _DrawnMotion(speed, course, acceleration, 1 / max(speed, _TURNING_FROM_MPS) ** 2)
 
 
 @kernel(inner=True)
 def _steering(
     found: np.void,
     future: int,
-    motion: _Motion,
+    motion: _DrawnMotion,
     road: np.void,
     at: complex,
     driving: Driving,

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from carla_aeb_braking.perception.fusion.objects.track_table import (
+    ACCELERATION,
     LOWEST_ROAD_USER_M,
     MOVING,
     NARROWEST_CAR_M,
@@ -29,7 +30,7 @@ _ENOUGH_PROOF, _FADING_PER_S, _PLACE_KEPT_S = 1.5, 3.0, 1.0
 _FILLED_M = 0.3
 # What begins higher may be the ragged lower edge of a tree's crown, and proves nothing.
 _CROWN_M = 1.4
-_SAME_WAY, _UNKNOWN_COURSE_MPS = 0.95, 3.0
+_SAME_WAY, _UNKNOWN_COURSE_MPS, _MOST_GAIN_MPS2 = 0.95, 3.0, 6.0
 
 
 @kernel
@@ -95,6 +96,10 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
         if fastness <= 1:
             row.motion = STANDING if is_known else UNSURE
             continue
+        # No vehicle speeds up like that, but the part of a wall that is in sight does.
+        gain = dot(vector_of(table, track, ACCELERATION), unit(velocity))
+        if gain > _MOST_GAIN_MPS2 and max(table.sizes[track, 0], table.sizes[track, 1]) > 2 * NARROWEST_CAR_M:
+            row.proof = 0.0
         # From afar a car may show only its bumper, since glass gives no return.
         is_tall = row.height > LOWEST_ROAD_USER_M or row.dopplers > _ENOUGH_PROOF
         is_proven = row.proof > (_ENOUGH_PROOF if is_tall else MOST_PROOF - 1)

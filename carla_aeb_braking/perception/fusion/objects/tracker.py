@@ -148,8 +148,12 @@ def _weigh_existence(
         else:
             sight = sight_of(view, box_of(table, track)[0], (row.low_z + row.high_z) / 2, row.high_z)
             row.is_cut_below = sight == BELOW
-            if sight == OPEN:  # What gave few returns may well give none.
-                row.log_odds -= clip(row.returns / 4, _MOST_EVIDENCE / 3, _MOST_EVIDENCE)
+            if sight == OPEN:  # What gave few returns may well give none, or be between two lasers.
+                row_m = norm(row.anchor - view.origin) * view.resolution.row_rad
+                met = (row.height - assumed.lowest_obstacle_m) / row_m if row.motion == STANDING else 1.0
+                row.log_odds -= clip(row.returns / 4, _MOST_EVIDENCE / 3, _MOST_EVIDENCE) * clip(
+                    met, 0.3, 1.0
+                )
                 row.proof = max(row.proof - 1, 0.0)
             elif not (sight == BELOW and row.motion == STANDING and row.log_odds > _SUREST / 2):
                 row.log_odds -= _FADING_PER_S * seconds

@@ -10,7 +10,7 @@ import numpy as np
 from carla_aeb_braking.perception.fusion.path import draws
 from carla_aeb_braking.perception.fusion.path.draws import FUTURES, NORMAL, UNIFORM
 from carla_aeb_braking.perception.fusion.path.driving import Driving
-from carla_aeb_braking.perception.fusion.path.road_shape import SLOWEST_MPS, TIGHTEST_BEND
+from carla_aeb_braking.perception.fusion.path.road_shape import CORNER, SLOWEST_MPS
 from carla_aeb_braking.perception.fusion.plane import clip, local, turn, unit
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
@@ -23,8 +23,8 @@ SETTLING_S = 0.7
 """The time in which a driver takes out a wrong heading."""
 LONGEST_SWERVE_S = 1.5
 _MOST_TURN_RAD = math.radians(100.0)
-# A turn this tight is round a corner, which is a right angle to within the spread.
-_CORNER, _CORNER_SPREAD_RAD, _STRAIGHTENING_M = 1 / 14, math.radians(12.0), 3.0
+# A corner is a right angle, to within this deviation.
+_CORNER_SPREAD_RAD, _STRAIGHTENING_M = math.radians(12.0), 3.0
 _TIGHTEST, _UNWINDING_S, _TURN_NOISE = 0.25, 1.5, 0.1
 
 
@@ -76,14 +76,14 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
             swerve_m = uniform[draws.EGO_REACTION] * assumed.reaction_s * speed
             follows = held < assumed.road_share
         # A turn at a junction ends, and nothing says when.
-        unwinds = abs(driving.curvature) > TIGHTEST_BEND and noise * driving.curvature < 0
+        unwinds = road.is_junction > 0 and noise * driving.curvature < 0
         left_rad = math.pi / 2 + _CORNER_SPREAD_RAD * noise * np.sign(driving.curvature) - driving.turned
-        rounds_corner = follows and abs(driving.curvature) > _CORNER and driving.turned < _MOST_TURN_RAD
+        rounds_corner = follows and abs(driving.curvature) > CORNER and driving.turned < _MOST_TURN_RAD
         held_m = held * assumed.steering_held_s * speed
         # Steering that is changing goes on changing for a part of that time, and longer at a junction.
         changing_m, change = held_m * (1.0 if speed < SLOWEST_MPS else 0.5), driving.curvature_rate / speed
         wander = noise * assumed.steering_noise_mps2 * per_mps2
-        wander += noise * _TURN_NOISE * abs(driving.curvature) * (abs(driving.curvature) > TIGHTEST_BEND)
+        wander += noise * _TURN_NOISE * abs(driving.curvature) * road.is_junction
         place, heading, angle, curvature = 0j, 1 + 0j, 0.0, driving.curvature
         for station in range(STATIONS):
             places[future, station], headings[future, station] = place, heading

@@ -14,11 +14,13 @@ from carla_aeb_braking.perception.fusion.path.draws import EGO_ROAD, FUTURES, UN
 from carla_aeb_braking.perception.fusion.plane import angle_of, norm, outwards
 from carla_sensor_sim.rays.compiling import kernel
 
-ROAD = np.dtype([(name, "f8") for name in ("heading", "curvature", "bend_m", "bend")])
+ROAD = np.dtype([(name, "f8") for name in ("heading", "curvature", "bend_m", "bend", "is_junction")])
 """Its heading and its curvature less the arc's. At ``bend_m`` the curvature grows by ``bend``."""
 SLOWEST_MPS = 8.0
-TIGHTEST_BEND = 1 / 30
+CORNER = 1 / 14
 """A driver who turns more tightly is at a junction, and the edges say nothing of the way."""
+# So is one who turns more tightly than this, unless edges run along the arc in so many stretches.
+_TIGHT_BEND, _EDGED_STRETCHES, _EDGE_EVIDENCE = 1 / 30, 4, 3.0
 _STRETCH_S, _STRETCHES = 0.4, 8
 _STEP_MPS, _STEPS = 0.1, 160
 _WITHIN_M, _CELL_M = 14.0, 0.3
@@ -32,13 +34,17 @@ _NEGLIGIBLE, _VOTERS = 5.0, 250
 def likely_roads(marks: np.ndarray, speed: float, course: complex, curvature: float) -> np.ndarray:
     """(FUTURES + 1,) `ROAD`: draws by their probability, and then the likeliest. No marks give the arc."""
     speed = max(speed, SLOWEST_MPS)
-    if abs(curvature) > TIGHTEST_BEND:
-        return np.zeros(FUTURES + 1, ROAD)
-    cells = _along_arc(marks, speed, course, curvature).ravel()
-    shapes, scores = _shapes(_evidence(cells[cells.real > 0], speed))
+    cells, roads = _along_arc(marks, speed, course, curvature).ravel(), np.zeros((FUTURES + 1, len(ROAD)))
+    evidence = _evidence(cells[cells.real > 0], speed)
+    is_edged = (evidence[:, _STEPS - 3 : _STEPS + 4].max(axis=1) > _EDGE_EVIDENCE).sum() >= _EDGED_STRETCHES
+    if abs(curvature) > (CORNER if is_edged else _TIGHT_BEND):
+        roads[:, -1] = True
+        return roads.view(ROAD).ravel()
+    shapes, scores = _shapes(evidence)
     weights = np.exp(scores - scores.max()).cumsum()
     chosen = np.append(weights.searchsorted(UNIFORM[:, EGO_ROAD] * weights[-1]), scores.argmax())
-    return (shapes[chosen] * [1 / speed, 1 / speed**2, speed, 1 / speed**2]).view(ROAD).ravel()
+    roads[:, :-1] = shapes[chosen] * [1 / speed, 1 / speed**2, speed, 1 / speed**2]
+    return roads.view(ROAD).ravel()
 
 
 @kernel

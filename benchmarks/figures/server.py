@@ -26,7 +26,7 @@ AEB_LIDAR = {
 }
 _TICKS, _VIEWS, _WAIT = 20, 4, 60.0
 _CARS = _WALKERS = 50
-_CREEPING, _SAME_PLACE = 0.0625, 0.01
+_CREEPING, _WALKING, _SAME_PLACE = 0.0625, 1.4, 0.01
 
 
 def lidar_blueprint(world: Any) -> Any:
@@ -97,44 +97,47 @@ def _lidar_trials(road_map: Map) -> Iterator[Trial]:
                 car.destroy()
 
 
+def _pacing_walkers(world: Any, here: Any) -> list[list[Any]]:
+    """Two batches such as the client's crowd sends: a step ahead for each new walker, and a step back."""
+    import carla
+
+    api, library = carla_sensor_sim, world.get_blueprint_library()
+    batches: list[list[Any]] = [[], []]
+    world.set_pedestrians_seed(1)
+    while len(batches[0]) < _WALKERS:
+        place = world.get_random_location_from_navigation()
+        if walker := world.try_spawn_actor(library.find("walker.pedestrian.0001"), carla.Transform(place)):
+            world.spawn_actor(library.find("controller.ai.walker"), carla.Transform(), walker)
+            walker.set_simulate_physics(False)
+            walker.set_collisions(False)
+            for batch, ahead in zip(batches, (_WALKING * STEP, 0.0), strict=True):
+                goal = carla.Transform(carla.Location(place.x + ahead, place.y, place.z))
+                batch.append(carla.command.ApplyWalkerState(walker.id, goal, _WALKING))
+            pose = api.Transform(api.Location(place.x, place.y, place.z))
+            twin = here.spawn_actor(here.get_blueprint_library().find(walker.type_id), pose, may_overlap=True)
+            twin.apply_control(api.WalkerControl(api.Vector3D(x=1.0), _WALKING))
+    return batches
+
+
 def _traffic_trials(road_map: Map) -> Iterator[Trial]:
-    """In each tick every car gets a control, and every actor's state is read. The client leads walkers."""
+    """In each tick every car gets a control, and every actor's state is read.
+
+    The commands are made beforehand, since the Traffic Manager and the crowd are the client's work.
+    """
     import carla
 
     api, points = carla_sensor_sim, town_points(road_map.network)[-_CARS:]
     here = api.World(road_map, STEP)
     with _client_on(road_map) as (client, world):
-        world.set_pedestrians_seed(1)
-        somewhere, library = world.get_random_location_from_navigation, world.get_blueprint_library()
         cars, twins = [_car(carla, world, at) for at in points], [_car(api, here, at) for at in points]
-        controllers: list[Any] = []
-        while len(controllers) < _WALKERS:
-            place = somewhere()
-            if walker := world.try_spawn_actor(
-                library.find("walker.pedestrian.0001"), carla.Transform(place)
-            ):
-                controllers.append(
-                    world.spawn_actor(library.find("controller.ai.walker"), carla.Transform(), walker)
-                )
-                pose = api.Transform(api.Location(place.x, place.y, place.z))
-                twin: Any = here.spawn_actor(
-                    here.get_blueprint_library().find(walker.type_id), pose, may_overlap=True
-                )
-                twin.apply_control(api.WalkerControl(api.Vector3D(x=1.0), 1.4))
-        world.tick()
-        here.tick()
-        for controller in controllers:
-            controller.start()
-            controller.go_to_location(somewhere())
-        control, own_control = (
-            carla.VehicleControl(throttle=_CREEPING),
-            api.VehicleControl(throttle=_CREEPING),
-        )
-        commands = [carla.command.ApplyVehicleControl(car.id, control) for car in cars]
+        control, own_control = (each.VehicleControl(throttle=_CREEPING) for each in (carla, api))
+        controls = [carla.command.ApplyVehicleControl(car.id, control) for car in cars]
+        steps = _pacing_walkers(world, here)
 
         def ours() -> None:
-            for _ in range(_TICKS):
-                client.apply_batch_sync(commands)
+            for tick in range(_TICKS):
+                client.apply_batch_sync(controls)
+                client.apply_batch_sync(steps[tick % 2])
                 world.tick()
 
         def baseline() -> None:

@@ -115,10 +115,13 @@ class PerceptionRunner:
         margin_m = self._fresh_pipeline.lidar_corridor_halfwidth - ego.width_m / 2
         surroundings = self._surroundings = self._surroundings or Surroundings(FusionSettings(), margin_m)
         outlook = surroundings.look(scan.timestamp, ego, odometry, [(self._roles[scan.kind], scan)])
-        if outlook is None or not surroundings.has_fused_all_scans or surroundings.motion.direction < 0:
+        if outlook is None or surroundings.motion.direction < 0:
             return None  # The straight corridor stands in.
         lidar_m = odometry.carla_pose().inverse_transform(scan.transform.location).x
-        return min(max(float(outlook.in_path().min()) + ego.front_m - lidar_m, 0.0), MAX_RANGE)
+        gap = float(outlook.in_path().min())
+        if not surroundings.has_fused_all_scans:
+            gap = surroundings.gap_in_newest_scans(outlook, odometry)
+        return min(max(gap + ego.front_m - lidar_m, 0.0), MAX_RANGE)
 
     def _forget(self) -> None:
         empty = np.zeros((self._fresh_pipeline.max_tracked_agents, AGENT_SLOT_WIDTH))

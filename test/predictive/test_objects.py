@@ -24,9 +24,9 @@ def followed(seen):
 
 
 def is_calm(seen):
-    """The gap is unknown until eight scans have been fused."""
-    gaps, states = [tick.situation.gap_m for tick in seen], {tick.decision.state for tick in seen}
-    return set(gaps[:7]) == {None} and set(gaps[7:]) == {CLEAR_M} and states == {"cruise"}
+    """The gap is unknown until the eighth scan, at 0.4 s."""
+    expected = [(CLEAR_M if tick.time_s > 0.39 else None, "cruise") for tick in seen]
+    return [(tick.situation.gap_m, tick.decision.state) for tick in seen] == expected
 
 
 @pytest.mark.parametrize(

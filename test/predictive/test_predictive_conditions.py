@@ -117,4 +117,4 @@ def test_on_a_bend_between_rails_the_perception_node_reports_only_what_is_in_the
         truth = episode.answer(stack.step(*observed).command).truth
         expected.append(truth.clearance_m + episode.tick.ego.front_m if car_m else None)
     assert abs(step.odometry.angular_velocity[2]) > 0.8 * 50 / 3.6 / 100
-    assert found[8:] == pytest.approx(expected[8:], abs=0.7)
+    assert found[4:] == pytest.approx(expected[4:], abs=0.7)

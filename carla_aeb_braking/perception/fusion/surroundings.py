@@ -13,7 +13,7 @@ from carla_aeb_braking.perception.ego_motion import EgoMotion
 from carla_aeb_braking.perception.fusion.lidar_memory import LidarMemory
 from carla_aeb_braking.perception.fusion.objects.snapshot import snapshot
 from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
-from carla_aeb_braking.perception.fusion.objects.tracker import NO_ID, Tracker
+from carla_aeb_braking.perception.fusion.objects.tracker import NO_ID, STRUCTURE_ID, Tracker
 from carla_aeb_braking.perception.fusion.path.driving import Driving, DrivingFilter
 from carla_aeb_braking.perception.fusion.path.ego_paths import Paths, ego_paths
 from carla_aeb_braking.perception.fusion.path.gaps import FUSED_POINT, FUSED_SCANS, find_gaps
@@ -92,7 +92,7 @@ class Surroundings:
         measurements: Iterable[tuple[str, SensorMeasurement]],
         steer: float | None = None,
     ) -> Outlook | None:
-        """None until a lidar has been heard."""
+        """None until a scan has been of use."""
         direction = self.motion.direction
         self.motion.update(time_s, odometry)
         if self.motion.direction != direction:
@@ -104,7 +104,7 @@ class Surroundings:
                 self._add_scan(role, measurement, min(measurement.timestamp, time_s), ego)
             elif measurement.kind == SensorKind.RADAR and len(measurement.radar):
                 self._add_doppler(measurement, min(measurement.timestamp, time_s))
-        if not self._lidars:
+        if not self._most_scans:
             return None
         place, heading, _, gradient = self._placement(odometry)
         lidars = [lidar for lidar in self._lidars.values() if time_s - lidar.stamp_s < _SILENT_S]
@@ -117,6 +117,17 @@ class Surroundings:
         grip, cornering = self._grip.friction * GRAVITY, driving.speed**2 * driving.curvature
         left = math.sqrt(max(grip**2 - cornering**2, 0.0)) + GRAVITY * min(gradient.real, 0.0)
         return Outlook(driving, objects, roads, paths, gaps, max(left, grip / 2))
+
+    def gap_in_newest_scans(self, outlook: Outlook, odometry: Odometry) -> float:
+        """Along the likeliest path, to any obstacle in them, whether or not others agree that it is there."""
+        points = _fused(list(self._lidars.values()), 1)[0].copy()
+        points["id"] = STRUCTURE_ID
+        agreeing = np.frombuffer(points.tobytes() * FUSED_SCANS, FUSED_POINT)
+        fused, pose = (agreeing, np.arange(FUSED_SCANS + 1) * len(points)), self._placement(odometry)[:2]
+        gaps = find_gaps(
+            outlook.paths, outlook.driving, self._side_margin_m, outlook.objects[:0], fused, pose
+        )
+        return float(gaps[0, -1])
 
     def _placement(self, odometry: Odometry, sensor: Transform | None = None) -> _Placement:
         direction, rotation = self.motion.direction, odometry.carla_pose().rotation
@@ -173,8 +184,9 @@ class Surroundings:
         return Body(front - mount.real, -rear - mount.real, side - mount.imag, -side - mount.imag)
 
     def _add_doppler(self, measurement: SensorMeasurement, time_s: float) -> None:
-        origin, _, velocity, _ = self._placement(self.motion.at(time_s), measurement.transform)
-        x, y, _ = _axes(measurement.transform, 1 + 0j) @ measurement.radar.points().T
+        pose = measurement.transform
+        origin, _, velocity, _ = self._placement(self.motion.at(time_s), pose)
+        x, y, _ = _axes(pose, 1 + 0j) @ measurement.radar.points().T
         rays, detections = x + 1j * y, measurement.radar.detections
         with np.errstate(all="ignore"):
             speeds = (
@@ -183,9 +195,9 @@ class Surroundings:
         self._tracker.add_doppler(origin, origin + rays, speeds, time_s)
 
 
-def _fused(lidars: list[LidarMemory]) -> tuple[np.ndarray, np.ndarray]:
+def _fused(lidars: list[LidarMemory], scans: int = FUSED_SCANS) -> tuple[np.ndarray, np.ndarray]:
     """The points, and where each scan begins. The lidars' newest scans count as one, and so on."""
-    ages = [[lidar.points[age] for lidar in lidars if age < len(lidar.points)] for age in range(FUSED_SCANS)]
+    ages = [[lidar.points[age] for lidar in lidars if age < len(lidar.points)] for age in range(scans)]
     points = np.frombuffer(b"".join(part.data for age in ages for part in age), FUSED_POINT)
     return points, np.cumsum([0, *(sum(map(len, age)) for age in ages)])
 

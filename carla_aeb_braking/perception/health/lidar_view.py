@@ -19,7 +19,7 @@ _GROUND_M, _GROUND_RANGE_M, _LEAST_GROUND_RETURNS = 0.15, 12.0, 20
 _BUMPER_TOP_M = 1.0
 _SHORT_SIGHT_M, _SHORT_SIGHT_SHARE = 10.0, 0.25
 _HOLE_RAD, _HOLE_TIMES_SPACING = math.radians(3.0), 2.5
-_SAME_ANGLE_RAD = 1e-3
+_SAME_ANGLE_RAD, _QUICK_POINTS = 1e-3, 5000
 _NOISE_M, _UNEVEN_RAD, _UNEVEN_SHARE = 1e-3, 1e-4, 0.2
 
 
@@ -99,7 +99,7 @@ class LidarView:
 
     def _sees_far(self, points: np.ndarray, direction: int) -> bool:
         """A quick test that settles most scans: there are distant returns dead ahead."""
-        ahead, aside = self._axes @ points[:, :3].T
+        ahead, aside = self._axes @ points[:: len(points) // _QUICK_POINTS + 1, :3].T
         far = (ahead * direction)[np.abs(aside) < _HOLE_RAD / 2 * np.abs(ahead)]
         self._farthest_m = float(far.max(initial=self._farthest_m))
         return int(np.count_nonzero(far > _SHORT_SIGHT_M)) >= _LEAST_RETURNS

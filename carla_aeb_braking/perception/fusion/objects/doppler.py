@@ -16,7 +16,7 @@ from carla_aeb_braking.perception.fusion.objects.track_table import (
     distance_to_box,
     vector_of,
 )
-from carla_aeb_braking.perception.fusion.plane import local, norm, unit
+from carla_aeb_braking.perception.fusion.plane import dot, local, norm, unit
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
 
@@ -48,8 +48,10 @@ def add_doppler(
         variance = (
             assumed.doppler_noise_mps**2 + (_CELL_RAD * local(velocity, unit(centre - origin)).imag) ** 2
         )
+        reach_m2 = (norm(half) + margin) ** 2
         for index in range(len(places)):
-            if distance_to_box(places[index], centre, row.heading, half) < margin:
+            is_near = dot(places[index] - centre, places[index] - centre) < reach_m2
+            if is_near and distance_to_box(places[index], centre, row.heading, half) < margin:
                 ray = unit(places[index] - origin)
                 motion_filter.weigh(weights, -1, ray, ray * -age_s)
                 error, unsure = motion_filter.surprise(table, track, weights, speeds[index])

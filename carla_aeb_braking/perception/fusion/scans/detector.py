@@ -91,9 +91,11 @@ def detect(
 @kernel
 def _thinned(returns: np.ndarray, image: np.ndarray, obstacles: np.ndarray, view: View) -> np.ndarray:
     points, count = np.empty(len(returns), POINT), 0
-    latest = np.full(int(MAX_RANGE_M / _SQUARE_M / 2) + 2, -1)
+    latest, filled = np.full(int(MAX_RANGE_M / _SQUARE_M / 2) + 2, -1), np.full(image.shape[1], 0)
+    for index in range(len(returns)):
+        filled[returns[index].column] |= obstacles[index]
     for column in range(image.shape[1]):
-        for row in range(image.shape[0]):
+        for row in range(image.shape[0] * filled[column]):
             if image[row, column] < 0 or not obstacles[image[row, column]]:
                 continue
             found = returns[image[row, column]]

@@ -30,7 +30,7 @@ def find_heights(returns: np.ndarray, ground_z: float, gradient: complex, assume
     farthest = np.zeros(_SECTORS, np.int64)
     for index in range(len(returns)):
         found = returns[index]
-        sector, ring = int((found.bearing + WIDEST_RAD) / _SECTOR_RAD), int(found.range / _RING_M)
+        sector, ring = _cell_of(found.bearing, found.range)
         if lowest[sector, ring] < 0:
             lowest[sector, ring] = highest[sector, ring] = index
             farthest[sector] = max(farthest[sector], ring)
@@ -53,8 +53,13 @@ def find_heights(returns: np.ndarray, ground_z: float, gradient: complex, assume
         slope = dot(gradient, complex(math.cos(bearing), math.sin(bearing)))
         _walk(cells[:count], ground_z, slope, assumed, lines)
     for found in returns:
-        low = lowest[int((found.bearing + WIDEST_RAD) / _SECTOR_RAD), int(found.range / _RING_M)]
+        low = lowest[_cell_of(found.bearing, found.range)]
         found.height, found.doubt = found.z - lines[low, 0] - lines[low, 1] * found.range, lines[low, 2]
+
+
+@kernel(inner=True)
+def _cell_of(bearing: float, distance: float) -> tuple[int, int]:
+    return int((bearing + WIDEST_RAD) * (1 / _SECTOR_RAD)), int(distance * (1 / _RING_M))
 
 
 @kernel(inner=True)

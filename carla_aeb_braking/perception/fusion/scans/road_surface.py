@@ -20,7 +20,7 @@ _LEAST_RETURNS = 12
 _WET_RATIO = 0.38
 # Of all returns. Heavy rain gives 0.3%, and fog that thick leaves no shallow band.
 _SNOW_SHARE = 0.008
-_SMOOTHING_S = 0.5
+_SMOOTHING_S, _DRYING_S = 0.5, 15.0
 
 
 @kernel
@@ -71,7 +71,10 @@ class GripEstimator:
         self._speck_share += gain * (specks / max(len(returns), 1) - self._speck_share)
         steep, shallow = _brightness(returns, height_m, _STEEP), _brightness(returns, height_m, _SHALLOW)
         if steep > 0 and shallow > 0:
-            self._ratio = (self._ratio or 0.0) + gain * (min(shallow / steep, 1.0) - (self._ratio or 0.0))
+            change = min(shallow / steep, 1.0) - (self._ratio or 0.0)
+            # A road dries slowly, and in a turn the rays ahead meet the sidewalk.
+            gain = seconds / _DRYING_S if self.is_wet and change > 0 else gain
+            self._ratio = (self._ratio or 0.0) + gain * change
 
 
 def _brightness(returns: np.ndarray, height_m: float, slopes: tuple[float, float]) -> float:

@@ -57,3 +57,10 @@ def test_a_lead_never_reads_as_a_clear_road(tmp_path):
 def test_an_empty_road_is_clear_from_the_eighth_scan(tmp_path):
     found = gaps(scene_file(tmp_path, "[]"))
     assert set(found[:8]) == {None} and set(found[10:]) == {80}
+
+
+def test_a_level_laser_with_nothing_before_it_shows_a_clear_road(bench):
+    level = {"channels": 1, "points_per_second": 6400, "upper_fov": 0, "lower_fov": 0}
+    assert [tick.situation.gap_m for tick in bench.watch(seconds=0.45, lidars=[level])] == [None] * 7 + [
+        80
+    ] * 2

@@ -26,6 +26,7 @@ class LidarMemory:
         self.resolution = Resolution(1.0, 1.0, 1.0)
         self.reach_m = 0.0
         self.stamp_s = -math.inf
+        self.empty_scans = 0
         self.scans_behind = 0
         """Those of a lidar that faces backwards, with nothing ahead in them."""
         self.points: deque[np.ndarray] = deque(maxlen=FUSED_SCANS)

@@ -82,7 +82,7 @@ class Surroundings:
     @property
     def has_fused_all_scans(self) -> bool:
         """Until then an obstacle may not be established yet, so finding none does not mean a clear way."""
-        return self._most_scans == FUSED_SCANS
+        return self._most_scans >= FUSED_SCANS
 
     def look(
         self,
@@ -143,7 +143,11 @@ class Surroundings:
         if role not in self._lidars:
             self._lidars[role] = LidarMemory()
         scan, lidar, assumed = measurement.lidar, self._lidars[role], self.assumed
-        if len(scan) < _LEAST_RETURNS or lidar.looks_away:
+        if lidar.looks_away:
+            return
+        if len(scan) < _LEAST_RETURNS:  # A level laser over an open road has nothing to report.
+            lidar.empty_scans += 1
+            self._most_scans = max(self._most_scans, lidar.empty_scans)
             return
         lidar.hear(scan, time_s)
         if role in ego.sweeping_lidars and lidar.sweep_s is None:

@@ -148,10 +148,12 @@ class ServerEpisode:
             for sensor in self.world.get_actors(self._sensors):
                 self._listen(sensor, self._sensors[sensor.id].is_wanted)
 
-    def tick(self, backlog: int) -> None:
+    def remove_departed(self) -> None:
         for walker in self.crowd.take_departed():
             self.destroy(walker.id)
             self._orphans.append(walker.id)
+
+    def tick(self, backlog: int) -> None:
         frame = self.world.frame
         self.level.before_tick()
         self._triggers.before_tick()

@@ -137,6 +137,7 @@ class Simulation:
             self._announce_map()
         self._is_tick_owed, self._step_taken = False, self.settings.step
         try:
+            self.episode.remove_departed()  # First, since a replay holds rows of the table of bodies.
             self.recordings.before_tick(self._step_taken)
             self.episode.tick(self._backlog)
             self.recordings.after_tick()

@@ -305,7 +305,10 @@ class BodyActor(Actor):
         body["ground_pitch"], body["ground_roll"] = body["pitch"], body["roll"]
         body["vx"], body["vy"], body["vz"] = velocity
         body["ax"], body["ay"], body["az"] = acceleration
-        x, y, z = map(math.radians, spin)
+        self._set_spin(spin)
+
+    def _set_spin(self, spin: Vector3D) -> None:
+        body, (x, y, z) = self._body, map(math.radians, spin)
         body["pitch_rate"] = x * body["sin_yaw"] - y * body["cos_yaw"]
         body["roll_rate"] = -(x * body["cos_yaw"] + y * body["sin_yaw"]) / math.cos(body["pitch"])
         body["yaw_rate"] = z + body["roll_rate"] * math.sin(body["pitch"])

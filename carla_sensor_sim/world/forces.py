@@ -48,6 +48,12 @@ def rise(actor: BodyActor, vz: float) -> None:
         body["vz"], body["airborne"] = vz, True
 
 
+def is_tumbling(actor: BodyActor) -> bool:
+    """Whether it is in the air and free to turn. A walker, who has no wheelbase, never is."""
+    body = actor._body
+    return bool(body["simulated"] and body["airborne"] and body["wheelbase"] > 0.0)
+
+
 def set_gravity(actor: BodyActor, enabled: bool) -> None:
     """With no weight on them, its wheels have no grip."""
     body = actor._body

@@ -138,6 +138,17 @@ def test_a_fall_a_walk_and_a_carried_prop_are_replayed(session):
     assert (box.parent.id, walker.get_control().speed) == (car.id, 1.5)
 
 
+def test_a_replay_goes_on_when_a_dead_walker_is_removed(session, folder, bare):
+    walker = session.world.spawn_actor(session.blueprint("walker.pedestrian.0001"), session.pose(ahead=100))
+    bare.call("set_actor_dead", walker.id)
+    session.world.apply_settings(carla.WorldSettings(synchronous_mode=True, fixed_delta_seconds=0.5))
+    session.tick(19)
+    session.client.replay_file("drive.log", 0, 0, 0)
+    session.tick(3)
+    assert not session.world.get_actors().filter("walker.*")
+    assert vehicles(session)[700].get_location().x == pytest.approx(35)
+
+
 def test_start_duration_time_factor_and_following(session, folder):
     client = session.client
     client.set_replayer_time_factor(2.0)
@@ -271,7 +282,7 @@ def test_a_name_cannot_reach_outside_the_folder(session, folder, server_folder):
     outside.write_bytes(before := log_bytes(*DRIVE))
     (folder / "link.log").symlink_to(outside)
     (folder / "notes.txt").write_text("mine")
-    for name in ("../outside.log", "link.log", "a/../../outside.log", "", ".profile", "notes.txt"):
+    for name in ("../outside.log", "link.log", "a/../../outside.log", "", "a\nb", ".profile", "notes.txt"):
         with pytest.raises(RuntimeError, match=r"not inside|not a file's name|hidden|not a recording"):
             session.client.start_recorder(name)
         assert "Frames" not in session.client.show_recorder_file_info(name, False)
@@ -286,6 +297,7 @@ def test_a_name_cannot_reach_outside_the_folder(session, folder, server_folder):
 def test_a_bad_file_is_named_with_its_fault_and_changes_nothing(session, folder, server_log):
     for data, fault in (
         (b"PK", "not a CARLA recording"),
+        (log_bytes(DRIVE[0], town="town")[:-5], "it has no whole frame"),
         (log_bytes(*DRIVE, version=3), "its version is 3"),
         (log_bytes(*DRIVE, packet(6, pose(700, float("nan")))), "frame 5: poses: a number is not finite"),
         (log_bytes(*DRIVE, packet(6, b"short")), "frame 5: poses: it is shorter than its contents"),

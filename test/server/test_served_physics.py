@@ -101,6 +101,26 @@ def test_a_push_on_an_actor_with_no_physics_is_logged(session, server_log):
     assert "has its physics off" in server_log()
 
 
+def test_a_velocity_that_cannot_act_is_logged_unless_it_is_zero(session, server_log):
+    car, cone = session.car(), session.car(20, "static.prop.trafficcone01")
+    car.set_simulate_physics(False)
+    for size in (0, 5):
+        assert "changes nothing" not in server_log()
+        car.set_target_velocity(carla.Vector3D(x=size))
+        for actor in (car, cone):
+            actor.set_target_angular_velocity(carla.Vector3D(z=size))
+        session.tick()
+    assert (server_log().count("has its physics off"), server_log().count("has no wheels")) == (2, 1)
+
+
+def test_a_car_in_the_air_takes_an_angular_velocity_about_every_axis(session):
+    car = weightless(session)
+    car.set_target_angular_velocity(carla.Vector3D(20, -10, 5))
+    session.tick()
+    spin = car.get_angular_velocity()
+    assert (spin.x, spin.y, spin.z) == pytest.approx((20, -10, 5), abs=0.3)
+
+
 @pytest.mark.parametrize("collides", [False, True])
 def test_a_car_without_collisions_passes_through_another(session, collides):
     car, other = session.car(), session.car(8)

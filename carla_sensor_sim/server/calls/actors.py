@@ -119,12 +119,6 @@ def set_actor_simulate_physics(caller: Caller, actor_id: int, enabled: bool) -> 
         caller.notice(f"set_actor_simulate_physics: no actor {actor_id}")
 
 
-def _set_velocity(actor: Actor, velocity: Vector3D) -> None:
-    actor.set_target_velocity(velocity)
-    assert isinstance(actor, BodyActor)
-    forces.rise(actor, velocity.z)
-
-
 def _walk(walker: Walker, command: tuple[WalkerControl, bool]) -> None:
     control, jump = command
     walker.apply_control(control)
@@ -134,9 +128,13 @@ def _walk(walker: Walker, command: tuple[WalkerControl, bool]) -> None:
 
 actor_call("set_actor_transform", Actor, Actor.set_transform, TRANSFORM)
 actor_call("set_actor_location", Actor, Actor.set_location, LOCATION)
-actor_call("set_actor_target_velocity", Actor, _set_velocity, VECTOR)
-actor_call("set_actor_target_angular_velocity", BodyActor, BodyActor.set_target_angular_velocity, VECTOR)
-actor_call("enable_actor_constant_velocity", BodyActor, BodyActor.enable_constant_velocity, VECTOR)
+actor_call(
+    "enable_actor_constant_velocity",
+    BodyActor,
+    BodyActor.enable_constant_velocity,
+    VECTOR,
+    note="the ground or gravity decides the vertical part",
+)
 actor_call("disable_actor_constant_velocity", BodyActor, BodyActor.disable_constant_velocity)
 actor_call("apply_control_to_walker", Walker, _walk, WALKER_CONTROL)
 actor_call("apply_control_to_vehicle", Vehicle, Vehicle.apply_control, CONTROL)

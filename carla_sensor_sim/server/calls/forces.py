@@ -1,4 +1,4 @@
-"""Calls that push an actor, and that switch its gravity and its collisions."""
+"""Calls that push an actor or set its motion, and that switch its gravity and its collisions."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import math
 
 from carla_sensor_sim.geometry.vectors import Location, Vector3D
 from carla_sensor_sim.inputs.errors import InputError
-from carla_sensor_sim.server.calls.table import actor_call
-from carla_sensor_sim.server.shapes import LOCATION, VECTOR, flag
+from carla_sensor_sim.server.calls.table import Caller, Reply, actor_call, call
+from carla_sensor_sim.server.shapes import LOCATION, VECTOR, flag, whole
 from carla_sensor_sim.world import forces
-from carla_sensor_sim.world.actors import BodyActor
+from carla_sensor_sim.world.actors import Actor, BodyActor
 
 # CARLA hands a moment to Unreal as it is, so it is in kg cm2 and degrees.
 _MOMENT_UNIT = math.radians(1.0) / 1e4
@@ -24,8 +24,33 @@ def _step(actor: BodyActor) -> float:
 
 
 def _require_turning(actor: BodyActor) -> None:
-    if not (actor.turns_smoothly or actor._body["airborne"]):
-        raise InputError(f"{actor} has no wheels, so the ground keeps it from turning")
+    if not (actor.turns_smoothly or forces.is_tumbling(actor)):
+        raise InputError(f"{actor} has no wheels, so it cannot be set turning")
+
+
+# Scripts set both velocities to zero for any actor that they move, and lose nothing if it cannot move.
+
+
+@call(whole, VECTOR, reply=Reply.VOID, note="with physics off it changes nothing")
+def set_actor_target_velocity(caller: Caller, actor_id: int, velocity: Vector3D) -> None:
+    actor = caller.simulation.episode.actor(actor_id, Actor)
+    actor.set_target_velocity(velocity)
+    assert isinstance(actor, BodyActor)
+    forces.rise(actor, velocity.z)
+    if velocity.length() and not actor._body["simulated"]:
+        caller.dropped(f"set_actor_target_velocity changes nothing: {actor} has its physics off")
+
+
+@call(whole, VECTOR, reply=Reply.VOID, note="on the ground only a vehicle turns, and only about z")
+def set_actor_target_angular_velocity(caller: Caller, actor_id: int, spin: Vector3D) -> None:
+    actor = caller.simulation.episode.actor(actor_id, BodyActor)
+    actor.set_target_angular_velocity(spin)
+    body = actor._body
+    if forces.is_tumbling(actor):
+        actor._set_spin(spin)
+    elif spin.length() and not (body["simulated"] and body["wheeled"]):
+        cause = "no wheels" if body["simulated"] else "its physics off"
+        caller.dropped(f"set_actor_target_angular_velocity changes nothing: {actor} has {cause}")
 
 
 def _impulse(actor: BodyActor, impulse: Vector3D, point: Location | None = None) -> None:

@@ -63,6 +63,9 @@ def replay_file(
     check_pose(offset)
 
     def replay(log: LogFile) -> str:
+        if not len(log):
+            caller.dropped(nothing := f"{log.path}: it has no whole frame to replay")
+            return f"{nothing}\n"
         lines = [f"Replaying File: {log.path}"]
         if _town(log.map_name) != _town(simulation.episode.map_name):
             simulation.load(log.map_name, reset_settings=False)

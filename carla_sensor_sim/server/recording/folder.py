@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import unicodedata
 from pathlib import Path
 from typing import BinaryIO
 
@@ -21,7 +22,7 @@ class RecordingFolder:
 
     def path_of(self, name: str) -> Path:
         """Scripts give absolute paths. One that lies elsewhere is repeated under the folder."""
-        if not name or "\0" in name:
+        if not name or any(unicodedata.category(letter) == "Cc" for letter in name):
             raise InputError(f"{quoted(name)} is not a file's name")
         given = Path(name)
         if given.is_absolute():

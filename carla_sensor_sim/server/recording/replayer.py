@@ -100,8 +100,6 @@ class Replayer:
 
     def _move(self, step_s: float) -> None:
         """With no step, everything is put in its place at once."""
-        if not len(self._log):
-            return
         index = max(bisect.bisect_right(self._log.times, self.now_s + _ROUNDING) - 1, 0)
         self._play_events(index)
         frame = self._log[index]

@@ -138,7 +138,8 @@ class Decider:
         """It crosses from nowhere, far too late for a stop. Most such tracks are false, and soon gone."""
         if conflict.kind != "crossing" or self._lasted_s(conflict) > _SUDDEN_S:
             return False
-        return self._speed**2 > 2 * _FAR_TOO_LATE * self._brakes.available_mps2 * conflict.gap_m
+        room_m = conflict.gap_m - self._tuning.stop_margin_m
+        return self._speed**2 > 2 * _FAR_TOO_LATE * self._brakes.available_mps2 * room_m
 
     def _lasted_s(self, conflict: Conflict) -> float:
         return self._now_s - self._near_since[conflict.track_id]

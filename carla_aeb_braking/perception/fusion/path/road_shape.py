@@ -34,7 +34,7 @@ _NEGLIGIBLE, _VOTERS = 5.0, 250
 def likely_roads(marks: np.ndarray, speed: float, course: complex, curvature: float) -> np.ndarray:
     """(FUTURES + 1,) `ROAD`: draws by their probability, and then the likeliest. No marks give the arc."""
     speed = max(speed, SLOWEST_MPS)
-    cells, roads = _along_arc(marks, speed, course, curvature).ravel(), np.zeros((FUTURES + 1, len(ROAD)))
+    cells, roads = _along_arc(marks, speed, course, curvature).ravel(), np.zeros((FUTURES + 1, 5))
     evidence = _evidence(cells[cells.real > 0], speed)
     is_edged = (evidence[:, _STEPS - 3 : _STEPS + 4].max(axis=1) > _EDGE_EVIDENCE).sum() >= _EDGED_STRETCHES
     if abs(curvature) > (CORNER if is_edged else _TIGHT_BEND):

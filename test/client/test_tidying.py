@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -35,7 +36,9 @@ def meanwhile(action):
 
 
 def signal_if_a_car_moves(stranger, process_id, number):
-    moves = any(car.get_velocity().length() > 1 for car in stranger.world.get_actors().filter("vehicle.*"))
+    """Along the ground, since a car falls when it is spawned."""
+    velocities = [car.get_velocity() for car in stranger.world.get_actors().filter("vehicle.*")]
+    moves = any(math.hypot(velocity.x, velocity.y) > 1 for velocity in velocities)
     if moves:
         os.kill(process_id, number)
     return moves

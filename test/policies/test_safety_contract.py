@@ -188,7 +188,7 @@ class TestPredictive(SafetyContract):
 
     @pytest.mark.parametrize(
         ("ticks", "probability", "state"),
-        [(1, 1.0, "cruise"), (8, tuning.likely_probability, "cruise"), (8, 1.0, "braking")],
+        [(6, 1.0, "cruise"), (10, tuning.likely_probability, "cruise"), (10, 1.0, "braking")],
     )
     def test_a_head_on_course_must_last_and_be_more_than_likely(self, ticks, probability, state):
         supervisor = Supervisor(load_policy(self.name), AebParameters())

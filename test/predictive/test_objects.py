@@ -5,7 +5,11 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
 
+from carla_aeb_braking.perception.fusion.scans.detector import _touching
 from carla_sensor_sim.wire.measurement import SensorKind
 
 FRONT_M, CLEAR_M, GONE = 2.4, 80.0, 1000j
@@ -265,3 +269,12 @@ def test_a_tuning_at_the_ends_of_its_ranges_still_finds_a_lead(bench, tuning):
     seen = bench.watch(lambda time_s: [bench.Box(22 + 5 * time_s)], **tuning)
     assert gap(seen) == pytest.approx(20 - FRONT_M - 5 * 0.6, abs=0.2)
     assert seen[-1].situation.closing_mps == pytest.approx(5, abs=0.5)
+
+
+@given(st.lists(st.tuples(st.integers(1, 12), st.integers(1, 12)), max_size=60))
+def test_cells_that_touch_are_grouped_as_scipy_labels_them(cells):
+    rings, sectors = np.array(cells, np.intp).reshape(-1, 2).T.copy()
+    grid = np.zeros((14, 14), bool)
+    grid[rings, sectors] = True
+    expected = ndimage.label(grid, np.ones((3, 3)))[0][rings, sectors] - 1
+    assert _touching(rings, sectors).tolist() == expected.tolist()

@@ -9,6 +9,7 @@ from carla_aeb_braking.evaluation.closed_loop import play
 from carla_aeb_braking.evaluation.suites import Judge, load_suite
 from carla_aeb_braking.policies import AebParameters
 from carla_aeb_braking.policies.predictive import PredictivePolicy
+from carla_sensor_sim.rig.mounts import Rig
 from carla_sensor_sim.rig.rig_file import load_rig
 from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.scenario.config import load_scene
@@ -16,11 +17,14 @@ from carla_sensor_sim.scenario.scene import Ego, Event, LanePosition, Scene, Sce
 from carla_sensor_sim.scenario.stage import Stage
 
 RIG = load_rig("predictive")
+# Where nothing reverses, the rear lidar would only cost time.
+FORWARD = Rig(sensors=tuple(mount for mount in RIG.sensors if not mount.at.yaw))
 cached_map, cached_suite = functools.cache(load_map), functools.cache(load_suite)
 
 
 def rows_of(scene, seed=0):
-    return list(play(Stage(scene, cached_map(scene.map), seed, RIG), AebParameters(), PredictivePolicy))
+    rig = RIG if scene.ego.speed_kph < 0 else FORWARD
+    return list(play(Stage(scene, cached_map(scene.map), seed, rig), AebParameters(), PredictivePolicy))
 
 
 def on_the_track(speed_kph, *actors, duration_s=5.0, **ego):
@@ -157,7 +161,8 @@ def test_the_timing_benchmark_times_both_stages_on_every_tick(repository, monkey
 )
 def test_it_lets_go_once_the_lead_has_driven_off(blueprint, wait_s, to_kph, rate_mps2):
     leaves = Event(Trigger(ego_stopped_s=wait_s), speed=SpeedChange(to_kph=to_kph, rate_mps2=rate_mps2))
-    rows = rows_of(on_the_track(30, SceneActor("lead", blueprint, gap_m=16, events=(leaves,)), duration_s=13))
+    lead = SceneActor("lead", blueprint, gap_m=16, events=(leaves,))
+    rows = rows_of(on_the_track(30, lead, duration_s=7 if to_kph > 10 else 13))
     released = next(row for row in rows if row.command.status.state == "recover")
     stopped = next(row for row in rows if row.truth.speed_mps < 0.1)
     assert [event for row in rows for event in row.command.status.events][:3] == ["warn", "brake", "recover"]

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from carla_aeb_braking.perception.clustering import Clusters
 from carla_aeb_braking.perception.fusion.scans.lidar_model import Resolution
-from carla_aeb_braking.perception.fusion.scans.range_image import MAX_RANGE_M
+from carla_aeb_braking.perception.fusion.scans.range_image import MAX_RANGE_M, WIDEST_RAD
 from carla_aeb_braking.perception.fusion.scans.visibility import View
 from carla_aeb_braking.perception.fusion.settings import Assumptions
 from carla_sensor_sim.rays.compiling import kernel
@@ -31,6 +30,7 @@ _FARTHEST_DROP_M = 55.0
 _CELL_COLUMNS, _CELL_GROWTH = 4.4, 0.004
 _CELL_ROWS, _FINE_ROW_RAD = 1.5, math.radians(0.4)
 _WIDEST_CELL_RAD = math.radians(2.0)
+_EMPTY, _UNLABELLED = -1, -2
 
 
 class Detection(NamedTuple):
@@ -83,9 +83,39 @@ def detect(
     rings = np.log1p(points["range"] * (growth / assumed["object_gap_m"])) / growth
     column_rad = view.resolution.column_rad
     cell_rad = max(min(_CELL_COLUMNS * column_rad, _WIDEST_CELL_RAD), 1.1 * column_rad)
-    clusters = Clusters(rings.astype(np.intp), np.floor(points["bearing"] / cell_rad).astype(np.intp))
-    order = clusters.labels.astype(np.int16).argsort(kind="stable")
-    return Detection(view, points.take(order), np.append(0, clusters.counts.cumsum()))
+    sectors = np.floor(points["bearing"] / cell_rad) + math.ceil(WIDEST_RAD / cell_rad)
+    labels = _touching(rings.astype(np.intp) + 1, sectors.astype(np.intp) + 1)
+    order = labels.argsort(kind="stable")
+    return Detection(view, points.take(order), np.append(0, np.bincount(labels).cumsum()))
+
+
+@kernel
+def _touching(rings: np.ndarray, sectors: np.ndarray) -> np.ndarray:
+    """(N,) int16: a number for each group of cells that touch, nearest first. The cells count from 1.
+
+    Few cells are filled, so this takes a fraction of the time that labelling the whole grid would.
+    """
+    height = width = 0
+    for index in range(len(rings)):
+        height, width = max(height, rings[index] + 2), max(width, sectors[index] + 2)
+    grid, pending, count = np.full(height * width, _EMPTY, np.int16), np.empty(len(rings), np.intp), 0
+    for index in range(len(rings)):
+        grid[rings[index] * width + sectors[index]] = _UNLABELLED
+    for first in range(len(grid)):
+        if grid[first] != _UNLABELLED:
+            continue
+        grid[first], pending[0], waiting = count, first, 1
+        while waiting:
+            waiting, cell = waiting - 1, pending[waiting - 1]
+            for above in (cell - width, cell, cell + width):
+                for other in range(above - 1, above + 2):
+                    if grid[other] == _UNLABELLED:
+                        grid[other], pending[waiting], waiting = count, other, waiting + 1
+        count += 1
+    labels = np.empty(len(rings), np.int16)
+    for index in range(len(rings)):
+        labels[index] = grid[rings[index] * width + sectors[index]]
+    return labels
 
 
 @kernel

@@ -161,6 +161,18 @@ def test_existence_falls_in_space_that_is_seen_through(bench):
     assert is_calm(seen[15:])
 
 
+@pytest.mark.parametrize(("scans", "brakes"), [(4, False), (5, False), (6, False), (100, True)])
+def test_what_seems_to_cross_fast_for_a_few_scans_is_not_braked_for(bench, scans, brakes):
+    def boxes(time_s):  # It would meet the ego's nose at 2.4 s.
+        is_there = 0.51 < time_s < 0.51 + 0.05 * scans
+        return [
+            bench.Box(complex(2.4 * 24 + FRONT_M, 14 * (2.4 - time_s)) if is_there else GONE, heading_deg=90)
+        ]
+
+    states = {tick.decision.state for tick in bench.watch(boxes, 24.0, 1.4)}
+    assert "braking" in states if brakes else states == {"cruise"}
+
+
 def test_a_track_outlasts_a_time_behind_something_that_open_space_would_end(bench):
     def boxes(time_s):
         return [bench.Box(30, **PERSON), bench.Box(15 + GONE * (time_s < 0.52), top=3.0)]

@@ -31,6 +31,8 @@ _FILLED_M = 0.3
 # What begins higher may be the ragged lower edge of a tree's crown, and proves nothing.
 _CROWN_M = 1.4
 _SAME_WAY, _UNKNOWN_COURSE_MPS, _MOST_GAIN_MPS2 = 0.95, 3.0, 6.0
+# For each so much of its speed across the ego's way, a track must be in one more scan in a row.
+_CROSSING_PER_SCAN_MPS = 2.0
 
 
 @kernel
@@ -103,6 +105,9 @@ def judge_motion(table: TrackTable, ego_velocity: complex, ahead: complex, assum
         # From afar a car may show only its bumper, since glass gives no return.
         is_tall = row.height > LOWEST_ROAD_USER_M or row.dopplers > _ENOUGH_PROOF
         is_proven = row.proof > (_ENOUGH_PROOF if is_tall else MOST_PROOF - 1)
+        # Returns of unrelated things line up by chance for a few scans, and then seem to cross fast.
+        crossing_mps = abs(local(velocity, ahead).imag)
+        is_proven &= row.motion == MOVING or row.streak * _CROSSING_PER_SCAN_MPS > crossing_mps
         # A rail that seems to go the ego's way does no harm, so less is asked of what does.
         leads = dot(unit(velocity), ahead) > _SAME_WAY
         is_lead = leads and width > NARROWEST_CAR_M and row.scans > MOST_PROOF

@@ -36,6 +36,7 @@ TRACK = np.dtype(
         ("left_place", "c16"),  # Where a part of it was at ``left_s``.
         *((name, "f8") for name in ("left_s", "left_height", "left_low_z", "left_high_z")),
         ("scans", "i8"),
+        ("streak", "i8"),  # The scans that held it since one last saw through its place.
         ("returns", "i8"),
         ("motion", "i8"),
         ("is_missed", "?"),

@@ -93,6 +93,7 @@ def _start_new(
         row.id, row.heading, row.log_odds, row.motion = last_id, detection.scan.heading, _BORN, UNSURE
         row.scans, row.height, row.proof, row.dopplers, row.is_cut_below = 0, 0.0, 0.0, 0, False
         table.sizes[track, 0] = table.sizes[track, 1] = row.fill = 0.0
+        row.streak = 0
         for face in range(FACES):
             memory = table.faces[track, face]
             memory.error, memory.scatter, memory.overhang, memory.was_outlier = 0.0, 0.0, 0.0, False
@@ -145,6 +146,7 @@ def _weigh_existence(
             against = 0.0 if row.is_cut_below and row.scans > SETTLED_SCANS else -_MOST_EVIDENCE
             evidence = clip(math.log(4 * row.returns / max(least, 1.0)), against, _MOST_EVIDENCE)
             row.log_odds, row.scans, row.seen_s = min(row.log_odds + evidence, _SUREST), row.scans + 1, time_s
+            row.streak += 1
         else:
             sight = sight_of(view, box_of(table, track)[0], (row.low_z + row.high_z) / 2, row.high_z)
             row.is_cut_below = sight == BELOW
@@ -154,7 +156,7 @@ def _weigh_existence(
                 row.log_odds -= clip(row.returns / 4, _MOST_EVIDENCE / 3, _MOST_EVIDENCE) * clip(
                     met, 0.3, 1.0
                 )
-                row.proof = max(row.proof - 1, 0.0)
+                row.proof, row.streak = max(row.proof - 1, 0.0), 0
             elif not (sight == BELOW and row.motion == STANDING and row.log_odds > _SUREST / 2):
                 row.log_odds -= _FADING_PER_S * seconds
             for model in range(3 if row.motion == STANDING else 0):  # It waits where it was last seen.

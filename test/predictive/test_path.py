@@ -3,7 +3,14 @@
 import cmath
 import math
 
+import numpy as np
 import pytest
+
+from carla_aeb_braking.perception.fusion.objects.snapshot import OBJECT, VEHICLE
+from carla_aeb_braking.perception.fusion.objects.track_table import MOVING
+from carla_aeb_braking.perception.fusion.settings import FusionSettings
+from carla_aeb_braking.perception.fusion.warm_up import warm_up
+from carla_aeb_braking.policies.predictive.conflicts import find_conflicts
 
 AXLE_M, NOSE_M, CLEAR_M, GONE = 1.5, 3.9, 80.0, 1000j
 """The rear axle is this far behind the origin, and the nose that far ahead of the axle."""
@@ -80,3 +87,14 @@ def test_at_a_low_speed_a_car_dead_ahead_keeps_its_gap(bench, speed):
     seen = bench.watch([bench.Box(32)], speed, 0.8)[5:]
     expected = [30 - 2.4 - speed * tick.time_s for tick in seen]
     assert [tick.situation.gap_m for tick in seen] == pytest.approx(expected, abs=0.2)
+
+
+@pytest.mark.parametrize(("x", "is_conflict"), [(-1.0, False), (14.0, True)], ids=["passed", "ahead"])
+def test_an_oncoming_car_that_seems_to_drift_in_counts_until_it_has_passed(x, is_conflict):
+    outlook, course = warm_up(), cmath.rect(1, math.radians(195))
+    car = np.zeros(1, OBJECT)
+    car["id"], car["motion"], car["kind"], car["existence"], car["half"] = 1, MOVING, VEHICLE, 1, 2.5 + 1j
+    car["centre"], car["heading"], car["velocity"] = complex(x, 2.6), course, 2.5 * course
+    outlook = outlook._replace(objects=car, gaps=np.full((2, outlook.gaps.shape[1]), np.inf))
+    found = find_conflicts(outlook, outlook.in_path(), 0.1j, 3.2, FusionSettings().assumptions())
+    assert bool(len(found)) == is_conflict

@@ -142,6 +142,8 @@ def _play(
         and found.heading.real > _SAME_WAY
         and at.real - found.half.real < driving.front_m
     )
+    # Nor to what came the other way, and has wholly passed the ego's nose.
+    is_left_out |= found.heading.real < -_SAME_WAY and at.real + found.half.real < driving.front_m
     flank_m = _flank(outlook, found, at, half, step_s)
     for future in range(FUTURES):
         other_future(found, future, outlook.roads[future], at, driving, step_s, assumed, poses)

@@ -197,6 +197,7 @@ def test_the_tick_of_contact_shows_no_rebound(page, make_run, crash):
     page.one("#time").send_keys(END)
     assert "closing at" in page.one("#decision").text and "closing at -" not in page.one("#decision").text
     assert (page.reading("Speed", "ego"), page.reading("Deceleration", "actual")) == (None, None)
+    assert page.reading("Time to collision", "true") == 0
 
 
 class BrakesWhileItWarns(Policy):

@@ -69,7 +69,7 @@ class Playback:
             measured_gap_m=None if status.gap_m == self._clear_gap_m else status.gap_m,
             true_gap_m=None if self._hidden else truth.gap_m,
             contact_with=truth.contact_with,
-            ttc_s=None if self._hidden else truth.ttc_s,
+            ttc_s=None if self._hidden else 0.0 if truth.contact_with else truth.ttc_s,
             threat=None if self._hidden else truth.threat,
             demand_mps2=row.demand_mps2,
         )

@@ -50,8 +50,8 @@ class _Sizes:
         return
 
     def add_outcome(self, episode: Episode, *messages: object) -> None:
-        ((_, scan),) = episode.step.measurements
-        self.sizes = [len(scan.to_bytes()), *(len(to_json(message)) for message in messages)]
+        for _, scan in episode.step.measurements:  # A scan that is late leaves a tick with none.
+            self.sizes = [len(scan.to_bytes()), *(len(to_json(message)) for message in messages)]
 
 
 _STOPWATCH = _Stopwatch()

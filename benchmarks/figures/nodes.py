@@ -6,6 +6,7 @@ import os
 import time
 import uuid
 from collections.abc import Iterator
+from dataclasses import fields
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from carla_aeb_braking.run_options import LaunchOptions
 from carla_sensor_sim.messages.json_messages import to_json
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.scenario.episode import Episode
+from carla_sensor_sim.scenario.trace import TraceRow
 
 Item = TypeVar("Item")
 _WARM_UP, _TICKS = 50, 200
@@ -67,7 +69,7 @@ def _trials(_: Map) -> Iterator[Trial]:
     rows = islice(
         play(new_stage(), AebParameters(), HysteresisPolicy, recorder=recorder), _WARM_UP, _WARM_UP + _TICKS
     )
-    expected = list(map(to_json, rows))
+    expected = [to_json(TraceRow(*(getattr(row, each.name) for each in fields(TraceRow)))) for row in rows]
 
     def ours() -> list[str]:
         with NodeProcesses(options) as nodes:

@@ -32,6 +32,13 @@ def test_embree_agrees_with_the_depth_camera_in_town(benchmark, capsys):
     assert f" of {8 * 800 * 600:,}" in capsys.readouterr().out
 
 
+@pytest.mark.needs("rclpy")
+def test_the_nodes_figure_finds_the_same_ticks_as_one_process(repository):
+    command = [sys.executable, "-m", "benchmarks", "nodes", "--map", "straight", "--rounds", "1"]
+    run = subprocess.run(command, cwd=repository, text=True, capture_output=True, timeout=600)
+    assert run.returncode == 0 and "0 of 200" in run.stdout, run.stderr
+
+
 def test_the_command_gives_a_misspelt_figure_the_nearest_name(repository):
     command = [sys.executable, "-m", "benchmarks", "lidr"]
     run = subprocess.run(command, cwd=repository, text=True, capture_output=True, timeout=600)

@@ -1,6 +1,7 @@
 """The policy with the errors of real sensors: in rain, with other rigs, and on a van."""
 
 import functools
+import statistics
 from dataclasses import replace
 
 import pytest
@@ -89,6 +90,20 @@ def test_it_passes_a_parked_car_and_stops_for_a_lead_that_brakes(rig, entries):
     rows = list(play(stage, AebParameters(), PredictivePolicy))
     assert not any(row.demand_mps2 or row.command.faults for row in rows if row.truth.time_s <= 1.2)
     assert rows[-1].truth.speed_mps < 0.1 and 0.3 < rows[-1].truth.gap_m < 5
+
+
+@pytest.mark.parametrize("right_m", [-3.4, 3.4])
+def test_a_car_that_is_overtaken_in_its_spray_is_tracked_in_its_own_lane(right_m):
+    car = {"name": "car", "gap_m": 10, "right_m": right_m, "speed_kph": 95}
+    episode = Episode(staged(FORWARD, 105, actors=[car], environment="rain", duration_s=4))
+    stack, rights = AebStack(PredictivePolicy, AebParameters()), []
+    for step in episode:
+        outcome = stack.step(episode.tick, step.odometry, step.measurements)
+        assert not episode.answer(outcome.command).demand_mps2
+        tracks = outcome.situation.tracks if outcome.situation else ()
+        rights += [-track.y_m for track in tracks if track.vx_mps > 20 and 5 < track.x_m < 10]
+    assert len(rights) > 20
+    assert statistics.median(rights) == pytest.approx(right_m, abs=0.15)
 
 
 @pytest.mark.parametrize("environment", ["dry", "wet", "rain"])

@@ -163,7 +163,9 @@ class Surroundings:
             return
         height = pose.location.z - odometry.position[2] - (gradient.conjugate() * mount).real
         find_heights(returns, -height, gradient, assumed)
-        obstacles, specks = sort_returns(returns, image, lidar.resolution, float(ego.height_m), assumed)
+        obstacles, specks = sort_returns(
+            returns, image, lidar.resolution, float(ego.height_m), self._grip.is_wet, assumed
+        )
         self._grip.update(returns, specks, height, lidar.sweep_s or 0.0)
         lidar.reach_m = max(lidar.reach_m, float(returns["range"].max()) + 1)
         shadows = find_shadows(returns, image, obstacles, assumed)

@@ -129,6 +129,9 @@ def _centre_if_sparse(table: TrackTable, track: int, points: np.ndarray, view: V
     cell_m2 = dot(ray, ray) * resolution.column_rad * resolution.row_rad / resolution.echo_share
     if not _PERSON_M < max(extent, table.sizes[track, axis]) < 2 * NARROWEST_CAR_M:
         return
+    # Spray or dark paint thins a car's returns too, but their mean lies towards the side that is in sight.
+    if table.sizes[track, 1 - axis] > NARROWEST_CAR_M:
+        return
     if extent > _PERSON_M:
         fill = row.returns * cell_m2 / (extent * max(row.high_z - row.low_z, _PERSON_M))
         row.fill = row.fill + _LEARNING * (fill - row.fill) if row.fill else fill

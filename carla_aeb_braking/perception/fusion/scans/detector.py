@@ -27,6 +27,7 @@ _NEIGHBOURS = (2 * _NEIGHBOUR_ROWS + 1) * (2 * _NEIGHBOUR_COLUMNS + 1) - 1
 # Neighbouring rays meet a slanting surface at ranges that differ by this much, and by this share.
 _SAME_SURFACE_M, _SAME_SURFACE_SHARE = 0.15, 0.02
 _FARTHEST_DROP_M = 55.0
+_UPRIGHT_ROWS, _UPRIGHT_DEVIATIONS = 2, 3.0
 _CELL_COLUMNS, _CELL_GROWTH = 4.4, 0.004
 _CELL_ROWS, _FINE_ROW_RAD = 1.5, math.radians(0.4)
 _WIDEST_CELL_RAD = math.radians(2.0)
@@ -45,7 +46,12 @@ class Detection(NamedTuple):
 
 @kernel
 def sort_returns(
-    returns: np.ndarray, image: np.ndarray, resolution: Resolution, roof_m: float, assumed: Assumptions
+    returns: np.ndarray,
+    image: np.ndarray,
+    resolution: Resolution,
+    roof_m: float,
+    is_wet: bool,
+    assumed: Assumptions,
 ) -> tuple[np.ndarray, int]:
     """(N,) bool: those of obstacles. Also the number of dim returns that hang alone in the air.
 
@@ -69,8 +75,23 @@ def sort_returns(
                     near, bright = near + 1, bright or returns[other].intensity > 2 * assumed.dim_intensity
         is_dim = found.intensity < assumed.dim_intensity and found.range < _FARTHEST_DROP_M
         obstacles[index] = near >= (solid if is_dim and not bright else 1.0)
+        if is_wet and is_dim and obstacles[index]:
+            obstacles[index] = _is_upright(returns, image, index, _UPRIGHT_DEVIATIONS * assumed.range_noise_m)
         specks += is_dim and near < 1
     return obstacles, specks
+
+
+@kernel(inner=True)
+def _is_upright(returns: np.ndarray, image: np.ndarray, index: int, same_m: float) -> bool:
+    """Whether half of the lasers above and below give the same range, as they do on a face.
+
+    Spray is densest against the vehicle that throws it, whose returns would pass for its neighbours.
+    """
+    found, others = returns[index], -1
+    for row in range(found.row - _UPRIGHT_ROWS, found.row + _UPRIGHT_ROWS + 1):
+        other = image[row, found.column]
+        others += other >= 0 and abs(returns[other].range - found.range) < same_m
+    return others >= _UPRIGHT_ROWS
 
 
 def detect(

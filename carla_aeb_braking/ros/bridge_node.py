@@ -44,6 +44,7 @@ class AEBBridgeNode(LockstepNode):
         self._has_met_aeb = False
         self._aeb_is_silent = False
         self._last_tick: Tick | None = None
+        self._last_command: Command | None = None
         self._is_answered = True
         self._faults: dict[str, str] = {}
         """The newest from each source, until a command carries it."""
@@ -64,6 +65,10 @@ class AEBBridgeNode(LockstepNode):
             self._ticks.give_up()
         elif not self._asked:
             self.report("", ("no tick from the simulation",))
+            # The world has no deadline for its first command, so a lost one would stop it for good.
+            if self._last_command and self._last_command.frame == 1:
+                self._command.publish(String(data=to_json(self._last_command)))
+                self._deadline = now + _INVITATION_PERIOD_S
         elif self._has_met_aeb or self._faults:
             self._aeb_is_silent = True
             self._plain.forget()
@@ -152,7 +157,7 @@ class AEBBridgeNode(LockstepNode):
 
     def _answer(self, command: Command) -> None:
         self._command.publish(String(data=to_json(command)))
-        self._is_answered, self._faults = True, {}
+        self._last_command, self._is_answered, self._faults = command, True, {}
         self._asked, self._deadline = None, time.monotonic() + self._timeout
         details = {"frame": command.frame, "gap_m": command.status.gap_m, "reason": command.status.reason}
         self.report("running", command.faults, details)

@@ -14,6 +14,8 @@ with contextlib.suppress(ModuleNotFoundError):
     from rosgraph_msgs.msg import Clock
     from std_msgs.msg import Float32, Float32MultiArray, String, UInt8MultiArray
 
+    from carla_sensor_sim.ros.lockstep_node import LATCHED
+
 pytestmark = pytest.mark.needs("rclpy")
 
 # Slower than the tick, and unevenly so.
@@ -124,3 +126,16 @@ def test_the_bridge_takes_a_bare_control_from_a_users_node(probe, nodes):
     assert any(row.warns for row in rows)
     assert rows[-1].truth.speed_mps == 0
     assert rows[-1].truth.gap_m > 5
+
+
+def test_the_world_starts_even_if_its_first_command_is_lost(probe, nodes):
+    heard = itertools.count()
+    relayed = probe.node.create_publisher(String, "relayed", LATCHED)
+    probe.node.create_subscription(
+        String, "carla/command", lambda command: next(heard) and relayed.publish(command), LATCHED
+    )
+    nodes.configure({"peer_timeout": 0.5}, policy="none", rig="none")
+    nodes.remappings["simulation_node"].append("carla/command:=relayed")
+    nodes.start()
+    probe.until(lambda: len(nodes.rows()) >= 3)
+    assert [row.command.frame for row in nodes.rows()[:3]] == [1, 2, 3]

@@ -41,6 +41,10 @@ LIGHTS = {
 }
 LENS_MODELS = ("perspective", "stereographic", "equidistant", "equisolid", "orthographic", "kannala-brandt")
 CAMERA_MOUNT = Transform(Location(x=2.4, z=1.8), Rotation(pitch=2.0))
+MAP_VIEWS = {
+    "roundabout": Transform(Location(220, -138, 42), Rotation(-50, -90)),
+    "motorway": Transform(Location(262, 8, 30), Rotation(-25, 4)),
+}
 # Blueprint, x, y, yaw, speed and colour. The first carries the sensors.
 CAST = [
     ("vehicle.tesla.model3", 162.8, -118.25, 0, 7.0, "235,235,235"),
@@ -173,12 +177,24 @@ def fisheyes() -> Image.Image:
     return sheet([tile(picture.image(), title) for title, picture in zip(lenses, pictures, strict=True)], 4)
 
 
+def maps() -> Image.Image:
+    tiles = []
+    for name, pose in MAP_VIEWS.items():
+        world, manager = World(load_map(name)), SensorManager()
+        blueprint = world.get_blueprint_library().find("sensor.camera.rgb")
+        for attribute, value in {"image_size_x": 640 * FINE, "image_size_y": 400 * FINE, **NATURAL}.items():
+            blueprint.set_attribute(attribute, str(value))
+        manager.spawn_sensor(world, blueprint, pose)
+        tiles.append(tile(manager.tick(world)[0].image(), name))
+    return sheet(tiles, 2)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    for draw in (hero, cameras, light, fisheyes):
+    for draw in (hero, cameras, light, fisheyes, maps):
         path = folder / f"{draw.__name__}.png"
         draw().save(path, optimize=True)
         print(path)

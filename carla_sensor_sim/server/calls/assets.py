@@ -45,7 +45,7 @@ idle_calls("enable_sensor_for_ros", "disable_sensor_for_ros", cause="the server 
 refused_calls(
     "apply_color_texture_to_objects",
     "apply_float_color_texture_to_objects",
-    cause="surfaces have plain colours, and no textures",
+    cause="the simulator draws its own textures",
     reply=Reply.VOID,
 )
 idle_calls("set_annotations_traverse_translucency", cause="no surface is translucent")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from carla_aeb_braking.evaluation.writers import csv_cell
+from carla_aeb_braking.evaluation.plain_text import csv_cell
 
 
 class ActorLog:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import itertools
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from carla_aeb_braking.aeb_core import BRAKING, CRUISE, RECOVER, WARNING, AEBParams
+from carla_aeb_braking.evaluation.plain_text import csv_cell, printable
 from carla_aeb_braking.policies.catalog import HYSTERESIS_POLICY
 from carla_sensor_sim.command_line.output import fixed_figure_size
 from carla_sensor_sim.messages.lockstep import Command
@@ -45,9 +47,7 @@ def write_csv(samples: Sequence[Sample], path: Path, with_truth: bool = True) ->
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(Sample._fields[:columns])
         for sample in samples:
-            writer.writerow(
-                round(cell, 4) + 0.0 if isinstance(cell, float) else cell for cell in sample[:columns]
-            )
+            writer.writerow(map(csv_cell, sample[:columns]))
 
 
 def write_plot(
@@ -103,6 +103,7 @@ def write_plot(
                 for state, colour in STATE_COLOURS.items()
             ]
         axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.0, 1.0), frameon=False)
-    figure.suptitle(title.replace("$", r"\$"), fontsize=11, wrap=True)
-    with fixed_figure_size():
+    figure.suptitle(printable(title).replace("$", r"\$"), fontsize=11, wrap=True)
+    with fixed_figure_size(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The font has no Chinese, for one.
         figure.savefig(path, format="png")

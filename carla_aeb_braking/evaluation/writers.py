@@ -6,7 +6,6 @@ import csv
 import functools
 import itertools
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -23,6 +22,7 @@ from carla_aeb_braking.evaluation.output_files import (
     SUMMARY_NAME,
     TRACE_NAME,
 )
+from carla_aeb_braking.evaluation.plain_text import csv_cell, printable
 from carla_aeb_braking.evaluation.report import write_report
 from carla_aeb_braking.evaluation.result import CONDITIONS, RunResult
 from carla_aeb_braking.evaluation.summary import Verdict
@@ -45,8 +45,6 @@ _CSV_COLUMNS = (
     ),
 )
 _REMARKS = ("degraded", "ground_truth_sensors")
-# XML 1.0 cannot hold these, a terminal would obey some, and UTF-8 has no surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 class BaselineStanding(NamedTuple):
@@ -221,18 +219,3 @@ def hardest_impact_kph(entry: Mapping[str, Any]) -> float | None:
     """Of a run as results.json lists it, and of its repeats. None with no contact."""
     played = (entry, *entry.get("repeats", ()))
     return max((each.get("impact_speed_kph", 0.0) for each in played if each.get("collision")), default=None)
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text)
-
-
-def csv_cell(value: object) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return round(value, 4) + 0.0
-    if not isinstance(value, str):
-        return value
-    # A spreadsheet would run text that starts like a formula.
-    return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(value)

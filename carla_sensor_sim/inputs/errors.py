@@ -17,6 +17,8 @@ class InputError(ValueError):
 def located(source: str, line: int | None, element: str, cause: str) -> InputError:
     """An error that reads ``file:line: element: cause``, less the parts that are unknown."""
     place = f"{source}:{line}" if line else source
+    if not element.isprintable():  # A key with a no-break space would look like the right one.
+        element = repr(element)
     return InputError(": ".join(part for part in (place, element, cause) if part))
 
 

@@ -51,7 +51,7 @@ class Preset(Settings):
             raise value.error("is blank; fill it in, or leave it out")
         try:
             path = built_in_or_beside(name, cls.BUILT_IN, Path(value.source).parent)
-            document = read_yaml(built_in_or_file(path, cls.BUILT_IN, cls.KIND))
+            document = read_yaml(built_in_or_file(path, cls.BUILT_IN, f"{cls.KIND} preset"))
         except InputError as error:
             raise value.error(str(error)) if value.source or value.path else error from None
         return cls.expanded(check_format(document, cls.KIND, cls.FORMAT), depth + 1)

@@ -28,6 +28,7 @@ _DECLARED_ENCODING = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w.-]+)"
 _DECLARATION = re.compile(r"\A\ufeff?(<\?xml\s[^>]*>)?")
 _PIECE = re.compile(r"(?s)(?:<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z)|.)[^<]*")
 """One tag, comment or declaration, and the text after it."""
+_BARE_AMPERSAND = (etree.ErrorTypes.ERR_NAME_REQUIRED, etree.ErrorTypes.ERR_ENTITYREF_SEMICOL_MISSING)
 _COPIED_DECLARATIONS = {
     r"<!ENTITY\s+[^\s>]+": "entities are not supported",
     r"<!ATTLIST\s+[^\s>]+(?=[^>]*[\"'])": "default attributes are not supported",
@@ -120,6 +121,7 @@ def parse_xml(document: bytes | str, source: str, max_elements: int = MAX_ELEMEN
         raise InputError(f"{source}: more attributes than the limit of {MAX_MEAN_ATTRIBUTES * max_elements}")
     builder = _ElementBuilder(source)
     parser = etree.XMLParser(target=builder, encoding="utf-8", resolve_entities=True, huge_tree=True)
+    piece = ""
     try:
         parser.feed(b"")  # lxml parses nothing of the first piece until the second comes.
         # A tag at a time, because lxml's own line is where a tag ends, and is inexact past 65,535.
@@ -132,6 +134,8 @@ def parse_xml(document: bytes | str, source: str, max_elements: int = MAX_ELEMEN
         parser.close()
     except etree.XMLSyntaxError as error:
         cause = f"not well-formed XML: {' '.join(error.msg.split())}"
+        if error.code in _BARE_AMPERSAND and "&" in piece:
+            cause += " (write '&amp;' for '&')"
         raise located(source, error.lineno or 1, "", cause) from None
     return builder.document.children[0]
 

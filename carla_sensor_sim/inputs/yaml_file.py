@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from carla_sensor_sim.inputs.errors import InputError, located
+from carla_sensor_sim.inputs.errors import InputError, located, quoted
 from carla_sensor_sim.inputs.files import MEBIBYTE, read_limited
+from carla_sensor_sim.inputs.yaml_errors import character_error, syntax_error
 
 MAX_BYTES = MEBIBYTE
 MAX_DEPTH = 32
@@ -61,20 +62,27 @@ class Value:
         if self.data is None:
             return {}
         if not isinstance(self.data, dict):
-            raise self.error("expected 'key: value' entries")
+            raise self.error(f"expected 'key: value' entries, not {self._described()}")
         return self.data
 
     def items(self) -> list[Value]:
         if self.data is None:
             return []
         if not isinstance(self.data, list):
-            raise self.error("expected a list")
+            raise self.error(
+                f"expected a list, as in [a, b] or with '- ' before each item, not {self._described()}"
+            )
         return self.data
 
     def text(self) -> str:
         if not isinstance(self.data, str | int | float):
             raise self.error("has no value" if self.data is None else "expected a single value")
         return str(self.data)
+
+    def _described(self) -> str:
+        if isinstance(self.data, dict):
+            return "'key: value' entries"
+        return "a list" if isinstance(self.data, list) else quoted(str(self.data))
 
 
 def read_yaml(path: Path) -> Value:
@@ -86,13 +94,9 @@ def parse_yaml(document: bytes | str, source: str) -> Value:
     try:
         roots = _documents(document, source)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        cause = ", ".join(filter(None, (error.context, error.problem)))
-        if cause.endswith("cannot start any token"):  # libyaml does not say which character.
-            cause += " (a tab in the indentation, or a text that starts with `, @ or % and has no quotes)"
-        raise located(source, line, "", f"not valid YAML: {cause}") from None
+        raise syntax_error(error, document, source) from None
     except yaml.reader.ReaderError as error:
-        raise located(source, None, f"byte {error.position}", f"not UTF-8 text: {error.reason}") from None
+        raise character_error(error, document, source) from None
     except UnicodeError as error:  # In the %-escapes of a tag.
         raise located(source, None, "", f"not valid YAML: {error}") from None
     filled = [root for root in roots if root.data is not None]

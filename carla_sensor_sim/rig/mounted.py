@@ -15,7 +15,7 @@ from carla_sensor_sim.sensors.errors.settings import SensorErrors
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.sensors.sensor import SensorTick
 from carla_sensor_sim.wire.measurement import SensorMeasurement
-from carla_sensor_sim.wire.registry import sensor_type
+from carla_sensor_sim.wire.registry import CARLA_SENSORS, sensor_type
 from carla_sensor_sim.world.actors import Actor
 from carla_sensor_sim.world.world import World
 
@@ -38,6 +38,17 @@ def photograph(ego: Actor) -> SensorMeasurement:
     pose.location *= max(1.0, half.x / _CAR_HALF_LENGTH_M, half.z / _VAN_HALF_HEIGHT_M)
     tick = SensorTick(world, Actor(world, 0, blueprint, pose, ego), camera, 0.0)
     return camera.measure(tick, [tick])[0]
+
+
+def check_rig(rig: Rig, errors: SensorErrors | None) -> None:
+    """Refuses, with no world, what mounting the rig would. A user's own sensor is left to do that itself."""
+    for real in RigErrors(rig, errors or SensorErrors(), seed=0).sensors.values():
+        if real.mount.blueprint in CARLA_SENSORS:
+            blueprint = real.mount.configured(seed=0)
+            try:
+                sensor_type(blueprint.id).sensor_class(blueprint)
+            except InputError as error:
+                raise real.mount.place.error(str(error)) from None
 
 
 class MountedRig:

@@ -23,6 +23,7 @@ from carla_sensor_sim.scenario.scene import (
     is_openscenario,
     rig_of,
 )
+from carla_sensor_sim.scenario.scene.references import check_rig_exists
 from carla_sensor_sim.sensors.errors.settings import SensorErrors
 from carla_sensor_sim.world.environment import Environment
 from carla_sensor_sim.world.physics.presets import PRESETS
@@ -150,6 +151,8 @@ class SceneConfig(Conditions):
         return self._changed(self._written)
 
     def _changed(self, scene: Scene) -> Scene:
+        if not self.rig:
+            check_rig_exists(scene)
         if self.ego_speed is not None:
             from carla_sensor_sim.scenario.ego_speed import with_ego_speed  # It needs numba.
 

@@ -15,9 +15,9 @@ from carla_aeb_braking.evaluation.campaign.runner import LocalWorkers
 from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.campaign.task import Task
 from carla_aeb_braking.evaluation.campaign.twins import CaseResult
+from carla_aeb_braking.evaluation.plain_text import printable
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
-from carla_aeb_braking.evaluation.writers import printable
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_sensor_sim.command_line.progress import progress_bar
 

@@ -25,11 +25,13 @@ from carla_aeb_braking.evaluation.suites.suite import Repeats
 from carla_aeb_braking.policies.catalog import BUILT_IN, ROS_POLICY
 from carla_aeb_braking.policies.configuration import Setup
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
+from carla_sensor_sim.rig.mounted import check_rig
 from carla_sensor_sim.rig.mounts import Rig
 from carla_sensor_sim.rig.rig_file import load_aeb_rig
 from carla_sensor_sim.scenario.ego_speed import with_ego_speed
 from carla_sensor_sim.scenario.openscenario.variations import print_skipped
 from carla_sensor_sim.scenario.scene import Scene, print_warnings, rig_of
+from carla_sensor_sim.scenario.scene.references import check_blueprints, check_rig_exists
 from carla_sensor_sim.scenario.stage import map_for
 from carla_sensor_sim.scenario.story_scene import StoryScene
 from carla_sensor_sim.wire.registry import CARLA_SENSORS, sensor_type
@@ -102,6 +104,7 @@ class Plan:
             raise InputError(f"{len(self)} runs are more than the limit of {MAX_RUNS} for one campaign")
         self._maps: dict[tuple[str, Path], PackedMap] = {}
         self._rigs: dict[str, Rig] = {}
+        self._checked_with: dict[str, object] = {}  # By rig, the errors that it was last checked with.
         self._digests = dict.fromkeys(("cases", *CONDITIONS), "")
         checked = self._cases
         if is_listing or samples:
@@ -216,12 +219,23 @@ class Plan:
         scene = case.scene
         if (key := _map_key(scene)) not in self._maps:
             self._maps[key] = PackedMap.of(map_for(scene))
+        check_blueprints(scene)
         for name in (self._rig_name(case, system) for system in self.systems):
-            self._rigs[name] = self._rigs.get(name) or load_aeb_rig(name)
+            self._prepare_rig(name, scene)
         bare = replace(scene, **{name: getattr(Scene, name) for name in CONDITIONS})
         parts = {name: getattr(scene, name) for name in CONDITIONS}
         for name, part in (parts | {"cases": (replace(case, scene=bare), self.repeats_of(case))}).items():
             self._digests[name] = value_digest(self._digests[name], part)
+
+    def _prepare_rig(self, name: str, scene: Scene) -> None:
+        if name in self._rigs and self._checked_with[name] == scene.errors:
+            return
+        if name not in self._rigs:
+            if not self.options.rig:
+                check_rig_exists(scene)
+            self._rigs[name] = load_aeb_rig(name)
+        check_rig(self._rigs[name], scene.errors)
+        self._checked_with[name] = scene.errors
 
     def _task(self, run: PlannedRun, seed: int) -> Task:
         case, timeout_s = self._drawn(run.case, seed), self.options.timeout or DEFAULT_TIMEOUT_S

@@ -145,12 +145,15 @@ class Store:
         remedy = "Start again with --overwrite in place of --resume, or choose another --out."
         try:
             document = json.loads(self._inputs_path.read_bytes())
-            earlier = dict(document["inputs"]) if document["format"] == STORE_FORMAT else {}
-            self._files = FilesRead(document.get("files", {}))
+            if (version := document["format"]) == STORE_FORMAT:
+                earlier, self._files = dict(document["inputs"]), FilesRead(document.get("files", {}))
         except (OSError, ValueError, TypeError, KeyError):
             raise InputError(
                 f"{self._inputs_path}: missing or damaged, so nothing can be resumed. {remedy}"
             ) from None
+        if version != STORE_FORMAT:
+            cause = f"has format {version!r}, and this release reads {STORE_FORMAT}"
+            raise InputError(f"{self._inputs_path}: {cause}. {remedy}")
         changed = [name for name, digest in self._inputs.items() if earlier.get(name) != digest]
         if _OWN_CODE in changed:  # Other code may make other digests of the same inputs.
             changed = [_OWN_CODE]

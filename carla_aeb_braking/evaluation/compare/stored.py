@@ -17,6 +17,8 @@ from carla_sensor_sim.inputs.files import MEBIBYTE, read_limited
 
 MAX_BYTES = 1024 * MEBIBYTE
 MAX_DEPTH = 32
+_OTHER_KINDS = {"km": "drive", "interventions": "replay", "aim": "search", "counts": "comparison"}
+"""By a key that only their results have."""
 _NUMBER, _NONE = (int, float), type(None)
 _REQUIRED: dict[str, tuple[type, ...]] = {
     "verdict": (str,),
@@ -112,10 +114,9 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _document(path: Path) -> dict[str, Any]:
+    data = read_limited(path, MAX_BYTES)
     try:
-        document = json.loads(
-            read_limited(path, MAX_BYTES), parse_float=_finite, parse_int=_whole, parse_constant=_finite
-        )
+        document = json.loads(data, parse_float=_finite, parse_int=_whole, parse_constant=_finite)
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise InputError(f"{path}: cannot be read as a {JSON_NAME} or a {SUMMARY_NAME}: {cause}") from None
@@ -123,9 +124,10 @@ def _document(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: is no result of carla-aeb, since it has no 'format'")
     if document["format"] != RESULT_FORMAT:
         raise InputError(f"{path}: has format {document['format']!r}, and this release reads {RESULT_FORMAT}")
-    for key, kind in (("km", "drive"), ("interventions", "replay")):
+    for key, kind in _OTHER_KINDS.items():
         if key in document:
-            raise InputError(f"{path}: is a {kind}'s result; only runs and campaigns can be compared")
+            hint = f", such as the {JSON_NAME} beside it" * (kind == "search")
+            raise InputError(f"{path}: is a {kind}'s result; only runs and campaigns can be compared{hint}")
     level: list[Any] = [document]
     for _ in range(MAX_DEPTH):
         inner = (each for outer in level for each in (outer.values() if isinstance(outer, dict) else outer))

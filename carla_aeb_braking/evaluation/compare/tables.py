@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from carla_aeb_braking.evaluation.compare.comparison import ResultComparison, RunChange
-from carla_aeb_braking.evaluation.writers import printable
+from carla_aeb_braking.evaluation.plain_text import printable
 
 MOST_MARKDOWN_CHARACTERS = 60_000
 """A comment on GitHub holds 65,536."""

@@ -26,6 +26,7 @@ from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.rig.rig_file import load_aeb_rig
 from carla_sensor_sim.scenario.config import load_scene
 from carla_sensor_sim.scenario.scene import MAX_DURATION_S, Ego, Scene, is_openscenario, rig_of
+from carla_sensor_sim.scenario.scene.references import check_rig_exists
 from carla_sensor_sim.scenario.stage import map_for
 
 LONGEST_LEG_KM = 2.0
@@ -41,6 +42,8 @@ class DrivePlan:
         if options.timeout and system.name in BUILT_IN:
             raise InputError("--timeout: is for a policy or a node of your own; a built-in one has no limit")
         self.scene = scene = options.applied(_scene(options.scenario))
+        if not options.rig:
+            check_rig_exists(scene)
         rig = options.rig or rig_of(scene) or system.rig or "aeb"
         self._rig_name = os.path.relpath(rig) if Path(rig).is_absolute() else rig
         self._rig, self._parameters = load_aeb_rig(rig), options.configuration.parameters

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from carla_aeb_braking.evaluation.output_files import SEARCH_HEADING
+from carla_aeb_braking.evaluation.plain_text import printable
 from carla_aeb_braking.evaluation.result import CONDITIONS
 from carla_aeb_braking.evaluation.search.conditions import plain, written
 from carla_aeb_braking.evaluation.search.outcome import Finding, listing
@@ -18,7 +19,6 @@ from carla_aeb_braking.evaluation.search.trials import Trial
 from carla_aeb_braking.evaluation.suites import Criteria
 from carla_aeb_braking.evaluation.suites.scenario_reference import REFERENCE_KEY
 from carla_aeb_braking.evaluation.suites.suite_file import SUITE_FORMAT
-from carla_aeb_braking.evaluation.writers import printable
 from carla_sensor_sim.inputs.expressions import literal, spelled
 from carla_sensor_sim.inputs.parameters import safe_name
 from carla_sensor_sim.rig.rig_file import BUILT_IN_RIGS

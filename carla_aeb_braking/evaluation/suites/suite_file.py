@@ -26,6 +26,7 @@ from carla_sensor_sim.inputs.settings import (
     read_settings,
     setting,
 )
+from carla_sensor_sim.inputs.spelling import meant_by
 from carla_sensor_sim.inputs.yaml_file import Value, read_yaml
 from carla_sensor_sim.scenario.config import Conditions, load_scene
 from carla_sensor_sim.scenario.engine.spawning import ego_body
@@ -39,6 +40,8 @@ SUITE_FORMAT = 1
 BUILT_IN_SUITES = Path(__file__).parent
 MAX_EXPANDED_CHARACTERS = 50_000_000
 MAX_NAME_CHARACTERS = 150
+_OWN_KEYS = ("families", "parameters", "templates")
+"""Those that no scene file has."""
 _NOTHING = Value(None, "")
 _REFERENCE = re.compile(rf"\$({NAME.pattern})", re.ASCII)
 
@@ -115,7 +118,7 @@ def load_suite(name_or_path: str | Path, ego: str | None = None) -> Suite:
     if is_openscenario(path) or path.is_dir():
         return load_scenario_files(path, ego)
     document, name = read_yaml(path), safe_name(path.stem)
-    if not document.entries().keys() & {"families", "parameters", "templates"}:
+    if not any(meant_by(key, _OWN_KEYS) for key in document.entries()):
         return _scene_suite(name, load_scene(path))
     suite = read_settings(SuiteFile, check_format(document, "suite", SUITE_FORMAT))
     documents = Documents()

@@ -84,7 +84,8 @@ def read_cubics(
 
 
 def read_speed(element: XmlElement | None) -> float | None:
-    """A ``<speed>`` in m/s, or None where there is no limit."""
+    """A ``<speed>`` in m/s, or None where there is no limit. A negative one can mean nothing else."""
     if element is None or element.string("max", "").strip().lower() in ("", "no limit", "undefined"):
         return None
-    return element.number("max") * _SPEED_UNITS[keyword(element, "unit", tuple(_SPEED_UNITS), "m/s")]
+    speed = element.number("max") * _SPEED_UNITS[keyword(element, "unit", tuple(_SPEED_UNITS), "m/s")]
+    return None if speed < 0 else speed

@@ -8,6 +8,7 @@ import math
 
 from carla_sensor_sim.geometry.projection import GeoReference
 from carla_sensor_sim.inputs.errors import quoted
+from carla_sensor_sim.inputs.expressions import literal
 from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.road.opendrive import attributes
 from carla_sensor_sim.road.opendrive.attributes import (
@@ -47,6 +48,7 @@ _MARK_COLOURS = {name.lower(): colour for name, colour in LaneMarkingColor.__mem
 _CROSSINGS = {"increase": LaneChange.Left, "decrease": LaneChange.Right, "none": LaneChange.NONE}
 _SHAPES = ("line", "arc", "spiral", "poly3", "paramPoly3")
 _NO_LENGTH = 1e-9
+_NEWEST_MINOR_VERSION = 8
 
 
 def read_network(root: XmlElement) -> Network:
@@ -55,7 +57,7 @@ def read_network(root: XmlElement) -> Network:
     check_totals(root)
     roads: dict[Id, Road] = {}
     links: LaneLinks = {}
-    warnings: list[str] = []
+    warnings = _version_warnings(root)
     lane_length = 0.0
     for element in root.find_all("road"):
         road = _read_road(element, links)
@@ -75,6 +77,16 @@ def read_network(root: XmlElement) -> Network:
             _divide(roads[road_id], s, links)
     warnings += link_lanes(root, roads, links)
     return Network(root.source, roads, _read_geo_reference(root), tuple(warnings))
+
+
+def _version_warnings(root: XmlElement) -> list[str]:
+    """A later version is read as far as it is understood, since most of its maps use nothing new."""
+    for header in root.find_all("header"):
+        major, minor = (literal(header.string(name, "")) for name in ("revMajor", "revMinor"))
+        if isinstance(major, int) and isinstance(minor, int) and (major, minor) > (1, _NEWEST_MINOR_VERSION):
+            cause = f"this release knows OpenDRIVE up to 1.{_NEWEST_MINOR_VERSION}"
+            return [str(header.error(f"{cause}, and ignores what is new in {major}.{minor}"))]
+    return []
 
 
 def _read_geo_reference(root: XmlElement) -> GeoReference:

@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from carla_sensor_sim.inputs.distributions import Distribution
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.expressions import ExpressionError, Scalar, spelled
+from carla_sensor_sim.inputs.files import require_file
 from carla_sensor_sim.inputs.parameters import MAX_RUNS, ParameterSpace, plain_number, safe_name, stepped
 from carla_sensor_sim.inputs.xml_file import XmlElement
 from carla_sensor_sim.inputs.yaml_file import CHARACTERS_A_VALUE
@@ -156,9 +157,9 @@ def print_skipped(skipped: Mapping[str, str], in_full: bool = False) -> None:
 def _scenario(node: Node, documents: Documents) -> XmlElement:
     path = shortest(beside(node, "filepath"))
     try:
-        path.stat()
-    except OSError as error:
-        raise node.error(f"{path}: cannot be read: {error.strerror}") from None
+        require_file(path)
+    except InputError as error:
+        raise node.error(str(error)) from None
     document = documents.root(path)
     if document.find("Storyboard") is None:
         raise node.error(f"{path} is not a scenario: it has no <Storyboard>")

@@ -23,11 +23,12 @@ def syntax_error(error: yaml.MarkedYAMLError, document: bytes | str, source: str
     cause = "not valid YAML: " + ", ".join(filter(None, (error.context, error.problem)))
     if error.problem_mark is None:
         return located(source, None, "", cause)
-    lines = _decoded(document).splitlines()[: (line := error.problem_mark.line + 1)]
+    line = error.problem_mark.line + 1
+    lines = _decoded(document).splitlines()[:line]
     hint = next((f" ({hint})" for words, hint in _HINTS.items() if words in cause), "")
-    for number, text in enumerate(lines, 1):
-        # The parser may only stumble on the line after it.
-        if number >= line - 1 and (found := _LOOK_ALIKE.match(text)):
+    filled = [(number, text) for number, text in enumerate(lines, 1) if text.partition("#")[0].strip(" ")]
+    for number, text in filled[-2:]:  # The parser may only notice at the next key.
+        if found := _LOOK_ALIKE.match(text):
             name = unicodedata.name(found[1]).lower()
             return located(source, number, "", f"not valid YAML: {quoted(text)} has a {name}; type it again")
     shown = f", in {quoted(lines[-1].strip(' '))}" if len(lines) == line else ""

@@ -32,7 +32,7 @@ def refusal(capsys, *words):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("title:\xa0a\nstep_s: 0.1", r"s.yaml:3: not valid YAML: 'title:\xa0a' has a no-break space"),
+        ("title:\xa0a\n\n# b\nstep_s: 0.1", r"s.yaml:3: not valid YAML: 'title:\xa0a' has a no-break space"),
         ("title\uff1aa\nstep_s: 0.1", "s.yaml:3: not valid YAML: 'title\uff1aa' has a fullwidth colon"),
         ("ego:\n\xa0\xa0speed_kph: 5", r"s.yaml:4: '\xa0\xa0speed_kph': unknown key"),
         ("title: Test: wet", "in 'title: Test: wet' (a key indented too far, or a text that holds ': '"),

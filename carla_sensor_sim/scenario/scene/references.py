@@ -5,6 +5,7 @@ from __future__ import annotations
 from carla_sensor_sim.inputs.errors import InputError, quoted, suggestion
 from carla_sensor_sim.inputs.files import built_in_or_file, require_file
 from carla_sensor_sim.rig.rig_file import BUILT_IN_RIGS
+from carla_sensor_sim.scenario.scene.actors import Ego, SceneActor
 from carla_sensor_sim.scenario.scene.top_level import Scene, rig_of
 from carla_sensor_sim.world.assets.models import MODELS
 
@@ -20,7 +21,9 @@ def check_rig_exists(scene: Scene) -> None:
 
 def check_blueprints(scene: Scene) -> None:
     """For the embedded world. A CARLA server may have others."""
-    for body in scene.actors if scene.vehicle and scene.vehicle.blueprint else (scene.ego, *scene.actors):
+    bodies: list[Ego | SceneActor] = [] if scene.vehicle and scene.vehicle.blueprint else [scene.ego]
+    bodies += scene.actors
+    for body in bodies:
         if body.blueprint not in MODELS:
             place = body.place.entries().get("blueprint", body.place)
             raise place.error(f"no blueprint {quoted(body.blueprint)}; {suggestion(body.blueprint, MODELS)}")

@@ -44,7 +44,10 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 sys.path.append(str(REPOSITORY))
 
 # These run first, so that the workers end together, on short files.
-SLOW_FOLDERS = ("project", "campaign", "ros", "commands", "drive", "traffic", "predictive", "suites")
+SLOW_FOLDERS = (
+    *("project", "campaign", "ros", "commands", "drive", "traffic", "predictive", "suites"),
+    *("client", "search", "scenario", "server", "rays", "policies", "report", "openscenario"),
+)
 
 # It brakes only if it reads the sensor: 1.5 m of the standard atmosphere weighs 17.8 Pa in 100,000.
 BAROMETER_POLICY = """\
@@ -66,6 +69,15 @@ class Reader(Policy):
 def pytest_configure(config):
     # xdist would start with the files that have most tests, and end with one worker on a few long ones.
     config.option.loadscopereorder = False
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_collection():
+    """Nearly all that this makes is kept, and searching it for garbage would take a third of the time."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def pytest_collection_modifyitems(items):

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from collections import defaultdict
 import pytest
 
 from carla_aeb_braking.ros.description import describe_nodes
+from carla_aeb_braking.ros.executables import NODE_MODULES
 from carla_aeb_braking.ros.processes import node_command
 from carla_aeb_braking.run_options import LaunchOptions
 from carla_sensor_sim.messages.json_messages import from_json
@@ -20,6 +22,17 @@ from carla_sensor_sim.scenario.trace import TraceRow
 # Only a failure waits this long. It allows for a first compile on a busy machine.
 PATIENCE_S = 180
 _namespaces = (f"test_{os.getpid()}_{number}" for number in itertools.count())
+# What ``python -m`` does, in a process that is running already.
+FORKED_PROGRAM = """
+import os, runpy, sys
+os.environ.clear()
+os.environ.update(environment)
+if log:
+    os.dup2(os.open(log, os.O_WRONLY), 2)
+sys.path.insert(0, os.getcwd())
+sys.argv = command[2:]
+runpy.run_module(command[2], run_name="__main__")
+"""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -99,6 +112,34 @@ def module_probe(ros_context):
         yield probe
 
 
+class Forked:
+    """A node's process, as `subprocess.Popen` shows one. It is forked from one that has imported the nodes.
+
+    Those imports take longer than most tests.
+    """
+
+    def __init__(self, command, log):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(list(NODE_MODULES.values()))
+        names = {"command": command, "environment": dict(os.environ), "log": log}
+        self._process = context.Process(target=exec, args=(FORKED_PROGRAM, names), daemon=True)
+        self._process.start()
+        self.terminate, self.kill = self._process.terminate, self._process.kill
+
+    def poll(self):
+        return self._process.exitcode
+
+    def send_signal(self, number):
+        with contextlib.suppress(ProcessLookupError):
+            if self.poll() is None:
+                os.kill(self._process.pid, number)
+
+    def wait(self, timeout=None):
+        self._process.join(timeout)
+        if self.poll() is None:
+            raise subprocess.TimeoutExpired("node", timeout)
+
+
 class Nodes:
     def __init__(self, namespace, folder):
         self.namespace = namespace
@@ -118,14 +159,15 @@ class Nodes:
         self.descriptions["simulation_node"].parameters["trace_file"] = str(self._trace)
         return self
 
-    def start(self, *names, program=None, **popen):
+    def start(self, *names, program=None, afresh=False, log=None):
+        """With ``afresh`` or a ``program``, each has a new interpreter. Otherwise ``log`` takes stderr."""
         for name in names or self.descriptions:
             command = node_command(self.descriptions[name], self.namespace)
             for remapping in self.remappings[name]:
                 command += ["-r", remapping]
             if program:
                 command[1 : command.index("--ros-args")] = ["-c", program]
-            self.processes[name] = subprocess.Popen(command, **popen)
+            self.processes[name] = subprocess.Popen(command) if afresh or program else Forked(command, log)
 
     def rows(self):
         with self._trace.open("rb") as stream:

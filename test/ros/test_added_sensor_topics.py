@@ -23,7 +23,7 @@ def test_its_topics_are_published_and_the_bridge_decodes_it_for_a_policy(with_se
         for name, value in (("rig", rig), ("policy", "acme_policy:Reader")):
             if name in node.parameters:
                 node.parameters[name] = value
-    nodes.start()
+    nodes.start(afresh=True)  # Only a new interpreter reads PYTHONPATH.
     probe.until(lambda: raw and standard and "braking" in [state.data for state in states])
     [pascals] = struct.unpack("<d", bytes(raw[0].data)[raw[0].layout.data_offset :])
     assert round(pascals) == round(standard[0].fluid_pressure) == 99982

@@ -21,8 +21,8 @@ def start_with(nodes, parameters):
     """As ``ros2 run`` would, with these parameters and no others. Returns the node's log."""
     nodes.descriptions = {NODE: NodeDescription(NODE, {"peer_timeout": 600, **parameters})}
     log = nodes.folder / "log.txt"
-    with log.open("w") as stream:
-        nodes.start(NODE, stderr=stream)
+    log.touch()
+    nodes.start(NODE, log=log)
     return log
 
 
@@ -138,7 +138,7 @@ def test_a_parameter_that_the_policy_does_not_read_cannot_be_set(probe, feed):
 def test_a_parameter_that_the_policy_does_not_read_stops_the_start(probe, nodes, parameters):
     log = start_with(nodes, parameters | {"brake_enter": 9.0})
     probe.until(lambda: nodes.processes[NODE].poll() is not None)
-    assert nodes.processes[NODE].returncode == 2
+    assert nodes.processes[NODE].poll() == 2
     assert "brake_enter: is not read by the policy 'predictive'" in log.read_text()
 
 

@@ -19,9 +19,9 @@ pytestmark = pytest.mark.needs("rclpy")
 def test_the_predictive_nodes_decide_as_in_process_and_show_tracks_and_reasons(probe, nodes):
     situations = probe.listen(String, "aeb/situation", latched=True)
     diagnostics = probe.listen(DiagnosticArray, "diagnostics")
-    nodes.configure(policy="predictive", duration=8.0, real_time_factor=0, repeat=False).start()
+    nodes.configure(policy="predictive", gap=20.0, duration=5.0, real_time_factor=0, repeat=False).start()
     probe.until(nodes.finished)
-    stage = RunOptions(policy="predictive", duration=8.0).stage()
+    stage = RunOptions(policy="predictive", gap=20.0, duration=5.0).stage()
     assert nodes.rows() == list(play(stage, AebParameters(), PredictivePolicy))
 
     statuses = [status for message in diagnostics for status in message.status if status.message == "braking"]

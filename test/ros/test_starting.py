@@ -243,7 +243,7 @@ def test_a_second_start_is_refused_and_a_killed_first_blocks_nothing(probe, star
 
 def test_a_node_that_was_started_alone_keeps_out_its_twin_and_live(probe, nodes, start):
     states = probe.listen(String, "aeb/state", latched=True)
-    nodes.configure().start("aeb_controller_node")
+    nodes.configure().start("aeb_controller_node", afresh=True)
     first = nodes.processes["aeb_controller_node"]
     probe.until(lambda: states)
     twin = subprocess.run(first.args, capture_output=True, text=True)

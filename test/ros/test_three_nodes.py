@@ -48,10 +48,10 @@ def folded(values):
 )
 def test_the_nodes_decide_as_the_in_process_run_does_on_every_frame(probe, nodes, scene, policy, program):
     nodes.configure(scenario=scene, policy=policy, seed=3, real_time_factor=0, repeat=False)
-    nodes.start("simulation_node", "aeb_bridge_node")
-    nodes.start("aeb_controller_node", program=program)
+    nodes.start("simulation_node", "aeb_bridge_node", afresh=not program)
+    nodes.start("aeb_controller_node", afresh=True, program=program)
     probe.until(nodes.finished)
-    assert nodes.processes["simulation_node"].returncode == 0
+    assert nodes.processes["simulation_node"].poll() == 0
     assert nodes.rows() == in_process(scenario=scene, policy=policy, seed=3)
 
 

@@ -115,6 +115,7 @@ def test_a_flag_that_would_do_nothing_is_refused(write, scenario, capsys, words,
     assert cause in capsys.readouterr().err and not Path("out").exists()
 
 
+@pytest.mark.usefixtures("played_here")
 def test_a_campaign_tells_of_actors_that_drive_through_each_other(write, capsys):
     write(SCENE + "actors: [{name: a, ahead_m: 40, speed_kph: 90}, {name: b, ahead_m: 50}]\n", "scene.yaml")
     assert main(["campaign", "scene.yaml", "--jobs", "1", *QUICK]) == 0

@@ -214,6 +214,7 @@ def test_a_meeting_that_can_be_kept_has_no_warning(x, play):
 
 
 @pytest.mark.parametrize("command", ["run", "campaign"])
+@pytest.mark.usefixtures("played_here")
 def test_the_commands_print_warnings_from_reading_and_from_playing(x, write, tmp_path, capsys, command):
     text = synchronized(x, 9).replace(
         "</StopTrigger>", x.tag("ConditionGroup", x.after(0.12, "equalTo")) + "</StopTrigger>"

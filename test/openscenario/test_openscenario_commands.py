@@ -44,6 +44,7 @@ def test_record_plays_one_case_of_a_variation_into_a_bag(x, write, tmp_path, cap
     assert (tmp_path / "bag/metadata.yaml").exists()
 
 
+@pytest.mark.usefixtures("played_here")
 def test_a_campaign_scores_a_folder_and_each_run_can_be_repeated(x, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(rear_end(x, ego="Mine"), "my files/mine.xosc")

@@ -42,17 +42,22 @@ def folded(values):
 
 
 @pytest.mark.parametrize(
-    ("scene", "policy", "program"),
-    [("default", "hysteresis", SLOW_AEB_NODE), ("cut_in", None, None)],
+    ("chosen", "program"),
+    [
+        ({"scenario": "default", "policy": "hysteresis"}, SLOW_AEB_NODE),
+        ({"scenario": "cut_in", "duration": 8.5}, None),
+    ],
     ids=["slow", "driver"],
 )
-def test_the_nodes_decide_as_the_in_process_run_does_on_every_frame(probe, nodes, scene, policy, program):
-    nodes.configure(scenario=scene, policy=policy, seed=3, real_time_factor=0, repeat=False)
+def test_the_nodes_decide_as_the_in_process_run_does_on_every_frame(probe, nodes, chosen, program):
+    nodes.configure(**chosen, seed=3, real_time_factor=0, repeat=False)
     nodes.start("simulation_node", "aeb_bridge_node", afresh=not program)
     nodes.start("aeb_controller_node", afresh=True, program=program)
     probe.until(nodes.finished)
     assert nodes.processes["simulation_node"].poll() == 0
-    assert nodes.rows() == in_process(scenario=scene, policy=policy, seed=3)
+    assert nodes.rows() == in_process(**chosen, seed=3)
+    states = folded(row.command.status.state for row in nodes.rows())
+    assert states == ["cruise", "warning", "braking", "recover", "cruise"]
 
 
 def test_topics_show_the_four_states_and_the_services_work(probe, nodes):

@@ -157,9 +157,10 @@ class SimulationNode(LockstepNode):
         self.report("running", own_faults, {"episode": command.episode, "frame": command.frame})
         if not self._episode.step.ended:
             self._episode.advance()
-        elif self._settings.repeat:
-            outcome = f"contact with {row.truth.contact_with}" if row.truth.contact_with else "no contact"
-            self.get_logger().info(f"episode {command.episode} ended at {row.truth.time_s:.2f} s: {outcome}")
+            return
+        outcome = f"contact with {row.truth.contact_with}" if row.truth.contact_with else "no contact"
+        self.get_logger().info(f"episode {command.episode} ended at {row.truth.time_s:.2f} s: {outcome}")
+        if self._settings.repeat:
             self._restart()
         else:
             self.finished = True
@@ -167,6 +168,7 @@ class SimulationNode(LockstepNode):
     def _on_restart(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._restart()
         response.success, response.message = True, f"episode {self._episode.number}"
+        self.get_logger().info(f"{RESTART_SERVICE} was called: {response.message}")
         return response
 
 

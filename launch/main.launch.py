@@ -12,13 +12,17 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from carla_aeb_braking.ros.description import EXECUTABLES, REMAPPINGS, claim_namespace, describe_nodes
 from carla_aeb_braking.run_options import LaunchOptions
+from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.settings import read_settings
 from carla_sensor_sim.inputs.yaml_file import Value
 
 
 def _nodes(context: LaunchContext) -> list[Node]:
     given = {field.name: context.launch_configurations[field.name] for field in fields(LaunchOptions)}
-    given["set"] = shlex.split(given["set"])
+    try:
+        given["set"] = shlex.split(given["set"])
+    except ValueError as error:
+        raise InputError(f"launch argument: set: {str(error).lower()} in {given['set']}") from None
     options = read_settings(
         LaunchOptions, Value.of({name: text for name, text in given.items() if text}, "launch argument")
     )

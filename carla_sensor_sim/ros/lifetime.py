@@ -34,10 +34,14 @@ def run_node(module_name: str) -> int:
     """Runs the `LockstepNode` class that the module names ``NODE``. Returns the exit status."""
     # KeyboardInterrupt in an import or in the compiler prints a traceback.
     _on_stop_signal(_stop_at_once)
-    import rclpy
-    from rclpy.signals import SignalHandlerOptions
+    try:
+        import rclpy
+        from rclpy.signals import SignalHandlerOptions
 
-    node_type = import_program(module_name).NODE
+        node_type = import_program(module_name).NODE
+    except ModuleNotFoundError as error:  # pip puts the nodes on PATH without ROS too.
+        print(f"{error}. `carla-aeb doctor` says how to get it.", file=sys.stderr)
+        return BAD_INPUT
     configure_dds(node_type.sends_images)
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

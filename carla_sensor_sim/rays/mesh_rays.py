@@ -91,9 +91,9 @@ class SensorRays(ABC):
 
     def motions(self, bodies: np.ndarray) -> np.ndarray:
         """(N, 3, 3) float64: the `BodyMotion` of each of (N,) bodies."""
-        distinct, rows = np.unique(bodies, return_inverse=True)
+        distinct = np.unique(bodies)
         table = [[tuple(part) for part in self._motion(body)] for body in distinct.tolist()]
-        return np.array(table, np.float64).reshape(-1, 3, 3)[rows]
+        return np.array(table, np.float64).reshape(-1, 3, 3).take(distinct.searchsorted(bodies), axis=0)
 
     def cast(
         self, origins: Any, directions: Any, max_distance: float = math.inf, ignore: Iterable[int] = ()

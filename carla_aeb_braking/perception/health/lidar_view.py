@@ -107,13 +107,14 @@ class LidarView:
     def _look(self, points: np.ndarray, mount: np.ndarray, ego: EgoVehicle, direction: int) -> bool:
         """Whether anything beyond the car is in sight."""
         rays = mount[:, :3] @ points[:, :3].T
-        (x, y, z), reach = rays + mount[:, 3:], np.linalg.norm(rays, axis=0)
+        (x, y, z), reach = rays + mount[:, 3:], np.sqrt((rays * rays).sum(axis=0))
         outside = (x > ego.front_m + _OWN_BODY_MARGIN_M) | (x < -ego.rear_m - _OWN_BODY_MARGIN_M)
         outside = (outside | (np.abs(y) > ego.width_m / 2 + _OWN_BODY_MARGIN_M)) & (reach > COVER_M)
-        ground = outside & (np.abs(z) < _GROUND_M) & (reach < _GROUND_RANGE_M)
-        self._has_seen_ground |= int(ground.sum()) >= _LEAST_GROUND_RETURNS
+        if not self._has_seen_ground:
+            ground = outside & (np.abs(z) < _GROUND_M) & (reach < _GROUND_RANGE_M)
+            self._has_seen_ground = int(np.count_nonzero(ground)) >= _LEAST_GROUND_RETURNS
         in_the_way = np.abs(rays[1]) < _WAY_TANGENT * rays[0] * direction
-        self.sees_the_way = int((outside & in_the_way).sum()) >= _LEAST_RETURNS
+        self.sees_the_way = int(np.count_nonzero(outside & in_the_way)) >= _LEAST_RETURNS
         if self.sees_the_way and self._has_seen_ground:
             farthest = float(reach.max())
             self._farthest_m = max(self._farthest_m, farthest)

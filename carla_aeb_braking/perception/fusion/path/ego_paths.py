@@ -35,7 +35,7 @@ class Paths(NamedTuple):
     """Of the ego's origin."""
     headings: np.ndarray
     offsets: np.ndarray
-    """Real: how far the leading bumper is to the left of where the likeliest path has it."""
+    """Real, and by station first: how far the leading bumper is to the left of the likeliest path's."""
 
 
 @kernel(inner=True)
@@ -64,7 +64,7 @@ def correction(angle: float, speed: float, per_mps2: float, assumed: Assumptions
 def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Paths:
     """The driver keeps the steering for a while, and then mostly follows the road. Some swerve."""
     places = np.empty((FUTURES + 1, STATIONS), np.complex128)
-    headings, offsets = np.empty(places.shape, np.complex128), np.empty(places.shape)
+    headings, offsets = np.empty(places.shape, np.complex128), np.empty((STATIONS, FUTURES + 1))
     speed = max(driving.speed, 1.0)
     per_mps2 = 1 / max(speed, SLOWEST_MPS) ** 2
     for future in range(FUTURES + 1):
@@ -113,7 +113,7 @@ def ego_paths(driving: Driving, roads: np.ndarray, assumed: Assumptions) -> Path
         for station in range(STATIONS):
             apart = places[future, station] - places[LIKELIEST, station]
             apart += (headings[future, station] - headings[LIKELIEST, station]) * driving.front_m
-            offsets[future, station] = local(apart, headings[LIKELIEST, station]).imag
+            offsets[station, future] = local(apart, headings[LIKELIEST, station]).imag
     return Paths(places, headings, offsets)
 
 

@@ -36,11 +36,11 @@ def find_gaps(
     would leave a trail in them, so its box gives its gap. So does the box of what is partly out of sight.
     """
     (points, starts), ids, half_width = fused, objects["id"], driving.half_width_m + side_margin_m
-    futures, spreads = len(paths.offsets), np.full(STATIONS, 0.0)
+    futures, spreads = len(paths.places), np.full(STATIONS, 0.0)
     by_scan, gaps = np.full((len(ids) + 1, FUSED_SCANS, futures), np.inf), np.empty((len(ids) + 1, futures))
-    for future in range(futures):
-        for station in range(STATIONS):
-            spreads[station] = max(spreads[station], abs(paths.offsets[future, station]) + half_width)
+    for station in range(STATIONS):
+        for future in range(futures):
+            spreads[station] = max(spreads[station], abs(paths.offsets[station, future]) + half_width)
     for scan in range(FUSED_SCANS):
         last_id, row = NO_ID, -1
         for point in points[starts[scan] : starts[scan + 1]]:
@@ -86,10 +86,11 @@ def _is_in_a_wake(objects: np.ndarray, place: complex) -> bool:
 def _touch(paths: Paths, half_width: float, at: complex, gaps: np.ndarray) -> None:
     """Lowers the gap of each path that meets a place, which `along_path` has given."""
     if at.real > -_BEHIND_BUMPER_M:
-        station = min(int(at.real + 0.5), STATIONS - 1)
-        for future in range(len(gaps)):
-            if abs(at.imag - paths.offsets[future, station]) < half_width:
-                gaps[future] = min(gaps[future], max(at.real, 0.0))
+        offsets, gap = paths.offsets[min(int(at.real + 0.5), STATIONS - 1)], max(at.real, 0.0)
+        for future in range(len(gaps)):  # With no branch, several paths are taken at once.
+            gaps[future] = min(
+                abs(gaps[future]), gap if abs(at.imag - offsets[future]) < half_width else np.inf
+            )
 
 
 @kernel(inner=True)

@@ -49,10 +49,14 @@ def firing_order(points: np.ndarray) -> np.ndarray:
 
     The points come laser after laser, so the last ones, read backwards, run through the sweep once.
     """
-    tail = points[: -_MOST_COLUMNS - 1 : -1]
-    azimuths = np.nan_to_num(np.arctan2(tail[:, 1], tail[:, 0], dtype=float))
-    steps = (_NEW_LASER_RAD - np.diff(azimuths)) % math.tau - _NEW_LASER_RAD
-    is_over = (steps > _NEW_LASER_RAD) | (steps.cumsum() > math.tau)
+    for count in (_MOST_COLUMNS // 4, _MOST_COLUMNS):  # The first is enough for most lidars.
+        tail = points[: -count - 1 : -1]
+        azimuths = np.arctan2(tail[:, 1], tail[:, 0], dtype=float)
+        azimuths[np.isnan(azimuths)] = 0.0
+        steps = (_NEW_LASER_RAD - (azimuths[1:] - azimuths[:-1])) % math.tau - _NEW_LASER_RAD
+        is_over = (steps > _NEW_LASER_RAD) | (steps.cumsum() > math.tau)
+        if is_over.any():
+            break
     azimuths = azimuths[: is_over.argmax() + 1 if is_over.any() else len(azimuths)]
     order = azimuths.argsort()
     return np.interp(DEGREES, azimuths[order], (order + 0.5) / len(order))

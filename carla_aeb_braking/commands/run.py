@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from carla_aeb_braking.commands.flags.run import ROS_FLAGS
-from carla_aeb_braking.evaluation.closed_loop import PolicyError, compiling_policy, play
+from carla_aeb_braking.evaluation.closed_loop import PolicyError, play
 from carla_aeb_braking.evaluation.output_files import ACTORS_NAME, PLOT_NAME, RUN
 from carla_aeb_braking.evaluation.run_files import RunRecord
 from carla_aeb_braking.evaluation.suites import BUILT_IN_SUITES
@@ -50,15 +50,14 @@ def _play_into_bag(record: RunRecord, stage: Stage, path: Path, overwrite: bool)
 
 def run_in_process(options: RunOptions, out: Path) -> int:
     record = RunRecord(options)
-    with compiling_policy(load_policy(record.policy)):
-        stage = options.stage()
-        with staged(out) as folder:
-            if options.record:
-                _play_into_bag(record, stage, Path(options.record), options.overwrite)
-            else:
-                play_into(record, stage)
-            record.write(folder)
-            record.actors.write(folder / ACTORS_NAME)
+    stage = options.stage()
+    with staged(out) as folder:
+        if options.record:
+            _play_into_bag(record, stage, Path(options.record), options.overwrite)
+        else:
+            play_into(record, stage)
+        record.write(folder)
+        record.actors.write(folder / ACTORS_NAME)
     return record.conclude(out / PLOT_NAME)
 
 

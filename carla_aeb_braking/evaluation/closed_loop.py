@@ -13,9 +13,7 @@ from carla_aeb_braking.policies.catalog import describe_error, load_policy
 from carla_aeb_braking.policies.configuration import policy_for
 from carla_aeb_braking.policies.contract import Decision, Observation, Policy, Situation
 from carla_aeb_braking.policies.parameters import AebParameters
-from carla_aeb_braking.policies.predictive import PredictivePolicy
 from carla_aeb_braking.runtime.stack import AebStack
-from carla_sensor_sim.rays.first_compile import compiling_beside
 from carla_sensor_sim.scenario.episode import Episode
 from carla_sensor_sim.scenario.stage import Stage
 from carla_sensor_sim.scenario.trace import TraceRow
@@ -28,14 +26,6 @@ Returned = TypeVar("Returned")
 
 class PolicyError(Exception):
     """The policy broke the run. The message is the run's fault."""
-
-
-def compiling_policy(policy_type: type[Policy]) -> AbstractContextManager[object]:
-    """With a cold cache, another process compiles `predictive` while this one compiles the simulator."""
-    if not issubclass(policy_type, PredictivePolicy):
-        return contextlib.nullcontext()
-    program = f"from {PredictivePolicy.__module__} import PredictivePolicy; PredictivePolicy.prepare()"
-    return compiling_beside("carla_aeb_braking", program)
 
 
 def play(

@@ -31,7 +31,7 @@ from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
-from carla_sensor_sim.rays.first_compile import announce, await_kernel
+from carla_sensor_sim.rays.first_compile import announce, await_kernel, release
 
 _TOOLCHAIN = (sys.version, numba.__version__, np.__version__, os.environ.get("NUMBA_BOUNDSCHECK"))
 # Each kernel's file and this one, as they were at import: they may be edited before the first call.
@@ -57,7 +57,28 @@ def kernel(function: Callable[..., Any] | None = None, *, inner: bool = False) -
         compiled._cache = _KernelCache(function)
     except RuntimeError:  # numba found no folder that it can write to.
         compiled._cache = _NoCache()
+    compiled.compile = functools.partial(_compile_and_release, compiled.compile, _name(function))
     return compiled
+
+
+@functools.cache
+def lock_folder() -> str:
+    """Where the processes that share a cache keep their locks: beside the code of this folder's kernels."""
+    try:
+        return caching.FunctionCache(kernel).cache_path
+    except RuntimeError:
+        return os.devnull
+
+
+def _compile_and_release(load_or_compile: Callable[[Any], Any], name: str, signature: Any) -> Any:
+    try:
+        return load_or_compile(signature)
+    finally:
+        release(name)
+
+
+def _name(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}:{function.__name__}"
 
 
 class _NoCache(caching.NullCache):
@@ -74,7 +95,7 @@ class _KernelCache(caching.FunctionCache):
         # Machine code needs only numba's allocator. Setting up the whole compiler would double the start-up.
         rtsys.initialize(context)
         load = functools.partial(self._load, self._path(signature, context.codegen()), context)
-        return load() or await_kernel(self._py_func.__module__, load)
+        return load() or await_kernel(_name(self._py_func), lock_folder(), load)
 
     def _load(self, path: Path, context: Any) -> Any:
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as file:

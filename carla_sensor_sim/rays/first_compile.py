@@ -1,48 +1,33 @@
-"""The wait while kernels are compiled: it is shown, and a second process may share the work."""
+"""The wait while kernels are compiled: it is shown, and processes share the work."""
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import fcntl
 import functools
 import gc
 import itertools
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any
 
+import numba
 from numba.core import event
 
-_POLL_S = 0.1
+from carla_sensor_sim.rays.kernel_list import called_with
+
 _KERNELS_A_LINE = 10
+# Each takes 300 MB, and more would only wait for the largest kernel.
+_MOST_PROCESSES = 8
+_WORKER = "import sys; sys.path[:] = {!r}; import carla_sensor_sim.rays.compile_worker as w; w.work({}, {})"
 
-
-class _Colleague:
-    """A process that compiles the kernels of one package, by running a rehearsal of its work."""
-
-    def __init__(self, package: str, program: str) -> None:
-        self.package, self._program = package, program
-        self._process: subprocess.Popen[bytes] | None = None
-
-    def start(self) -> None:
-        if not self._process:
-            # Whatever goes wrong in it, this process meets too, and reports.
-            quiet = subprocess.DEVNULL
-            command = [sys.executable, "-c", f"import sys; sys.path[:] = {sys.path!r}; {self._program}"]
-            self._process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
-
-    def is_still_working(self) -> bool:
-        """It waits a moment for the end."""
-        try:
-            return self._process is not None and self._process.wait(_POLL_S) is None
-        except subprocess.TimeoutExpired:
-            return True
-
-    def stop(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+_claims: dict[str, IO[bytes]] = {}
+_workers: dict[int, subprocess.Popen[bytes]] = {}
+_kernels = itertools.count(1)
 
 
 class _CollectorPause(event.Listener):
@@ -60,36 +45,73 @@ class _CollectorPause(event.Listener):
             gc.enable()
 
 
-_colleague: _Colleague | None = None
-_kernels = itertools.count(1)
+def await_kernel(name: str, folder: str, load: Callable[[], Any]) -> Any:
+    """For a kernel that is not in the cache: what ``load`` gives once no other process is compiling it.
 
-
-@contextlib.contextmanager
-def compiling_beside(package: str, program: str) -> Iterator[None]:
-    """If a kernel from elsewhere must be compiled in here, the Python ``program`` compiles ``package``'s."""
-    global _colleague
-    _colleague = colleague = _Colleague(package, program)
-    try:
-        yield
-    finally:
-        _colleague = None
-        colleague.stop()
-
-
-def await_kernel(module: str, load: Callable[[], Any]) -> Any:
-    """For a kernel that is not in the cache: what ``load`` gives once it is there, or None to compile it."""
+    With None this process is to compile it, and then to `release` it. ``folder`` is for the locks.
+    """
     announce(True)
     if (count := next(_kernels)) % _KERNELS_A_LINE == 0:
         print(f"Compiling: {count} kernels so far.", file=sys.stderr, flush=True)
-    colleague = _colleague
-    if colleague and not module.startswith(colleague.package) and (os.cpu_count() or 1) > 1:
-        colleague.start()
-    elif colleague:
-        while colleague.is_still_working():
-            if loaded := load():
-                return loaded
-        return load()
+    if called_with(name):
+        _tell_workers(name, folder)
+    claim(name, folder, waits=True)
+    return load()
+
+
+def claim(name: str, folder: str, waits: bool) -> bool:
+    """A kernel waits only for those that it calls, so no two processes can wait for each other."""
+    if name not in _claims and (lock := _locked(Path(folder, f"{name.replace(':', '.')}.lock"), waits)):
+        _claims[name] = lock
+    return name in _claims
+
+
+def release(name: str) -> None:
+    if lock := _claims.pop(name, None):
+        with lock:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # A forked child may have the file open too.
+
+
+def _locked(path: Path, waits: bool) -> IO[bytes] | None:
+    """None if it is taken, or if the folder allows no locks. The lock ends with the file or the process."""
+    with contextlib.suppress(OSError), contextlib.ExitStack() as unless_locked:
+        file = unless_locked.enter_context(path.open("ab"))
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+        unless_locked.pop_all()
+        return file
     return None
+
+
+def _tell_workers(name: str, folder: str) -> None:
+    """A worker holds the lock of its core, so the processes that share a cache start one set between them."""
+    cores = min(numba.config.NUMBA_NUM_THREADS, _MOST_PROCESSES)  # type: ignore[attr-defined]
+    for core in range(1, cores):
+        if core in _workers and _workers[core].poll() is not None:
+            _stop(_workers.pop(core))
+        with contextlib.suppress(OSError):  # Without a worker, this process compiles it all.
+            if core not in _workers and (lock := _locked(Path(folder, f"core-{core}.lock"), False)):
+                with lock:
+                    _workers[core] = _start(core, cores, lock)
+            if core in _workers:
+                os.write(_workers[core].stdin.fileno(), f"{name}\n".encode())  # type: ignore[union-attr]
+
+
+def _start(core: int, cores: int, lock: IO[bytes]) -> subprocess.Popen[bytes]:
+    worker = subprocess.Popen(
+        [sys.executable, "-c", _WORKER.format([*map(str, sys.path)], core, cores)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        pass_fds=[lock.fileno()],
+        env=os.environ | {"NUMBA_NUM_THREADS": "1"},
+    )
+    atexit.register(_stop, worker)
+    return worker
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    with worker:
+        worker.kill()
 
 
 @functools.cache

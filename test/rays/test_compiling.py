@@ -85,30 +85,3 @@ def test_with_nowhere_to_write_it_runs_and_says_what_to_set(install, start, tmp_
     output, errors = start("10").communicate(timeout=300)
     assert output == "21\n"
     assert "set NUMBA_CACHE_DIR" in errors
-
-
-SHARED = """
-import sys
-import colleague
-from carla_sensor_sim.rays.compiling import kernel
-from carla_sensor_sim.rays.first_compile import compiling_beside
-
-@kernel
-def own(value):
-    return value + 1
-
-with compiling_beside("colleague", sys.argv[1]):
-    print(own(1), colleague.tripled(2), len(colleague.tripled.stats.cache_hits))
-"""
-
-
-@pytest.mark.skipif(os.cpu_count() < 2, reason="one core compiles alone")
-@pytest.mark.parametrize(("program", "loaded"), [("import colleague; colleague.tripled(5)", 1), ("1 / 0", 0)])
-def test_a_second_process_compiles_its_package_and_if_it_fails_the_first_does(
-    install, start, program, loaded
-):
-    (install / "colleague.py").write_text(
-        CALLEE.format(factor=3).replace("(inner=True)", "").replace("scaled", "tripled")
-    )
-    (install / "caller.py").write_text(SHARED)
-    assert outcome(start(program)) == (f"2 6 {loaded}", 1)

@@ -74,5 +74,7 @@ class FusionSettings(Settings):
     snow_friction: float = setting(0.2, "The same while the lidar sees snow fall.", above=0)
 
     def assumptions(self) -> Assumptions:
-        names = [field.name for field in fields(FusionSettings)]
-        return np.array([tuple(getattr(self, name) for name in names)], [(name, "f8") for name in names])[0]
+        return np.array([tuple(getattr(self, name) for name in _ASSUMED.names or ())], _ASSUMED)[0]
+
+
+_ASSUMED = np.dtype([(field.name, "f8") for field in fields(FusionSettings)])

@@ -24,7 +24,8 @@ from carla_aeb_braking.evaluation.compare.baseline import compared, read_baselin
 from carla_aeb_braking.evaluation.compare.comparison import CompareOptions
 from carla_aeb_braking.evaluation.compare.files import write_comparison
 from carla_aeb_braking.evaluation.output_files import COMPARISON, REPORT_NAME
-from carla_aeb_braking.evaluation.writers import ResultList, printable
+from carla_aeb_braking.evaluation.plain_text import printable
+from carla_aeb_braking.evaluation.writers import ResultList
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_sensor_sim.command_line.exit_status import stopping_as_ctrl_c
 from carla_sensor_sim.command_line.flags import read_options, refuse_flags

@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 
 from carla_aeb_braking.evaluation.campaign.plan import Plan, PlannedRun
 from carla_aeb_braking.evaluation.campaign.store import Store
+from carla_aeb_braking.evaluation.plain_text import printable
 from carla_aeb_braking.evaluation.result import CONDITIONS, RunResult
 from carla_aeb_braking.evaluation.summary import Summary, Verdict
-from carla_aeb_braking.evaluation.writers import ResultList, hardest_impact_kph, printable
+from carla_aeb_braking.evaluation.writers import ResultList, hardest_impact_kph
 
 _MOST_LISTED = 5
 

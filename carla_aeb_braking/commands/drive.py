@@ -15,9 +15,9 @@ from carla_aeb_braking.evaluation.drive.options import LongDriveOptions
 from carla_aeb_braking.evaluation.drive.outcome import DriveOutcome, counts_of
 from carla_aeb_braking.evaluation.drive.plan import DrivePlan
 from carla_aeb_braking.evaluation.output_files import DRIVE, REPORT_NAME
+from carla_aeb_braking.evaluation.plain_text import printable
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.summary import Verdict
-from carla_aeb_braking.evaluation.writers import printable
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_sensor_sim.command_line.exit_status import stopping_as_ctrl_c
 from carla_sensor_sim.command_line.flags import read_options

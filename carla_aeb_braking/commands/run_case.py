@@ -29,9 +29,10 @@ from carla_aeb_braking.evaluation.output_files import (
     SUMMARY_NAME,
     TRACE_NAME,
 )
+from carla_aeb_braking.evaluation.plain_text import printable
 from carla_aeb_braking.evaluation.result import RunResult
 from carla_aeb_braking.evaluation.summary import Summary
-from carla_aeb_braking.evaluation.writers import printable, write_json, write_page
+from carla_aeb_braking.evaluation.writers import write_json, write_page
 from carla_aeb_braking.run_options import RunOptions
 from carla_sensor_sim.bags.writing.destination import make_way
 from carla_sensor_sim.command_line.exit_status import stopping_as_ctrl_c

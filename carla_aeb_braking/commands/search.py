@@ -11,10 +11,10 @@ from carla_aeb_braking.evaluation.campaign.cluster import Cluster
 from carla_aeb_braking.evaluation.campaign.runner import LocalWorkers
 from carla_aeb_braking.evaluation.campaign.store import Store
 from carla_aeb_braking.evaluation.output_files import REPORT_NAME, SEARCH
+from carla_aeb_braking.evaluation.plain_text import printable
 from carla_aeb_braking.evaluation.search.options import SearchOptions
 from carla_aeb_braking.evaluation.search.search import Search
 from carla_aeb_braking.evaluation.search.trials import Trials
-from carla_aeb_braking.evaluation.writers import printable
 from carla_aeb_braking.policies.catalog import ROS_POLICY
 from carla_sensor_sim.command_line.exit_status import stopping_as_ctrl_c
 from carla_sensor_sim.command_line.flags import read_options

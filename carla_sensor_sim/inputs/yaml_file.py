@@ -115,6 +115,13 @@ def _documents(text: bytes | str, source: str) -> list[Value]:
         raise
 
 
+def _joined(text: str) -> str:
+    """JSON spells an emoji as two escapes, which PyYAML leaves as two halves that no file can hold."""
+    return (
+        text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    )
+
+
 def _key_path(path: str, key: object) -> str:
     """Cut short, because every value beneath the key holds a copy."""
     whole = f"{path}.{key}" if path else str(key)
@@ -152,7 +159,7 @@ class _ValueBuilder:
         self._admit(1 + len(getattr(event, "value", "")) // CHARACTERS_A_VALUE, depth, line)
         data: Any
         if isinstance(event, yaml.ScalarEvent):
-            data = None if not event.style and event.value in _NULLS else event.value
+            data = None if not event.style and event.value in _NULLS else _joined(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             data = []
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):

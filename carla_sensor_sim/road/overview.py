@@ -76,7 +76,7 @@ def draw(road_map: Map, path: Path, road_id: str | None = None) -> None:
     _draw_places(axes, road_map)
     to_scale = max(width / height, height / width) < _LONGEST_ASPECT
     axes.set_aspect("equal" if to_scale else "auto", adjustable="datalim")
-    title = road_map.name + (f", road {road.id}" if road else "")
+    title = road_map.name.encode(errors="replace").decode() + (f", road {road.id}" if road else "")
     axes.set_title(title.replace("$", r"\$") + ("" if to_scale else " (axes at different scales)"))
     axes.margins(0.02)
     if road:

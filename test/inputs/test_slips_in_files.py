@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -130,6 +131,18 @@ def test_a_later_opendrive_is_read_with_a_warning(major, minor, is_later):
     roads = find_map("track").read_text().partition("<road ")[2]
     road_map = Map("m", f'<OpenDRIVE><header revMajor="{major}" revMinor="{minor}"/><road {roads}')
     assert [f"new in {major}.{minor}" in warning for warning in road_map.warnings] == [True] * is_later
+
+
+@pytest.mark.parametrize("given", ["bag", "bag/bag.mcap"])
+def test_a_later_releases_bag_is_refused(given, repository, capsys):
+    metadata = shutil.copytree(repository / "test/project/released/0.1.0/bag", Path("bag")) / "metadata.yaml"
+    metadata.write_text(metadata.read_text().replace("_format: '1'", "_format: '2'"))
+    assert "reads its own bags up to format 1, not 2" in refusal(capsys, "replay", given)
+
+
+def test_an_emoji_in_json_is_one_character():
+    Path("s.json").write_text(json.dumps({"format": 1, "title": "\N{AUTOMOBILE}"}))
+    assert load_scene("s.json").title == "\N{AUTOMOBILE}"
 
 
 def test_a_negative_speed_limit_is_none():

@@ -73,7 +73,7 @@ def test_an_alias_means_the_last_anchor_of_its_name():
     assert plain(document) == ["first", "first", ["second"], ["second"]]
 
 
-@pytest.mark.parametrize("text", ["ego: {driver:}", "{a:, b: c}", "%YAML 1.3\n---\na: b", r'"\ud83d\ude97"'])
+@pytest.mark.parametrize("text", ["ego: {driver:}", "{a:, b: c}", "%YAML 1.3\n---\na: b"])
 def test_what_pyyaml_reads_and_libyaml_does_not_still_opens(text):
     assert plain(parse_yaml(text, "a.yaml")) == yaml.safe_load(text)
 

@@ -15,10 +15,11 @@ from mcap.stream_reader import MAGIC_SIZE, StreamReader
 from rosbags import rosbag1, rosbag2
 
 from carla_sensor_sim.bags.serialising import deserialise, short_name
-from carla_sensor_sim.bags.writing.destination import METADATA_NAME, STORAGE_SUFFIXES
+from carla_sensor_sim.bags.writing.destination import BAG_FORMAT, FORMAT_KEY, METADATA_NAME, STORAGE_SUFFIXES
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.files import MEBIBYTE, read_limited
-from carla_sensor_sim.inputs.yaml_file import parse_yaml
+from carla_sensor_sim.inputs.settings import read_settings
+from carla_sensor_sim.inputs.yaml_file import Value, parse_yaml
 
 _ENCODINGS = ("cdr", "ros1")
 _LARGEST_RECORD = 1024 * MEBIBYTE
@@ -164,10 +165,11 @@ class _IndexedBag:
 def _parts(path: Path) -> list[_McapFile | _IndexedBag]:
     if path.name == METADATA_NAME:
         path = path.parent
+    _check_format(path if path.is_dir() else path.parent)
     if not path.is_dir():
         return [_part(path)]
     # A recorder that was killed leaves no metadata, so the files speak for themselves.
-    if _is_compressed(path / METADATA_NAME):
+    if (mode := _stated(path, "compression_mode")) and str(mode.data).lower() in ("file", "message"):
         return [_IndexedBag(path)]
     files = [file for file in path.iterdir() if file.suffix in (*STORAGE_SUFFIXES, ".bag") and file.is_file()]
     files = [file for file in files if not file.name.startswith(".")]
@@ -176,13 +178,23 @@ def _parts(path: Path) -> list[_McapFile | _IndexedBag]:
     return [_part(file) for file in sorted(files, key=lambda file: (len(file.name), file.name))]
 
 
-def _is_compressed(metadata: Path) -> bool:
+def _stated(folder: Path, *keys: str) -> Value | None:
+    """An entry of the bag's metadata, if there is any that can be read."""
+    path = folder / METADATA_NAME
     try:
-        document = parse_yaml(read_limited(metadata, _MAX_METADATA_BYTES), str(metadata))
-        mode = document.entries()["rosbag2_bagfile_information"].entries()["compression_mode"]
-        return mode.text().lower() in ("file", "message")
+        value = parse_yaml(read_limited(path, _MAX_METADATA_BYTES), str(path))
+        for key in ("rosbag2_bagfile_information", *keys):
+            value = value.entries()[key]
     except (InputError, KeyError):
-        return False
+        return None
+    return value
+
+
+def _check_format(folder: Path) -> None:
+    """Only the simulator's own bags state one."""
+    stated = _stated(folder, "custom_data", FORMAT_KEY)
+    if stated and read_settings(int, stated) > BAG_FORMAT:
+        raise stated.error(f"this release reads its own bags up to format {BAG_FORMAT}, not {stated.text()}")
 
 
 def _part(path: Path) -> _McapFile | _IndexedBag:

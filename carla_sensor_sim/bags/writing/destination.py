@@ -12,6 +12,7 @@ from carla_sensor_sim.inputs.yaml_file import read_yaml
 METADATA_NAME = "metadata.yaml"
 RESERVE_NAME = ".room-for-metadata"
 FORMAT_KEY = "carla_sensor_sim_format"
+BAG_FORMAT = 1
 STORAGE_SUFFIXES = (".mcap", ".db3")
 _ANY_BYTES = b""
 

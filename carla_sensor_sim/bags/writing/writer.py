@@ -13,13 +13,18 @@ from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, Qo
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from carla_sensor_sim.bags.serialising import full_name, ros2_types, serialise
-from carla_sensor_sim.bags.writing.destination import FORMAT_KEY, RESERVE_NAME, make_way, unclosed_names
+from carla_sensor_sim.bags.writing.destination import (
+    BAG_FORMAT,
+    FORMAT_KEY,
+    RESERVE_NAME,
+    make_way,
+    unclosed_names,
+)
 from carla_sensor_sim.command_line.output import locked
 from carla_sensor_sim.inputs.errors import InputError
 from carla_sensor_sim.inputs.files import MEBIBYTE
 from carla_sensor_sim.ros_messages.fields import Fields
 
-BAG_FORMAT = 1
 # Version 9 spells quality of service in a way that Humble cannot read.
 _ROSBAG2_VERSION: Final = 8
 # Upper bounds on what closing adds: an open chunk and the schemas, then the index and the metadata.

@@ -51,7 +51,6 @@ CASES = (("Red", "nobody"), ("Yellow", "cars"), ("Green", "cars"), ("Green", "tr
 class Sighting(NamedTuple):
     """One frame, with the poses that the car believes in."""
 
-    to_line_m: float
     odometry: Odometry
     camera: Transform
     observation: dict[str, Any]
@@ -99,7 +98,7 @@ class Course:
             observation = observation_from_measurements(manager.tick(world))
             velocity = pose.get_forward_vector() * _SPEED_MPS
             odometry = Odometry.from_carla(round(frame * _FRAME_S * 1e9), pose, velocity, Vector3D())
-            seen.append(Sighting(metres, odometry, pose.compose(mount.at.transform()), observation))
+            seen.append(Sighting(odometry, pose.compose(mount.at.transform()), observation))
         for actor in (camera, *actors):
             actor.destroy()
         return seen
@@ -107,7 +106,7 @@ class Course:
     def stops(self, sightings: list[Sighting], has_map: bool) -> list[float | None]:
         """After each frame, the metres to where the car is told to stop."""
         watcher, told = LightWatcher(self.signals if has_map else None, front_m=2.4), []
-        for _, odometry, camera, observation in sightings:
+        for odometry, camera, observation in sightings:
             watcher.follow(odometry.time_ns / 1e9, odometry)
             watcher.look(observation["camera"], observation["focal_pixels"], camera)
             should_stop, metres = watcher.stop_signal(odometry.carla_pose()).tolist()

@@ -17,7 +17,6 @@ JSON_NAME, CSV_NAME, JUNIT_NAME, REPORT_NAME = "results.json", "results.csv", "j
 COMPARISON_JSON_NAME, COMPARISON_MARKDOWN_NAME = "comparison.json", "comparison.md"
 COMPARISON_PAGE_NAME = "comparison.html"
 CASE_NATURE, COMPARISON_NATURE = "one simulated case", "a comparison of simulations"
-CASE_NATURE = "one simulated case"
 SEARCH_NAME, FAILURES_NAME, TUNED_NAME = "search.json", "failures.yaml", "tuned.yaml"
 SEARCH_HEADING = "# Written by carla-aeb search."
 

@@ -162,8 +162,7 @@ class BareInputs:
         if len(self._places) < _FITTED_DISTANCES:
             return ()
         times, places = np.array(self._places).T
-        trend = fit_trend(times - self._time_s, places, np.ones(len(times), bool), _RANGE_NOISE_M)
-        speed = trend.slope + trend.bend * trend.age
-        if speed <= 0 or -trend.bend < max(_SIGNIFICANT * trend.bend_error, _GENTLEST_MPS2):
+        speed, bend, bend_error = fit_trend(times - self._time_s, places, _RANGE_NOISE_M)
+        if speed <= 0 or -bend < max(_SIGNIFICANT * bend_error, _GENTLEST_MPS2):
             return ()
-        return (Conflict(0, "ahead", distance, float(speed), min(float(-trend.bend), _HARDEST_MPS2)),)
+        return (Conflict(0, "ahead", distance, speed, min(-bend, _HARDEST_MPS2)),)

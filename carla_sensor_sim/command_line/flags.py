@@ -76,7 +76,8 @@ def add_scene_flags(parser: argparse.ArgumentParser, default_errors: str = "typi
     )
     add(
         "--rig",
-        help="a built-in rig (aeb, perception, predictive, dataset, all), a rig file or an objects.json",
+        help="a built-in rig (aeb, perception, predictive, predictive_camera, dataset, all, none), a rig "
+        "file or an objects.json",
     )
     add("--seed", metavar="N", help="seeds the sensors' noise and errors, and the traffic (default: 0)")
     add("--duration", metavar="S", help="end after this many simulated seconds at the latest")

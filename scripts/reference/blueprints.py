@@ -39,7 +39,8 @@ def blueprint_sections() -> str:
         sections += [f"### {heading}", summary if len(ids) == 1 else f"These hold for {spans(ids)}."]
         working = [each for each in descriptions_of(sensor) if not has_no_effect(each)]
         sections.append(key_table(*working, title="Attribute") if working else "It has no other attributes.")
-        if idle := [key for each in filter(has_no_effect, descriptions_of(sensor)) for key in keys_of(each)]:
+        used = {key.name for each in working for key in keys_of(each)}
+        if idle := [key for each in descriptions_of(sensor) for key in keys_of(each) if key.name not in used]:
             defaults = ", ".join(f"`{key.name}` ({spelled(key.default)})" for key in idle)
             sections.append(
                 f"These attributes of CARLA's renderer are accepted, and change nothing: {defaults}."

@@ -26,7 +26,7 @@ def _section(command: argparse.ArgumentParser) -> Iterator[str]:
     if general := [each for each in positional._group_actions + optional._group_actions if each in actions]:
         yield _flag_table(general)
     for group in groups:
-        yield f"The flags for the {group.title} are {group.description}."
+        yield f"**{sentence(group.title or '')}** {sentence(group.description or '')}"
         yield _flag_table(group._group_actions)
 
 

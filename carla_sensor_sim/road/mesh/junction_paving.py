@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 
 import numpy as np
 
@@ -44,11 +45,18 @@ def paving_mesh(sections: list[SampledSection], surface: TriangleMesh) -> Triang
     for road, parts in by_road.items():
         ways[road.junction_id].append(parts)
     paved = surface.triangles[surface.tags == CityObjectLabel.Roads].mean(axis=1)
+    by_x = paved[:, 0].argsort()
+    xs = paved[by_x, 0]
+
+    def paved_within(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        near = paved[np.sort(by_x[xs.searchsorted(low[0]) : xs.searchsorted(high[0])])]
+        return near[((near > low) & (near < high)).all(axis=1)]
+
     mesh = TriangleMesh.joined(
         part
         for key, own in mouths.items()
         if len(own) > 1 and ways[key]
-        for part in _paving(own, ways[key], paved)
+        for part in _paving(own, ways[key], paved_within)
     )
     if not len(mesh):
         return mesh
@@ -78,9 +86,9 @@ def _mouth(sampled: SampledSection, row: int) -> np.ndarray:
 
 
 def _paving(
-    mouths: list[np.ndarray], ways: list[list[SampledSection]], paved: np.ndarray
+    mouths: list[np.ndarray], ways: list[list[SampledSection]], paved_within: Callable[..., np.ndarray]
 ) -> list[TriangleMesh]:
-    """``paved`` is (N, 3) points of the whole map's roads, as they were built."""
+    """``paved_within`` gives the (N, 3) points of the map's roads, as built, between two corners."""
     middle = np.mean([mouth[1:3] for mouth in mouths], axis=(0, 1))
     known = np.concatenate([part.borders.reshape(-1, 3) for way in ways for part in way] + mouths)
     if np.linalg.norm(known - middle, axis=1).max() > _LARGEST_RADIUS or _is_island(middle, ways):
@@ -109,8 +117,8 @@ def _paving(
     if np.ptp(known[:, 2]) < DEPTH:
         triangles = strip(np.tile(middle, (len(rim), 1)), rim)
     else:
-        is_here = ((paved > known.min(axis=0) - DEPTH) & (paved < known.max(axis=0) + DEPTH)).all(axis=1)
-        triangles = _draped(middle, rim, np.concatenate([paved[is_here], *mouths]))
+        paved = paved_within(known.min(axis=0) - DEPTH, known.max(axis=0) + DEPTH)
+        triangles = _draped(middle, rim, np.concatenate([paved, *mouths]))
     return [TriangleMesh.tagged(triangles, CityObjectLabel.Roads), *parts]
 
 

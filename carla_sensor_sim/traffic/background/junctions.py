@@ -105,9 +105,7 @@ def _is_clear_of_externals(
 
 
 @kernel(inner=True)
-def _assess(
-    roads: Roads, users: RoadUsers, bodies: np.ndarray, vehicle: Record, slot: int, grip: float
-) -> None:
+def _assess(roads: Roads, users: RoadUsers, bodies: np.ndarray, vehicle: Record, slot: int) -> None:
     """Sets whether the head of a queue `is_able` to go but for other traffic, and counts its waiting."""
     movement, seconds = roads.links[vehicle.route[slot]], users.moment[0].seconds
     gap = vehicle.starts[slot] - vehicle.s - vehicle.half_length
@@ -211,9 +209,7 @@ def grant_reservations(roads: Roads, users: RoadUsers, bodies: np.ndarray) -> No
     links, loads, moment = roads.links, users.loads, users.moment[0]
     for link in range(len(loads)):
         if loads[link].head >= 0:
-            _assess(
-                roads, users, bodies, users.vehicles[loads[link].head], loads[link].head_slot, moment.grip
-            )
+            _assess(roads, users, bodies, users.vehicles[loads[link].head], loads[link].head_slot)
     for link in range(len(loads)):
         index, slot = loads[link].head, loads[link].head_slot
         if index < 0:

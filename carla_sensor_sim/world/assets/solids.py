@@ -47,10 +47,8 @@ def lathe(rings: Sequence[tuple[float, float]], sides: int) -> np.ndarray:
     return triangles[(triangles != np.roll(triangles, 1, axis=1)).any(axis=2).all(axis=1)]
 
 
-def loft(
-    points: np.ndarray, tag: int, material: int, uvs: np.ndarray | None = None, is_closed: bool = False
-) -> TriangleMesh:
-    """A smooth sheet through (R, S, 3) ``points``: R rows of S each, whose (R, S, 2) ``uvs`` are optional.
+def loft(points: np.ndarray, tag: int, material: int, *, is_closed: bool = False) -> TriangleMesh:
+    """A smooth sheet through (R, S, 3) ``points``: R rows of S each.
 
     If it ``is_closed``, each row ends where it began, and the seam is smooth too. Triangles with no area are
     left out, so a row that is one point closes an end.
@@ -71,5 +69,4 @@ def loft(
         TriangleMesh.tagged(triangles, tag, material),
         normals=normals.reshape(-1, 3)[faces].astype(np.float32),
     )
-    mesh = mesh if uvs is None else mesh.mapped(uvs.reshape(-1, 2)[faces])
     return mesh.part(np.abs(areas).max(axis=1) > 1e-12)

@@ -23,7 +23,8 @@ def work(core: int, cores: int) -> None:
     tried: list[ListedKernel] = []
     with contextlib.suppress(queue.Empty):
         while True:
-            wanted = [kernel for kernel in called_with(missed.get(timeout=_IDLE_S)) if kernel not in tried]
+            name = missed.get(timeout=_IDLE_S if tried else None)
+            wanted = [kernel for kernel in called_with(name) if kernel not in tried]
             tried += wanted
             # Neighbours call the same inner kernels, so each process takes its own part of the list first.
             end = len(wanted) * (core + 1) // cores

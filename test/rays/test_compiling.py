@@ -1,10 +1,15 @@
 """The kernel cache, seen from real processes."""
 
+import json
 import os
+import pkgutil
 import subprocess
 import sys
 
 import pytest
+
+from carla_aeb_braking.perception.fusion.warm_up import warm_up
+from carla_sensor_sim.rays.kernel_list import called_with
 
 CALLEE = """
 from carla_sensor_sim.rays.compiling import kernel
@@ -39,12 +44,14 @@ def install(tmp_path):
 
 @pytest.fixture
 def start(install, tmp_path, repository):
-    def start(*arguments):
+    def start(*arguments, **variables):
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
         environment["PYTHONPATH"] = os.pathsep.join([str(repository), *sys.path])
         environment["HOME"] = environment["XDG_CACHE_HOME"] = str(tmp_path / "home")
         command = [sys.executable, "-B", install / "caller.py", *arguments]
-        return subprocess.Popen(command, env=environment, text=True, stdout=-1, stderr=subprocess.PIPE)
+        return subprocess.Popen(
+            command, env=environment | variables, text=True, stdout=-1, stderr=subprocess.PIPE
+        )
 
     return start
 
@@ -85,3 +92,77 @@ def test_with_nowhere_to_write_it_runs_and_says_what_to_set(install, start, tmp_
     output, errors = start("10").communicate(timeout=300)
     assert output == "21\n"
     assert "set NUMBA_CACHE_DIR" in errors
+
+
+LISTED = """
+from carla_sensor_sim.rays.compiling import kernel
+
+@kernel
+def first(value):
+    return value + 1
+
+@kernel
+def second(values):
+    return values[0] * 2
+
+@kernel
+def of_another_run(value):
+    return value
+"""
+# A worker holds the lock of its core until it has been idle for a while, which is cut short here.
+WAITING_CALLER = """
+import fcntl, numpy
+from carla_sensor_sim.rays import first_compile
+from carla_sensor_sim.rays.compiling import lock_folder
+from listed import kernels
+
+first_compile._WORKER = first_compile._WORKER.replace("w.work", "w._IDLE_S = 0; w.work")
+first = kernels.first(1)
+with open(f"{lock_folder()}/core-1.lock", "ab") as lock:
+    fcntl.flock(lock, fcntl.LOCK_EX)
+print(first, kernels.second(numpy.ones(1)), kernels.of_another_run(3))
+print(*(len(each.stats.cache_hits) for each in (kernels.second, kernels.of_another_run)))
+"""
+
+
+@pytest.mark.parametrize(("cores", "loaded"), [("2", 1), ("1", 0)])
+def test_another_core_compiles_what_the_same_runs_call_and_passes_over_stale_rows(
+    install, start, tmp_path, cores, loaded
+):
+    (package := install / "listed").mkdir()
+    (package / "kernels.py").write_text(LISTED)
+    rows = [
+        ["listed.kernels:first", ["one", "two"], ["int64"]],
+        ["listed.kernels:second", ["one", "two"], [["array", "float64", 1, "C"]]],
+        ["listed.kernels:second", ["one", "two"], ["int64"]],
+        ["listed.kernels:deleted", ["one", "two"], ["int64"]],
+        ["listed.kernels:of_another_run", ["two"], ["int64"]],
+    ]
+    (package / "kernels.json").write_text(json.dumps(rows))
+    (install / "caller.py").write_text(WAITING_CALLER)
+    process = start(NUMBA_NUM_THREADS=cores, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    assert outcome(process) == (f"2 2.0 3\n{loaded} 0", 1)
+
+
+def test_of_processes_that_start_together_only_one_compiles_a_kernel(install, start):
+    (install / "caller.py").write_text(f"{CALLER}\nprint(len(answer.stats.cache_misses))")
+    processes = [start("10") for _ in range(3)]
+    assert sorted(outcome(process)[0] for process in processes) == ["21\n0", "21\n0", "21\n1"]
+
+
+def test_the_kernel_lists_are_current(repository, tmp_path):
+    command = [sys.executable, "scripts/make_kernel_lists.py", tmp_path]
+    subprocess.run(command, cwd=repository, check=True)
+    written = {path.relative_to(tmp_path): path.read_text() for path in tmp_path.glob("*/*")}
+    assert len(written) == 2
+    stale = [name for name, text in written.items() if text != (repository / name).read_text()]
+    assert not stale, "run `python scripts/make_kernel_lists.py`"
+
+
+def test_a_listed_signature_is_the_one_that_numba_finds_in_a_real_call():
+    warm_up()
+    listed = called_with("carla_aeb_braking.perception.fusion.path.gaps:find_gaps")
+    called = [row for row in listed if pkgutil.resolve_name(row.name).signatures]
+    assert len(called) > 20
+    for row in called:
+        assert row.signature() in pkgutil.resolve_name(row.name).signatures, row.name

@@ -17,7 +17,7 @@ _ROUGHNESS_M = 0.06
 _SLOPE_OVER_M = 8.0
 # A rise that lasts this far is a ramp. The longest bonnet is shorter.
 _RAMP_M = 3.0
-_CELL = np.dtype([("range", "f8"), ("z", "f8"), ("number", "i8"), ("is_face", "?")])
+_CELL = np.dtype([("range", "f8"), ("z", "f8"), ("low", "i8"), ("is_face", "?")])
 
 
 @kernel
@@ -26,47 +26,45 @@ def find_heights(returns: np.ndarray, ground_z: float, gradient: complex, assume
 
     Each sector is walked outwards, over the lowest return of each ring.
     """
-    # The filled cells are numbered. Ranges are noisy, so any branch on a return would be mispredicted.
-    numbers, own = np.full(_SECTORS * _RINGS, -1, np.int32), np.empty(len(returns), np.int32)
-    ends, ends_z = np.empty((len(returns), 2), np.int32), np.empty((len(returns) + 1, 2), np.float32)
-    farthest, filled = np.full(_SECTORS, 0), 0
+    lowest, highest = np.full((_SECTORS, _RINGS), -1, np.int32), np.empty((_SECTORS, _RINGS), np.int32)
+    farthest = np.zeros(_SECTORS, np.int64)
     for index in range(len(returns)):
         found = returns[index]
-        sector = int((found.bearing + WIDEST_RAD) * (1 / _SECTOR_RAD))
-        ring = int(found.range * (1 / _RING_M))
-        place = np.uint64(sector * _RINGS + ring)
-        ends_z[filled, 0], ends_z[filled, 1] = np.inf, -np.inf
-        number = np.uint64(filled if numbers[place] < 0 else numbers[place])
-        filled += numbers[place] < 0
-        numbers[place], own[index], farthest[sector] = number, number, max(farthest[sector], ring)
-        ends[number, 0] += (index - ends[number, 0]) * (found.z < ends_z[number, 0])
-        ends[number, 1] += (index - ends[number, 1]) * (found.z > ends_z[number, 1])
-        ends_z[number, 0], ends_z[number, 1] = (
-            min(ends_z[number, 0], found.z),
-            max(ends_z[number, 1], found.z),
-        )
-    cells, lines = np.empty(_RINGS + 1, _CELL), np.empty((filled, 3))
+        sector, ring = _cell_of(found.bearing, found.range)
+        if lowest[sector, ring] < 0:
+            lowest[sector, ring] = highest[sector, ring] = index
+            farthest[sector] = max(farthest[sector], ring)
+        elif found.z < returns[lowest[sector, ring]].z:
+            lowest[sector, ring] = index
+        elif found.z > returns[highest[sector, ring]].z:
+            highest[sector, ring] = index
+    cells, lines = np.empty(_RINGS, _CELL), np.empty((len(returns), 3))
     for sector in range(_SECTORS):
         count = 0
         for ring in range(farthest[sector] + 1):
-            cells[np.uint64(count)].number = numbers[np.uint64(sector * _RINGS + ring)]
-            count += numbers[np.uint64(sector * _RINGS + ring)] >= 0
-        for index in range(count):
-            cell = cells[index]
-            low, high = returns[ends[cell.number, 0]], returns[ends[cell.number, 1]]
-            cell.range, cell.z, run = low.range, low.z, abs(high.range - low.range)
-            cell.is_face = high.z - low.z > _ROUGHNESS_M + assumed.steepest_ramp * run
+            if lowest[sector, ring] >= 0:
+                low, high, cell = returns[lowest[sector, ring]], returns[highest[sector, ring]], cells[count]
+                cell.range, cell.z, cell.low = low.range, low.z, lowest[sector, ring]
+                cell.is_face = high.z - low.z > _ROUGHNESS_M + assumed.steepest_ramp * abs(
+                    high.range - low.range
+                )
+                count += 1
         bearing = (sector + 0.5) * _SECTOR_RAD - WIDEST_RAD
         slope = dot(gradient, complex(math.cos(bearing), math.sin(bearing)))
         _walk(cells[:count], ground_z, slope, assumed, lines)
-    for index in range(len(returns)):
-        found, line = returns[index], lines[np.uint64(own[index])]
-        found.height, found.doubt = found.z - line[0] - line[1] * found.range, line[2]
+    for found in returns:
+        low = lowest[_cell_of(found.bearing, found.range)]
+        found.height, found.doubt = found.z - lines[low, 0] - lines[low, 1] * found.range, lines[low, 2]
+
+
+@kernel(inner=True)
+def _cell_of(bearing: float, distance: float) -> tuple[int, int]:
+    return int((bearing + WIDEST_RAD) * (1 / _SECTOR_RAD)), int(distance * (1 / _RING_M))
 
 
 @kernel(inner=True)
 def _walk(cells: np.ndarray, z: float, slope: float, assumed: Assumptions, lines: np.ndarray) -> None:
-    """Gives each cell the ground there: its z at range 0, its slope, and the doubt."""
+    """Gives each cell's lowest return the ground there: its z at range 0, its slope, and the doubt."""
     at, first, is_behind_something = 0.0, 0, False
     for index in range(len(cells)):
         cell = cells[index]
@@ -84,12 +82,12 @@ def _walk(cells: np.ndarray, z: float, slope: float, assumed: Assumptions, lines
         chord = (cell.z - z) / run
         for between in range(first, index):
             distance = min(cells[between].range - at, cell.range - cells[between].range)
-            _note(lines, cells[between].number, at, z, chord, assumed.ground_drift * distance)
+            _note(lines, cells[between].low, at, z, chord, assumed.ground_drift * distance)
         slope += (chord - slope) * run / (run + _SLOPE_OVER_M)
         at, z, first, is_behind_something = cell.range, cell.z, index + 1, False
-        _note(lines, cell.number, at, z, slope, 0.0)
+        _note(lines, cell.low, at, z, slope, 0.0)
     for beyond in range(first, len(cells)):
-        _note(lines, cells[beyond].number, at, z, slope, assumed.ground_drift * (cells[beyond].range - at))
+        _note(lines, cells[beyond].low, at, z, slope, assumed.ground_drift * (cells[beyond].range - at))
 
 
 @kernel(inner=True)

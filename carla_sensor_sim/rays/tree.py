@@ -17,7 +17,10 @@ from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.vectors import Frame, Vector, dot, greater, lesser, point_in
 
 PAST, START, STOP = 0, 1, 2
-"""The columns of `links`: the node after this subtree, and a leaf's range of items (empty for others)."""
+"""The columns of `links`: the node after this subtree, its first item, and the end of the node's own items.
+
+Only a leaf has items of its own.
+"""
 
 MAX_DEPTH = 96
 _BALANCE_FROM_DEPTH = MAX_DEPTH - 34  # From here on nodes are halved, which ends within 32 levels.
@@ -68,6 +71,12 @@ def build_tree(item_boxes: np.ndarray, leaf_size: int) -> tuple[np.ndarray, np.n
     pending, bins = np.empty((MAX_DEPTH, 3), np.int64), np.empty((_BINS + 1, 8))
     nodes = _grow(item_boxes.copy(), leaf_size, boxes, links, order, pending, bins)
     return boxes[:nodes] + np.repeat([-_PADDING, _PADDING], 3), links[:nodes].copy(), order
+
+
+@kernel(inner=True)
+def items_under(links: np.ndarray, node: int) -> tuple[int, int]:
+    """The first and the end of a subtree's items. Its last node is a leaf."""
+    return links[node, START], links[links[node, PAST] - 1, STOP]
 
 
 @kernel(inner=True)
@@ -123,9 +132,8 @@ def _grow(
         _clear(boxes, nodes)
         for item in range(start, stop):
             _enclose(boxes, nodes, items, item)
-        if stop - start <= leaf_size:
-            links[nodes, START], links[nodes, STOP] = start, stop
-        else:
+        links[nodes, START], links[nodes, STOP] = start, stop if stop - start <= leaf_size else start
+        if stop - start > leaf_size:
             middle = _split(items, order, start, stop, bins) if depth < _BALANCE_FROM_DEPTH else start
             if not start < middle < stop:
                 middle = (start + stop) // 2
@@ -135,7 +143,7 @@ def _grow(
             waiting += 1
         nodes += 1
     for node in range(nodes - 1, -1, -1):
-        is_leaf = links[node, STOP] > 0
+        is_leaf = links[node, STOP] > links[node, START]
         links[node, PAST] = node + 1 if is_leaf else links[links[node + 1, PAST], PAST]
     return nodes
 

@@ -67,6 +67,22 @@ def test_the_raster_and_the_trees_agree(make, seed, size, spread):
     assert_array_equal(drawn.tag, traced.tag)
 
 
+@pytest.mark.parametrize("tilt", [(0, 0, 0), (25, 130, -40)])
+def test_a_speck_on_each_ray_is_hit_at_the_borders_of_bins_and_near_the_zenith(make, tilt):
+    sensor = make.pose(900, -700, 2, *tilt)
+    elevations = np.append(np.arcsin(np.arange(-2000, 2048, 250) / 2048), np.pi / 2 - np.array([1e-2, 1e-3]))
+    azimuths = np.arange(-16, 16) * np.pi / 16
+    directions = make.directions(sensor, elevations, azimuths)
+    across = np.cross(directions, (0.3, 0.5, 0.8))
+    up = np.cross(directions, across)
+    specks = (sensor[:, 3] + 30 * directions)[:, None] + 3e-4 * np.stack([across, up, -across - up], axis=1)
+
+    hits = RayScene(TriangleMesh.tagged(specks, 1)).scan(sensor, elevations, azimuths, 80.0)
+
+    assert len(hits) >= RASTER_FROM_RAYS
+    assert_allclose(hits.distance, 30, rtol=FLOAT32)
+
+
 @pytest.mark.parametrize("place", [(0,) * 6, (5, -3, 2, 20, 33, -70), (4e5, -6e6, 300, 1, 45, 2)])
 def test_no_ray_slips_through_shared_edges_and_corners(either_path, make, place):
     # A closed ball with a corner on every second ray, and an edge along each of the others.

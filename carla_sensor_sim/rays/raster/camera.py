@@ -11,7 +11,7 @@ import numpy as np
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.layer import Layer
 from carla_sensor_sim.rays.raster.screen import Rectangle, Screen, cells_between, draw_triangle, is_covered
-from carla_sensor_sim.rays.tree import MAX_DEPTH, START, STOP, MeshTree, box_in, far_and_near
+from carla_sensor_sim.rays.tree import MAX_DEPTH, MeshTree, box_in, far_and_near, items_under
 from carla_sensor_sim.rays.vectors import (
     Frame,
     Vector,
@@ -24,6 +24,7 @@ from carla_sensor_sim.rays.vectors import (
 )
 
 _NEAREST = 1e-12  # Metres. It stands for x in what reaches behind the camera, whose slopes have no bound.
+_BATCH = 32  # So few triangles are quicker to draw than the boxes round them are to test.
 
 
 def draw_layer(
@@ -53,10 +54,12 @@ def _draw(
             node = stack[waiting]
             if not _box_may_show(boxes, node, camera, screen, canvas):
                 continue
-            if links[node, START] == links[node, STOP]:
+            start, stop = items_under(links, node)
+            if stop - start > _BATCH:
                 stack[waiting], stack[waiting + 1] = far_and_near(tree, node, camera[3])
                 waiting += 2
-            for triangle in range(links[node, START], links[node, STOP]):
+                continue
+            for triangle in range(start, stop):
                 a, b, c = corners(tree.triangles, triangle)
                 a, b, c = point_in(camera, a), point_in(camera, b), point_in(camera, c)
                 cells = _cells_of_triangle(a, b, c, screen)

@@ -2,9 +2,8 @@
 
 Rows (channels) are sorted into bins by the sine of their elevation, and columns by azimuth. A box or triangle
 whose elevations hold no row is dropped, and most are: the rings on a far road are many metres apart. What is
-left gets the exact test of `ray_triangle` on each ray in its range of rows and columns. The ranges need only
-be wide enough, so they take no trigonometry. Boxes are taken from near to far, and one is dropped too if all
-the rays of its range have nearer hits.
+left gets the exact test of `ray_triangle` on each ray in its range of rows and columns. Boxes are taken from
+near to far, and one is dropped too if all the rays of its range have nearer hits.
 """
 
 from __future__ import annotations
@@ -16,8 +15,9 @@ import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
 from carla_sensor_sim.rays.layer import Layer
+from carla_sensor_sim.rays.raster.lidar_bins import BATCH, BINS, find_bins, spans_of
 from carla_sensor_sim.rays.ray_triangle import MISS, facing, hit_key
-from carla_sensor_sim.rays.tree import MAX_DEPTH, START, STOP, MeshTree, box_in, far_and_near
+from carla_sensor_sim.rays.tree import MAX_DEPTH, MeshTree, box_in, far_and_near, items_under
 from carla_sensor_sim.rays.vectors import (
     Frame,
     Vector,
@@ -30,7 +30,6 @@ from carla_sensor_sim.rays.vectors import (
     point_in,
 )
 
-_BINS = 4096
 _MARGIN = 1e-7  # On each bound of a sine or a bearing, for rounding.
 _LANES = 4  # Spans are whole multiples of this, so that vector instructions take all of a span.
 _TRIM_FROM = 48  # A narrower span is quicker to test than to trim.
@@ -53,9 +52,14 @@ def draw_scan(
     canvas = np.full((len(elevations), len(azimuths) + _LANES), MISS, np.int64)
     # Read as float64, keys have the same order, and the lesser of two takes one instruction.
     drawn = canvas.view(np.float64)
+    room = (
+        np.empty(MAX_DEPTH + 1, np.int64),
+        np.ones(9 * BATCH, np.float32),
+        *np.empty((2, 4 * BATCH), np.int32),
+    )
     for layer in layers:
         bodies = (layer.roots, layer.poses, layer.first_numbers)
-        _draw(layer.pool.tree, *bodies, pose, reach, rows, columns, drawn, np.empty(MAX_DEPTH + 1, np.int64))
+        _draw(layer.pool.tree, *bodies, pose, reach, rows, columns, drawn, room)
     keys = np.empty(wanted.shape, np.int64)
     _unsort(canvas, row_places, column_places, wanted, reach, keys)
     return keys.ravel()
@@ -63,7 +67,7 @@ def draw_scan(
 
 def _sorted_axis(angles: np.ndarray, by_bearing: bool) -> tuple[Axis, np.ndarray]:
     """The axis, padded for the last span's overrun, and each angle's place in it."""
-    axis = (np.ones(len(angles) + _LANES), np.zeros(len(angles) + _LANES), np.zeros(_BINS + 2, np.int32))
+    axis = (np.ones(len(angles) + _LANES), np.zeros(len(angles) + _LANES), np.zeros(BINS + 2, np.int32))
     places = np.empty(len(angles), np.uint32)
     _sort(angles, by_bearing, axis, places, np.empty((len(angles), 2)))
     return axis, places
@@ -118,10 +122,10 @@ def _draw(
     rows: Axis,
     columns: Axis,
     canvas: np.ndarray,
-    stack: np.ndarray,
+    room: tuple[np.ndarray, ...],
 ) -> None:
-    """Walks each body's tree with the sensor placed in that body's frame, and draws the leaves it reaches."""
-    links = tree.links
+    """Walks each body's tree with the sensor placed in that body's frame, and draws what it reaches."""
+    stack, offsets, bins, crossed = room
     for body in range(len(roots)):
         sensor = frame_in(frame_of(poses[body]), frame_of(pose))
         stack[0], waiting = roots[body], 1
@@ -130,16 +134,23 @@ def _draw(
             node = stack[waiting]
             if not _box_may_show(tree.boxes, node, sensor, reach, rows[2], columns[2], canvas):
                 continue
-            if links[node, START] == links[node, STOP]:
+            start, stop = items_under(tree.links, node)
+            if stop - start > BATCH:
                 stack[waiting], stack[waiting + 1] = far_and_near(tree, node, sensor[3])
                 waiting += 2
-            for triangle in range(links[node, START], links[node, STOP]):
+                continue
+            find_bins(tree.triangles, start, stop, sensor, offsets, bins)
+            count = 0
+            for index in range(stop - start):  # A branch here would often be mispredicted.
+                spans = spans_of(bins, index, rows[2], columns[2])
+                crossed[np.uint64(count)] = index
+                count += (spans[0] < spans[1]) & (spans[2] < spans[3])
+            for place in range(count):
+                triangle, spans = start + crossed[place], spans_of(bins, crossed[place], rows[2], columns[2])
                 a, b, c = corners(tree.triangles, triangle)
                 a, b, c = point_in(sensor, a), point_in(sensor, b), point_in(sensor, c)
-                first_row, end_row = _rows_of_triangle(a, b, c, rows[2])
-                if first_row < end_row:
-                    number = first_numbers[body] + tree.numbers[triangle]
-                    _draw_triangle(a, b, c, number, first_row, end_row, rows, columns, canvas)
+                number = first_numbers[body] + tree.numbers[triangle]
+                _draw_triangle(a, b, c, number, spans, rows, columns, canvas)
 
 
 @kernel(inner=True)
@@ -202,23 +213,8 @@ def _columns_of_box(boxes: np.ndarray, node: int, sensor: Frame, starts: np.ndar
         return first, end, 0
     if front < 0.0:
         first, end = _between(starts, _bearing(front, abs(y + width)), -_bearing(front, abs(y - width)))
-        return first, starts[_BINS], end
-    return 0, starts[_BINS], 0
-
-
-@kernel(inner=True)
-def _rows_of_triangle(a: Vector, b: Vector, c: Vector, row_starts: np.ndarray) -> tuple[int, int]:
-    """The rows that may cross a triangle.
-
-    Each direction into it is a weighted mean of the corners' unit vectors, stretched back to length 1. So its
-    sine is a mean of theirs, times a stretch that the widest angle between two corners limits.
-    """
-    per_a, per_b, per_c = 1.0 / math.sqrt(dot(a, a)), 1.0 / math.sqrt(dot(b, b)), 1.0 / math.sqrt(dot(c, c))
-    least = lesser(lesser(a[2] * per_a, b[2] * per_b), c[2] * per_c)
-    most = greater(greater(a[2] * per_a, b[2] * per_b), c[2] * per_c)
-    cosine = lesser(lesser(dot(a, b) * per_a * per_b, dot(b, c) * per_b * per_c), dot(c, a) * per_c * per_a)
-    stretch = math.sqrt(3.0 / greater(1.0 + 2.0 * cosine, 1e-30))
-    return _between(row_starts, lesser(least, least * stretch), greater(most, most * stretch))
+        return first, starts[BINS], end
+    return 0, starts[BINS], 0
 
 
 @kernel(inner=True)
@@ -235,7 +231,7 @@ def _columns_of_triangle(a: Vector, b: Vector, c: Vector, column_starts: np.ndar
         return first, end, 0
     p, q, r = p + 2.0 * (p < 0.0), q + 2.0 * (q < 0.0), r + 2.0 * (r < 0.0)
     least, most = lesser(lesser(p, q), r), greater(greater(p, q), r)
-    count = column_starts[_BINS]
+    count = column_starts[BINS]
     if most - least < 1.0 - _MARGIN:
         first, wrapped_end = _between(column_starts, least, most - 2.0)
         return first, count, wrapped_end
@@ -248,17 +244,16 @@ def _draw_triangle(
     b: Vector,
     c: Vector,
     number: int,
-    first_row: int,
-    end_row: int,
+    spans: tuple[int, int, int, int],
     rows: Axis,
     columns: Axis,
     canvas: np.ndarray,
 ) -> None:
     """Tests the triangle against the rays of its rows and columns, with no branch in the inner loop."""
     cosines, sines, column_starts = columns
-    first_column, end_column, wrapped_end = _columns_of_triangle(a, b, c, column_starts)
-    if first_column >= end_column and not wrapped_end:
-        return
+    (first_row, end_row, first_column, end_column), wrapped_end = spans, 0
+    if end_column - first_column == column_starts[BINS]:
+        first_column, end_column, wrapped_end = _columns_of_triangle(a, b, c, column_starts)
     edges, allowances, normal, volume = facing(a, b, c)
     if volume == 0.0:
         return
@@ -322,7 +317,7 @@ def _bearing(x: float, y: float) -> float:
 @kernel(inner=True)
 def _bin(value: float) -> np.uint64:
     """The bin of a value from -1 to 1. Any other, NaN included, goes to an end bin."""
-    return np.uint64(np.int64(lesser(greater((value + 1.0) * (_BINS / 2), 0.0), _BINS - 1.0)))
+    return np.uint64(np.int64(lesser(greater((value + 1.0) * (BINS / 2), 0.0), BINS - 1.0)))
 
 
 @kernel(inner=True)

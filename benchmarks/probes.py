@@ -18,16 +18,6 @@ from pathlib import Path
 from typing import Any
 
 _SETTLING_TICKS = 2000
-_FIRST_USES = {
-    "world and physics": (),
-    "ray-cast lidar": ("lidar.ray_cast",),
-    "depth camera": ("camera.depth",),
-    "RGB and road marks": ("camera.rgb",),
-    "all other cameras": (
-        *("camera.semantic_segmentation", "camera.instance_segmentation", "camera.normals"),
-        *("camera.optical_flow", "camera.dvs", "camera.rgb_fisheye"),
-    ),
-}
 
 
 def probe(function: Callable[..., object], *arguments: object, **environment: str) -> Any:
@@ -42,6 +32,14 @@ def probe(function: Callable[..., object], *arguments: object, **environment: st
 def _megabytes(name: str) -> float:
     """``ru_maxrss`` will not do, as it starts from the parent's."""
     return int(dict(re.findall(r"(\w+):\s+(\d+)", Path("/proc/self/status").read_text()))[name]) * 1024 / 1e6
+
+
+def _start_peak() -> float:
+    """The megabytes in use. A small job would otherwise fit in what has been freed, and seem to take none."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")  # Starts the peak anew.
+    return _megabytes("VmRSS")
 
 
 def default_run() -> float:
@@ -84,31 +82,25 @@ def load(path: str) -> tuple[float, float]:
     from carla_sensor_sim.world.world import World
 
     World(load_map("straight"))
-    # A small map would otherwise fit in what the first one has freed, and so seem to take too little.
-    gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")  # Starts the peak anew.
-    start, before = time.process_time(), _megabytes("VmRSS")
+    before, start = _start_peak(), time.process_time()
     World(load_map(path))
     return time.process_time() - start, _megabytes("VmHWM") - before
 
 
-def first_uses() -> dict[str, float]:
-    """The CPU seconds up to each kind of sensor's first measurement, each after those before it."""
-    from carla_sensor_sim import Location, SensorManager, Transform, World
-    from carla_sensor_sim.road.catalog import load_map
+def traffic(path: str, times: str) -> tuple[float, float, float]:
+    """For `town_traffic` with more road users: the CPU seconds of set-up and of a tick, and megabytes."""
+    from carla_aeb_braking.evaluation.closed_loop import play
+    from carla_aeb_braking.policies.parameters import AebParameters
+    from carla_sensor_sim import Stage, load_map, load_scene
 
-    seconds, start = {}, time.process_time()
-    world, manager = World(load_map("straight")), SensorManager()
-    library = world.get_blueprint_library()
-    car = world.spawn_actor(library.find("vehicle.tesla.model3"), world.get_spawn_points()[0])
-    for step, names in _FIRST_USES.items():
-        for name in names:
-            manager.spawn_sensor(world, library.find(f"sensor.{name}"), Transform(Location(z=2.0)), car)
-        for _ in range(2):  # An event camera has nothing to compare on its first tick.
-            manager.tick(world)
-        seconds[step], start = time.process_time() - start, time.process_time()
-    return seconds
+    scene, road_map = replace(load_scene("town_traffic"), duration_s=10.0), load_map(path)
+    list(play(Stage(replace(scene, duration_s=0.5), road_map, rig="predictive"), AebParameters()))
+    counts = {name: getattr(scene.traffic, name) * int(times) for name in ("vehicles", "walkers", "parked")}
+    before, start = _start_peak(), time.process_time()
+    stage = Stage(replace(scene, traffic=replace(scene.traffic, **counts)), road_map, rig="predictive")
+    set_up = time.process_time()
+    ticks = sum(1 for _ in play(stage, AebParameters()))
+    return set_up - start, (time.process_time() - set_up) / ticks, _megabytes("VmHWM") - before
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -45,11 +46,17 @@ def _start_up(_: Map) -> Iterator[Trial]:
         yield Trial(ours, baseline, 1, int(ours() != scan.to_bytes()))
 
 
-def _first_compile(_: Map) -> Iterator[Reading]:
+def _first_verdict(**environment: str) -> float:
     with tempfile.TemporaryDirectory() as cache:
-        cold, cached = (probes.probe(probes.first_uses, NUMBA_CACHE_DIR=cache) for _ in range(2))
-    for step in cold:
-        yield Reading("first-compile", step, cold[step] - cached[step], "s")
+        start = time.perf_counter()
+        probes.probe(probes.default_run, NUMBA_CACHE_DIR=cache, **environment)
+        return time.perf_counter() - start
+
+
+def _first_compile(_: Map) -> Iterator[Reading]:
+    shared, alone = _first_verdict(), _first_verdict(NUMBA_NUM_THREADS="1")
+    work = f"a cold run: {shared:.0f} s, and {alone:.0f} s on one core"
+    yield Reading("first-compile", work, 100 * shared / alone, "%")
 
 
 def _memory(_: Map) -> Iterator[Reading]:

@@ -1,4 +1,4 @@
-"""What more threads gain, and what more roads cost."""
+"""What more threads gain, and what more roads and road users cost."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from benchmarks.figures.lidar import LIDAR
 from benchmarks.tiled_map import tiled
 from benchmarks.timing import Figure, Gauge, Reading, Trial
 from benchmarks.traffic import busy_worlds, mount
+from carla_sensor_sim.road.catalog import load_map
 from carla_sensor_sim.road.map import Map
 from carla_sensor_sim.sensors.manager import SensorManager
 from carla_sensor_sim.wire.measurement import SensorMeasurement
@@ -86,9 +87,24 @@ def _loading(road_map: Map) -> Iterator[Reading]:
         yield Reading(f"load-{what}", work, large / small, "x", 12)
 
 
+def _road_users(_: Map) -> Iterator[Reading]:
+    """Both are on the same large map, since the small one has no room."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "large.xodr")).write_text(
+            tiled(load_map("roundabout"), _TIMES), encoding="utf-8"
+        )
+        few, many = (probes.probe(probes.traffic, path, times) for times in (1, _TIMES))
+    for small, large, what, unit in zip(
+        few, many, ("set-up", "tick", "memory"), ("s", "s", "MB"), strict=True
+    ):
+        work = f"10x the road users: {large:.3g} against {small:.3g} {unit}"
+        yield Reading(f"actors-{what}", work, large / small, "x", _TIMES)
+
+
 FIGURES = [
     Figure("threads", "4 RGB cameras, lidar; 2 threads", "1 thread", 1.6, _threads, time.perf_counter),
     Figure("large-map", "RGB and lidar, 10x the roads", "the map", 1 / 1.3, _roads),
+    Gauge("actors", _road_users),
     Gauge("load", _loading),
     Gauge("load-again", _loading_again),
 ]

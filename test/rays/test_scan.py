@@ -74,6 +74,7 @@ def test_a_speck_on_each_ray_is_hit_at_the_borders_of_bins_and_near_the_zenith(m
     azimuths = np.arange(-16, 16) * np.pi / 16
     directions = make.directions(sensor, elevations, azimuths)
     across = np.cross(directions, (0.3, 0.5, 0.8))
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
     up = np.cross(directions, across)
     specks = (sensor[:, 3] + 30 * directions)[:, None] + 3e-4 * np.stack([across, up, -across - up], axis=1)
 

@@ -82,6 +82,7 @@ setup(
             "ros-visualization-msgs",
         ],
         "carla": ["carla==0.9.16"],
+        "sumo": ["libsumo", "eclipse-sumo"],  # The traffic benchmark's baseline.
         "cluster": ["distributed>=2024.1"],
         # For examples/camera_policy.py and benchmarks/detectors.py.
         "detector": ["torch", "transformers", "timm"],
@@ -94,7 +95,7 @@ setup(
         "dev": [
             *("ruff~=0.17.8", "mypy~=2.5.0", "types-PyYAML", "jsonschema>=4", "selenium>=4.20"),
             "pycocotools",
-            *("embreex", "libsumo", "eclipse-sumo"),  # The benchmarks' baselines.
+            "embreex",  # The benchmarks' baseline.
         ],
     },
     entry_points={

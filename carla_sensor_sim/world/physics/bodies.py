@@ -112,13 +112,13 @@ def new_body(actor_id: int, model: Model) -> np.ndarray:
 class BodyTable:
     """Bodies in order of id."""
 
+    rows: np.ndarray
+    """(N,) `BODY`."""
+    sweep_order: np.ndarray
+    """(N,) int64: the rows as the broad phase last sorted them."""
+
     def __init__(self) -> None:
-        self.rows = np.zeros(0, BODY)
-        self.sweep_order = np.zeros(0, np.int64)
-        """(N,) int64: the rows as the broad phase last sorted them."""
-        self._ids = np.zeros(0, np.int64)
-        self._index: dict[int, int] = {}
-        self._memory = self.rows.view(np.uint8).data
+        self._replace(np.zeros(0, BODY))
 
     def __getstate__(self) -> tuple[np.ndarray, np.ndarray]:
         """A copy needs a view of its own rows."""
@@ -144,7 +144,11 @@ class BodyTable:
         return np.where(self._ids[found] == actor_ids, found, -1)
 
     def add(self, body: np.ndarray) -> None:
-        self._replace(np.append(self.rows.view(_BYTES), body.view(_BYTES)).view(BODY))
+        count = len(self.rows)
+        if count == len(self._room):  # Doubling it keeps the time to spawn N bodies in proportion to N.
+            self._room = np.append(self._room, np.zeros(count + 1, _BYTES))
+        self._room[count : count + 1], self._index[int(body["id"][0])] = body.view(_BYTES), count
+        self._show(self._room[: count + 1].view(BODY), np.append(self._ids, body["id"]))
 
     def remove(self, actor_id: int) -> None:
         self._replace(np.delete(self.rows.view(_BYTES), self._index[actor_id]).view(BODY))
@@ -156,8 +160,11 @@ class BodyTable:
         return table
 
     def _replace(self, rows: np.ndarray) -> None:
-        self.rows = np.asarray(rows, BODY)
-        self._memory = self.rows.view(np.uint8).data
+        rows = np.asarray(rows, BODY)
+        self._room = rows.view(_BYTES)
+        self._index: dict[int, int] = {actor_id: index for index, actor_id in enumerate(rows["id"].tolist())}
+        self._show(rows, rows["id"].copy())
+
+    def _show(self, rows: np.ndarray, ids: np.ndarray) -> None:
+        self.rows, self._ids, self._memory = rows, ids, rows.view(np.uint8).data
         self.sweep_order = np.arange(len(rows))
-        self._ids = rows["id"].copy()
-        self._index = {actor_id: index for index, actor_id in enumerate(self._ids.tolist())}

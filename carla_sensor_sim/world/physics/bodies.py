@@ -116,6 +116,8 @@ class BodyTable:
     """(N,) `BODY`."""
     sweep_order: np.ndarray
     """(N,) int64: the rows as the broad phase last sorted them."""
+    _room: np.ndarray
+    _index: dict[int, int]
 
     def __init__(self) -> None:
         self._replace(np.zeros(0, BODY))
@@ -162,7 +164,7 @@ class BodyTable:
     def _replace(self, rows: np.ndarray) -> None:
         rows = np.asarray(rows, BODY)
         self._room = rows.view(_BYTES)
-        self._index: dict[int, int] = {actor_id: index for index, actor_id in enumerate(rows["id"].tolist())}
+        self._index = {actor_id: index for index, actor_id in enumerate(rows["id"].tolist())}
         self._show(rows, rows["id"].copy())
 
     def _show(self, rows: np.ndarray, ids: np.ndarray) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from carla_sensor_sim.command_line.exit_status import exit_status_of
-from carla_sensor_sim.command_line.flags import Parser
+from carla_sensor_sim.command_line.flags import Parser, add_version_flag
 from carla_sensor_sim.command_line.program_import import import_program
 from carla_sensor_sim.inputs.errors import InputError
 
@@ -34,6 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
         description="Emergency braking on CARLA's sensors, with no GPU and no CARLA server.",
         epilog="Exit status: 0 passed, 1 a run failed its criteria, 2 bad input or a broken run.",
     )
+    add_version_flag(parser)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, flags in _FLAGS.items():
         command = commands.add_parser(name, help=flags.SUMMARY, description=flags.SUMMARY, allow_abbrev=False)

@@ -13,6 +13,7 @@ from carla_sensor_sim.command_line.flags import (
     SCENE_HELP,
     Parser,
     add_scene_flags,
+    add_version_flag,
     read_options,
     refuse_flags,
 )
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def build_parser() -> argparse.ArgumentParser:
     parser = Parser(prog="carla-sim", description="CARLA's sensors on a CPU.")
+    add_version_flag(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     maps = commands.add_parser(

@@ -47,6 +47,26 @@ class _StoreOnce(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
+class _PrintVersion(argparse.Action):
+    """Looks the version up only when it is asked for, so that other commands start sooner."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("carla_aeb_braking"))
+        parser.exit()
+
+
+def add_version_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--version",
+        action=_PrintVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
+
+
 def given_flags(arguments: argparse.Namespace) -> set[str]:
     """By the names of their attributes: the switches that are on, and the flags that were given a value."""
     switches = {name for name, value in vars(arguments).items() if value is True}

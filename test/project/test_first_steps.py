@@ -1,5 +1,6 @@
 """What a new user meets first, where no example of the manual runs it."""
 
+import importlib
 import re
 import subprocess
 import sys
@@ -49,3 +50,13 @@ def test_an_open_quotation_in_a_launch_argument_is_named(repository):
     context.launch_configurations.update({each.name: "" for each in arguments}, set='hold_s="1')
     with pytest.raises(InputError, match='launch argument: set: no closing quotation in hold_s="1'):
         nodes.execute(context)
+
+
+@pytest.mark.parametrize(
+    ("package", "name"), [("carla_aeb_braking", "carla-aeb"), ("carla_sensor_sim", "carla-sim")]
+)
+def test_each_command_gives_the_version_of_the_package(repository, capsys, package, name):
+    version = re.search("<version>(.*)</version>", (repository / "package.xml").read_text("utf-8"))[1]
+    with pytest.raises(SystemExit, match="0"):
+        importlib.import_module(f"{package}.cli").main(["--version"])
+    assert capsys.readouterr().out == f"{name} {version}\n"

@@ -37,7 +37,7 @@ def _compile(kernel: ListedKernel) -> None:
     # The list may be out of date. Any other error, the process that calls the kernel meets too, and reports.
     with contextlib.suppress(Exception):
         dispatcher, signature = pkgutil.resolve_name(kernel.name), kernel.signature()
-        if claim(kernel.name, lock_folder(), waits=False):
+        if claim(kernel.name, lock_folder()):
             dispatcher.compile(signature)
 
 

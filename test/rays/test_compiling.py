@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from carla_aeb_braking.perception.fusion.warm_up import warm_up
+from carla_sensor_sim.rays import first_compile
 from carla_sensor_sim.rays.kernel_list import called_with
 
 CALLEE = """
@@ -148,6 +149,31 @@ def test_of_processes_that_start_together_only_one_compiles_a_kernel(install, st
     (install / "caller.py").write_text(f"{CALLER}\nprint(len(answer.stats.cache_misses))")
     processes = [start("10") for _ in range(3)]
     assert sorted(outcome(process)[0] for process in processes) == ["21\n0", "21\n0", "21\n1"]
+
+
+def test_a_lock_that_is_never_released_only_delays_the_others(install, start):
+    stuck = """
+import fcntl
+from carla_sensor_sim.rays import compiling, first_compile
+first_compile._PATIENCE_S = 0.1
+lock = open(f"{compiling.lock_folder()}/__main__.answer.lock", "ab")
+fcntl.flock(lock, fcntl.LOCK_EX)
+assert not first_compile.claim("__main__:answer", compiling.lock_folder())
+"""
+    (install / "caller.py").write_text(stuck + CALLER)
+    assert outcome(start("10", NUMBA_CACHE_DIR=str(install / "cache"))) == ("21", 1)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "memory", "processes"),
+    [("max 100000", "max", 8), ("250000 100000", "max", 2), ("max 100000", "2000000000", 3)],
+)
+def test_a_containers_limits_bound_the_processes(monkeypatch, tmp_path, cpu, memory, processes):
+    (tmp_path / "cpu.max").write_text(f"{cpu}\n")
+    (tmp_path / "memory.max").write_text(f"{memory}\n")
+    monkeypatch.setattr(first_compile, "_CONTROL_GROUP", tmp_path)
+    monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 64)
+    assert first_compile._most_processes() == processes
 
 
 def test_the_kernel_lists_are_current(repository, tmp_path):

@@ -1,5 +1,6 @@
 """Lidar grids, through the raster and through the trees."""
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from carla_sensor_sim.geometry.mesh import TriangleMesh
 from carla_sensor_sim.geometry.transform import transform_points
 from carla_sensor_sim.inputs.errors import InputError
+from carla_sensor_sim.rays.raster.lidar_bins import BATCH, BINS, find_bins
 from carla_sensor_sim.rays.scene import RASTER_FROM_RAYS, RayScene
+from carla_sensor_sim.rays.vectors import frame_of
 
 FLOAT32 = 2e-7
 SPHERE = np.radians(np.linspace(90, -90, 37))
@@ -67,21 +70,32 @@ def test_the_raster_and_the_trees_agree(make, seed, size, spread):
     assert_array_equal(drawn.tag, traced.tag)
 
 
-@pytest.mark.parametrize("tilt", [(0, 0, 0), (25, 130, -40)])
-def test_a_speck_on_each_ray_is_hit_at_the_borders_of_bins_and_near_the_zenith(make, tilt):
-    sensor = make.pose(900, -700, 2, *tilt)
-    elevations = np.append(np.arcsin(np.arange(-2000, 2048, 250) / 2048), np.pi / 2 - np.array([1e-2, 1e-3]))
-    azimuths = np.arange(-16, 16) * np.pi / 16
-    directions = make.directions(sensor, elevations, azimuths)
-    across = np.cross(directions, (0.3, 0.5, 0.8))
-    across /= np.linalg.norm(across, axis=1, keepdims=True)
-    up = np.cross(directions, across)
-    specks = (sensor[:, 3] + 30 * directions)[:, None] + 3e-4 * np.stack([across, up, -across - up], axis=1)
+@numba.njit
+def bins_of(triangles, pose):
+    bins, offsets = np.empty((len(triangles) // BATCH, 4 * BATCH), np.int32), np.ones(9 * BATCH, np.float32)
+    for batch in range(len(bins)):
+        find_bins(triangles, batch * BATCH, (batch + 1) * BATCH, frame_of(pose), offsets, bins[batch])
+    return bins
 
-    hits = RayScene(TriangleMesh.tagged(specks, 1)).scan(sensor, elevations, azimuths, 80.0)
 
-    assert len(hits) >= RASTER_FROM_RAYS
-    assert_allclose(hits.distance, 30, rtol=FLOAT32)
+def test_bins_found_in_float32_hold_corners_on_their_borders_and_near_the_zenith(make):
+    random, count, sensor = np.random.default_rng(0), 300 * BATCH, make.pose(900, -700, 2, 25, 130, -40)
+    sines, bearings = random.integers(1 - BINS // 2, BINS // 2, (2, count)) / (BINS / 2)
+    sines[::3] = 1 - 10 ** random.uniform(-9, -2, count // 3)
+    x = 1 - 2 * np.abs(bearings)
+    level = np.column_stack([x, np.copysign(1 - np.abs(x), bearings)])
+    level *= np.sqrt(1 - sines**2)[:, None] / np.linalg.norm(level, axis=1, keepdims=True)
+    corners = transform_points(sensor, 30 * np.column_stack([level, sines]))
+
+    found = bins_of(np.repeat(corners[:, None], 3, axis=1), sensor)
+
+    first_sine, end_sine, first_bearing, end_bearing = (
+        found.reshape(-1, 4, BATCH).swapaxes(0, 1).reshape(4, -1)
+    )
+    for values, first, end in ((sines, first_sine, end_sine), (bearings, first_bearing, end_bearing)):
+        places = (values + 1) * (BINS / 2)
+        assert (first < places).all() and (places < end).all()
+        assert np.median(end - first) == 2
 
 
 @pytest.mark.parametrize("place", [(0,) * 6, (5, -3, 2, 20, 33, -70), (4e5, -6e6, 300, 1, 45, 2)])

@@ -144,7 +144,8 @@ class SensorMeasurement:
     @property
     def transform(self) -> Transform:
         """The sensor's pose in the world, in float32's precision. The copy is the caller's to change."""
-        return decode_header(self.header)[3]
+        _, _, _, x, y, z, pitch, yaw, roll = _LAYOUT.unpack(self.header)
+        return Transform(Location(x, y, z), Rotation(pitch, yaw, roll))
 
     @property
     def prefix(self) -> bytes:

@@ -8,6 +8,7 @@ near to far, and one is dropped too if all the rays of its range have nearer hit
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable
 
@@ -47,8 +48,8 @@ def draw_scan(
     wanted: np.ndarray,
 ) -> np.ndarray:
     """The (C * A,) int64 keys of a scan. Elevations lie within a quarter turn of level."""
-    rows, row_places = _sorted_axis(elevations, False)
-    columns, column_places = _sorted_axis(azimuths, True)
+    rows, row_places = _sorted_axis(elevations.tobytes(), False)
+    columns, column_places = _sorted_axis(azimuths.tobytes(), True)
     canvas = np.full((len(elevations), len(azimuths) + _LANES), MISS, np.int64)
     # Read as float64, keys have the same order, and the lesser of two takes one instruction.
     drawn = canvas.view(np.float64)
@@ -65,8 +66,10 @@ def draw_scan(
     return keys.ravel()
 
 
-def _sorted_axis(angles: np.ndarray, by_bearing: bool) -> tuple[Axis, np.ndarray]:
+@functools.lru_cache(16)  # Most lidars fire the same rays in every scan.
+def _sorted_axis(float64s: bytes, by_bearing: bool) -> tuple[Axis, np.ndarray]:
     """The axis, padded for the last span's overrun, and each angle's place in it."""
+    angles = np.frombuffer(float64s)
     axis = (np.ones(len(angles) + _LANES), np.zeros(len(angles) + _LANES), np.zeros(BINS + 2, np.int32))
     places = np.empty(len(angles), np.uint32)
     _sort(angles, by_bearing, axis, places, np.empty((len(angles), 2)))

@@ -97,9 +97,9 @@ def _compare_sizes(command: Sequence[str], flag: str, size: float) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.campaigns", description=__doc__)
     parser.add_argument("what", choices=("workers", "runs", "km"))
-    parser.add_argument("--runs", type=int, default=200, help="of the campaign, or of the smaller one")
+    parser.add_argument("--runs", type=int, default=100, help="of the campaign, or of the smaller one")
     parser.add_argument("--km", type=float, default=1.0, help="of the shorter drive")
-    parser.add_argument("--rounds", type=int, default=3, choices=range(1, 10), help="of `workers`")
+    parser.add_argument("--rounds", type=int, default=1, choices=range(1, 10), help="of `workers`")
     options = parser.parse_args()
     if options.what == "km":
         _measured("drive", "--km=0.05")  # Fills the kernel cache.

@@ -23,6 +23,11 @@ def greater(a: float, b: float) -> float:
 
 
 @kernel(inner=True)
+def extremes(a: float, b: float, c: float) -> tuple[float, float]:
+    return lesser(lesser(a, b), c), greater(greater(a, b), c)
+
+
+@kernel(inner=True)
 def clamped(value: np.float32) -> np.float32:
     """To the range from 0 to 1."""
     return lesser(greater(value, np.float32(0)), np.float32(1))

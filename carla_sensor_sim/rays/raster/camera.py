@@ -16,6 +16,7 @@ from carla_sensor_sim.rays.vectors import (
     Frame,
     Vector,
     corners,
+    extremes,
     frame_in,
     frame_of,
     greater,
@@ -90,21 +91,16 @@ def _slopes(low: float, high: float, least: float, most: float) -> tuple[float, 
 @kernel(inner=True)
 def _cells_of_triangle(a: Vector, b: Vector, c: Vector, screen: Screen) -> Rectangle:
     """The corners' slopes bound the triangle's. If it reaches behind the camera, its box's slopes do."""
-    nearest, farthest = _ends(a[0], b[0], c[0])
+    nearest, farthest = extremes(a[0], b[0], c[0])
     if nearest > _NEAREST:
         p, q, r = 1.0 / a[0], 1.0 / b[0], 1.0 / c[0]
-        left, right = _ends(a[1] * p, b[1] * q, c[1] * r)
-        bottom, top = _ends(a[2] * p, b[2] * q, c[2] * r)
+        left, right = extremes(a[1] * p, b[1] * q, c[1] * r)
+        bottom, top = extremes(a[2] * p, b[2] * q, c[2] * r)
     elif farthest > _NEAREST:
-        left, right = _ends(a[1], b[1], c[1])
-        bottom, top = _ends(a[2], b[2], c[2])
+        left, right = extremes(a[1], b[1], c[1])
+        bottom, top = extremes(a[2], b[2], c[2])
         left, right = _slopes(left, right, 1.0 / farthest, 1.0 / _NEAREST)
         bottom, top = _slopes(bottom, top, 1.0 / farthest, 1.0 / _NEAREST)
     else:
         return 0, 0, 0, 0
     return cells_between(screen, left, right, bottom, top)
-
-
-@kernel(inner=True)
-def _ends(a: float, b: float, c: float) -> tuple[float, float]:
-    return lesser(lesser(a, b), c), greater(greater(a, b), c)

@@ -24,6 +24,7 @@ from carla_sensor_sim.rays.vectors import (
     Vector,
     corners,
     dot,
+    extremes,
     frame_in,
     frame_of,
     greater,
@@ -228,12 +229,12 @@ def _columns_of_triangle(a: Vector, b: Vector, c: Vector, column_starts: np.ndar
     straight under or over the sensor, and any column may cross it.
     """
     p, q, r = _bearing(a[0], a[1]), _bearing(b[0], b[1]), _bearing(c[0], c[1])
-    least, most = lesser(lesser(p, q), r), greater(greater(p, q), r)
+    least, most = extremes(p, q, r)
     if most - least < 1.0 - _MARGIN and least > _MARGIN - 1.0 and most < 1.0 - _MARGIN:
         first, end = _between(column_starts, least, most)
         return first, end, 0
     p, q, r = p + 2.0 * (p < 0.0), q + 2.0 * (q < 0.0), r + 2.0 * (r < 0.0)
-    least, most = lesser(lesser(p, q), r), greater(greater(p, q), r)
+    least, most = extremes(p, q, r)
     count = column_starts[BINS]
     if most - least < 1.0 - _MARGIN:
         first, wrapped_end = _between(column_starts, least, most - 2.0)

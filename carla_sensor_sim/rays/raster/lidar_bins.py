@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from carla_sensor_sim.rays.compiling import kernel
-from carla_sensor_sim.rays.vectors import Frame, Vector, dot, greater, lesser
+from carla_sensor_sim.rays.vectors import Frame, Vector, dot, extremes, greater, lesser
 
 BINS = 4096
 BATCH = 64
@@ -41,15 +41,15 @@ def find_bins(
             _unit(offsets, 3, index, axes),
             _unit(offsets, 6, index, axes),
         )
-        least, most = _ends(a[2], b[2], c[2])
+        least, most = extremes(a[2], b[2], c[2])
         # Each direction into a triangle is a weighted mean of the corners' unit vectors, stretched back to
         # length 1. So its sine is a mean of theirs, times a stretch that the widest angle between two limits.
-        cosine, _ = _ends(dot(a, b), dot(b, c), dot(c, a))
+        cosine, _ = extremes(dot(a, b), dot(b, c), dot(c, a))
         stretch = np.sqrt(_THREE / greater(_ONE + _TWO * cosine - _MARGIN, _TINY))
         low, high = least - _MARGIN, most + _MARGIN
         bins[_place(0, index)] = _bin(lesser(low, low * stretch))
         bins[_place(1, index)] = _bin(greater(high, high * stretch)) + np.int32(1)
-        left, right = _ends(_bearing(a), _bearing(b), _bearing(c))
+        left, right = extremes(_bearing(a), _bearing(b), _bearing(c))
         left, right = left - _MARGIN, right + _MARGIN
         is_narrow = (right - left < _HALF) & (greater(-left, right) < _ONE) & (greater(-least, most) < _STEEP)
         bins[_place(2, index)] = _bin(left if is_narrow else -_ONE)
@@ -90,11 +90,6 @@ def _unit(offsets: np.ndarray, row: int, index: int, axes: tuple[Vector, Vector,
         dot(axes[1], offset) * per_length,
         dot(axes[2], offset) * per_length,
     )
-
-
-@kernel(inner=True)
-def _ends(a: float, b: float, c: float) -> tuple[float, float]:
-    return lesser(lesser(a, b), c), greater(greater(a, b), c)
 
 
 @kernel(inner=True)

@@ -165,11 +165,12 @@ class _IndexedBag:
 def _parts(path: Path) -> list[_McapFile | _IndexedBag]:
     if path.name == METADATA_NAME:
         path = path.parent
-    _check_format(path if path.is_dir() else path.parent)
+    metadata = _metadata(path if path.is_dir() else path.parent)
+    _check_format(metadata)
     if not path.is_dir():
         return [_part(path)]
     # A recorder that was killed leaves no metadata, so the files speak for themselves.
-    if (mode := _stated(path, "compression_mode")) and str(mode.data).lower() in ("file", "message"):
+    if (mode := _stated(metadata, "compression_mode")) and str(mode.data).lower() in ("file", "message"):
         return [_IndexedBag(path)]
     files = [file for file in path.iterdir() if file.suffix in (*STORAGE_SUFFIXES, ".bag") and file.is_file()]
     files = [file for file in files if not file.name.startswith(".")]
@@ -178,11 +179,18 @@ def _parts(path: Path) -> list[_McapFile | _IndexedBag]:
     return [_part(file) for file in sorted(files, key=lambda file: (len(file.name), file.name))]
 
 
-def _stated(folder: Path, *keys: str) -> Value | None:
-    """An entry of the bag's metadata, if there is any that can be read."""
+def _metadata(folder: Path) -> Value:
+    """Empty unless there is any that can be read."""
     path = folder / METADATA_NAME
     try:
-        value = parse_yaml(read_limited(path, _MAX_METADATA_BYTES), str(path))
+        return parse_yaml(read_limited(path, _MAX_METADATA_BYTES), str(path))
+    except InputError:
+        return Value(None, str(path))
+
+
+def _stated(metadata: Value, *keys: str) -> Value | None:
+    value = metadata
+    try:
         for key in ("rosbag2_bagfile_information", *keys):
             value = value.entries()[key]
     except (InputError, KeyError):
@@ -190,9 +198,9 @@ def _stated(folder: Path, *keys: str) -> Value | None:
     return value
 
 
-def _check_format(folder: Path) -> None:
+def _check_format(metadata: Value) -> None:
     """Only the simulator's own bags state one."""
-    stated = _stated(folder, "custom_data", FORMAT_KEY)
+    stated = _stated(metadata, "custom_data", FORMAT_KEY)
     if stated and read_settings(int, stated) > BAG_FORMAT:
         raise stated.error(f"this release reads its own bags up to format {BAG_FORMAT}, not {stated.text()}")
 
